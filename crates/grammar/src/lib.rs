@@ -1,0 +1,1 @@
+//! A streaming parser for terminal output, with exact spans and bounded state.
