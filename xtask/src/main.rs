@@ -1,3 +1,97 @@
-//! Project tasks.
+//! Project tasks, run as `cargo xtask TASK`. See `docs/testing.md`.
+//!
+//! The checks drive the built `ttyward` binary and share no code with it, so a
+//! mistake in the product cannot also be the check's idea of what is right.
 
-fn main() {}
+mod acceptance;
+mod ci;
+mod conformance;
+mod inert;
+mod memory;
+mod product;
+mod report;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::product::{Product, Profile};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Project tasks")]
+struct Cli {
+    /// Check this ttyward binary instead of building one
+    #[arg(long, global = true, value_name = "PATH")]
+    binary: Option<PathBuf>,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Check every fixture at every sink
+    Acceptance {
+        /// Only fixtures whose name contains this
+        filter: Option<String>,
+    },
+    /// Check the readable view against outside data sets
+    Conformance {
+        /// The folder that holds udhr/, udhr-legacy/ and unicode/
+        #[arg(long, value_name = "DIR")]
+        data: PathBuf,
+    },
+    /// Measure peak memory and time on large and hostile input
+    Memory {
+        /// Only workloads whose name contains this
+        filter: Option<String>,
+    },
+    /// Run every check that CI runs after the tests
+    Ci,
+    /// Run a command and print its peak memory and time; used by `memory`
+    #[command(hide = true)]
+    Measure {
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Returns whether the task's checks passed.
+fn run(cli: Cli) -> Result<bool> {
+    let product = |profile| match &cli.binary {
+        Some(path) => Product::at(path),
+        None => Product::build(profile),
+    };
+    match cli.task {
+        Task::Acceptance { filter } => acceptance::run(&product(Profile::Dev)?, filter.as_deref()),
+        Task::Conformance { data } => conformance::run(&product(Profile::Dev)?, &data),
+        Task::Memory { filter } => memory::run(&product(Profile::Release)?, filter.as_deref()),
+        Task::Ci => ci::run(&product(Profile::Dev)?),
+        Task::Measure { command } => memory::measure::serve(&command),
+    }
+}
+
+/// The workspace's top folder.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the workspace")
+}
+
+/// The cargo that started us, in the workspace's top folder.
+fn cargo() -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(root());
+    command
+}

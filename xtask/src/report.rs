@@ -1,0 +1,88 @@
+//! Tables, tallies and safe quotation of text that may hold live controls.
+
+use anyhow::{Result, ensure};
+
+const EXCERPT_CHARS: usize = 160;
+
+/// Quotes the start of `text` with its controls escaped.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Fails with both texts, quoted from shortly before their first difference.
+pub(crate) fn same_text(expected: &str, actual: &str) -> Result<()> {
+    let common = expected.bytes().zip(actual.bytes()).take_while(|(a, b)| a == b).count();
+    let from = expected.floor_char_boundary(common.saturating_sub(40));
+    ensure!(
+        expected == actual,
+        "differs at byte {common}: expected {}, got {}",
+        excerpt(&expected[from..]),
+        excerpt(&actual[from..])
+    );
+    Ok(())
+}
+
+/// Prints rows in aligned columns; the first row is the heading.
+pub(crate) fn print_table(rows: &[Vec<String>]) {
+    let width = |column: usize| {
+        let cells = rows.iter().filter_map(|row| row.get(column));
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    for row in rows {
+        let cells = row.iter().enumerate().map(|(i, cell)| format!("{cell:0$}", width(i)));
+        println!("{}", cells.collect::<Vec<_>>().join("  ").trim_end());
+    }
+}
+
+/// Counts checks and keeps the reasons for failures until the table is printed.
+#[derive(Default)]
+pub(crate) struct Tally {
+    passed: usize,
+    failures: Vec<String>,
+}
+
+impl Tally {
+    /// Returns the table cell for `result`.
+    pub(crate) fn record(&mut self, name: &str, result: Result<()>) -> String {
+        match result {
+            Ok(()) => {
+                self.passed += 1;
+                "ok".into()
+            }
+            Err(error) => {
+                self.failures.push(format!("{name}: {error:#}"));
+                "FAIL".into()
+            }
+        }
+    }
+
+    /// Prints the failures and the count. Checking nothing is not a pass.
+    pub(crate) fn finish(self) -> bool {
+        println!();
+        for failure in &self.failures {
+            println!("FAIL {failure}");
+        }
+        println!("{} passed, {} failed", self.passed, self.failures.len());
+        self.passed > 0 && self.failures.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_is_quoted_without_live_controls() {
+        let message = same_text("語a", "語\x1b[2J\u{9b}\u{202e}").unwrap_err().to_string();
+        assert!(message.starts_with("differs at byte 3"), "{message}");
+        assert!(!message.contains(['\x1b', '\u{9b}', '\u{202e}']));
+    }
+
+    #[test]
+    fn an_empty_tally_does_not_pass() {
+        assert!(!Tally::default().finish());
+    }
+}
