@@ -1,0 +1,199 @@
+//! The keeper: a process between the supervisor and the child.
+//!
+//! It adopts the child's orphans, reports the child's exit and waits for one of two orders on its
+//! link. EOF, which is also what the supervisor's death looks like, means kill the tree.
+//! [`RELEASE`] means leave it alone and read its pipes until they close.
+//!
+//! It is forked from a process with threads and never executes anything, which makes it cheap and
+//! means that **nothing here may allocate, lock or panic**. It blocks every signal but SIGCHLD.
+
+use std::io::{self, PipeReader, Read, Write};
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+use ttyward_envelope::Containment;
+
+use crate::sys::{self, Exit, Pid, Ready, Step};
+use crate::tree;
+
+/// The order to let the tree live on.
+pub(crate) const RELEASE: [u8; 1] = *b"R";
+/// How long killing goes on. A process of another user cannot be killed at all.
+const KILL_PATIENCE: Duration = Duration::from_secs(5);
+const KILL_PAUSE: Duration = Duration::from_millis(2);
+
+/// A message from the keeper. The link is a socket, which unlike a pipe has no path to open.
+#[derive(Clone, Copy)]
+pub(crate) enum Report {
+    Started(Pid, Containment),
+    Exited(Exit),
+}
+
+impl Report {
+    pub(crate) const BYTES: usize = 5;
+
+    fn send(self, mut link: &UnixStream) {
+        let (tag, number) = match self {
+            Self::Started(pid, Containment::Tree) => (b'T', pid),
+            Self::Started(pid, _) => (b'G', pid),
+            Self::Exited(Exit::Code(code)) => (b'C', code),
+            Self::Exited(Exit::Signal(signal)) => (b'S', signal),
+            Self::Exited(Exit::Unknown) => (b'?', 0),
+        };
+        let [a, b, c, d] = number.to_ne_bytes();
+        // If the supervisor is gone, the next read says so.
+        let _ = link.write_all(&[tag, a, b, c, d]);
+    }
+
+    pub(crate) fn decode([tag, number @ ..]: [u8; Self::BYTES]) -> Self {
+        let number = i32::from_ne_bytes(number);
+        match tag {
+            b'T' => Self::Started(number, Containment::Tree),
+            b'G' => Self::Started(number, Containment::ProcessGroup),
+            b'C' => Self::Exited(Exit::Code(number)),
+            b'S' => Self::Exited(Exit::Signal(number)),
+            _ => Self::Exited(Exit::Unknown),
+        }
+    }
+}
+
+struct Keeper<'a> {
+    child: Pid,
+    reported: bool,
+    link: &'a UnixStream,
+    /// Readable after a SIGCHLD.
+    deaths: PipeReader,
+}
+
+/// The keeper's whole life.
+pub(crate) fn main(ready: &Ready<'_>, link: &UnixStream, pipes: [Option<BorrowedFd<'_>>; 2]) {
+    match Keeper::start(ready, link, pipes) {
+        Ok(mut keeper) => {
+            if keeper.wait_for_release() {
+                discard(pipes);
+            } else {
+                keeper.kill_tree();
+            }
+        }
+        Err(cause) => ready.fail(Step::Setup, &cause),
+    }
+}
+
+impl<'a> Keeper<'a> {
+    fn start(
+        ready: &Ready<'_>,
+        link: &'a UnixStream,
+        pipes: [Option<BorrowedFd<'_>>; 2],
+    ) -> io::Result<Self> {
+        // In a session of its own, it outlives a KILL to the supervisor's whole group.
+        rustix::process::setsid()?;
+        let whole_tree = sys::become_keeper() && tree::is_visible();
+        let containment = if whole_tree { Containment::Tree } else { Containment::ProcessGroup };
+        let deaths = sys::signal_pipe()?;
+        std::mem::forget(sys::Handler::install(libc::SIGCHLD));
+
+        // The child waits here until we are set up, as its first act may be to suspend us.
+        let (gate, opener) = io::pipe()?;
+        let child = sys::fork(|| {
+            sys::close_inherited(opener.as_raw_fd());
+            let _ = (&gate).read(&mut [0]);
+            ready.exec();
+        })?;
+        std::mem::forget(gate);
+
+        // Whoever waits for the supervisor's streams to close, or to unmount its folder, must not
+        // end up waiting for us.
+        let [stdout, stderr] = pipes.map(|pipe| pipe.map_or(-1, |pipe| pipe.as_raw_fd()));
+        let (wake, woken) = (sys::signal_pipe_writer(), deaths.as_raw_fd());
+        let mut keep = [link.as_raw_fd(), opener.as_raw_fd(), wake, woken, stdout, stderr];
+        keep.sort_unstable();
+        sys::close_inherited_except(0, &keep);
+        let _ = rustix::process::chdir(c"/");
+
+        Report::Started(child, containment).send(link);
+        drop(opener);
+        sys::unblock(libc::SIGCHLD);
+        Ok(Self { child, reported: false, link, deaths })
+    }
+
+    /// Reaps orphans and reports the child's exit until an order comes.
+    fn wait_for_release(&mut self) -> bool {
+        loop {
+            while let (false, Ok(Some((pid, exit)))) = (self.reported, sys::next_exited()) {
+                // The child itself stays a zombie, so that its pid is safe to signal.
+                if !self.report_if_child(pid, exit) {
+                    sys::reap(pid);
+                }
+            }
+            let mut fds =
+                [PollFd::new(self.link, PollFlags::IN), PollFd::new(&self.deaths, PollFlags::IN)];
+            let _ = poll(&mut fds, None);
+            let [ordered, woken] = fds.map(|fd| !fd.revents().is_empty());
+            if ordered {
+                let mut order = [0];
+                return self.link.read_exact(&mut order).is_ok() && order == RELEASE;
+            }
+            if woken {
+                let _ = self.deaths.read(&mut [0; 64]);
+            }
+        }
+    }
+
+    fn report_if_child(&mut self, pid: Pid, exit: Exit) -> bool {
+        let is_news = pid == self.child && !self.reported;
+        if is_news {
+            Report::Exited(exit).send(self.link);
+            self.reported = true;
+        }
+        is_news
+    }
+
+    /// Kills our children until none is left. Each death hands us the next generation, and only we
+    /// reap them, so no pid here can belong to a stranger.
+    fn kill_tree(&mut self) {
+        sys::kill_group(self.child, libc::SIGKILL);
+        let (us, began) = (sys::own_pid(), Instant::now());
+        while began.elapsed() < KILL_PATIENCE {
+            match sys::next_exited() {
+                Ok(Some((pid, exit))) => {
+                    self.report_if_child(pid, exit);
+                    sys::reap(pid);
+                }
+                Ok(None) => {
+                    tree::for_each(|process| {
+                        if process.parent == us {
+                            // A group goes at once, however fast its members fork.
+                            sys::kill_group(process.pid, libc::SIGKILL);
+                            sys::kill(process.pid, libc::SIGKILL);
+                        }
+                    });
+                    std::thread::sleep(KILL_PAUSE);
+                }
+                Err(_) => return,
+            }
+        }
+    }
+}
+
+/// Reads and forgets until every writer is gone.
+fn discard(mut pipes: [Option<BorrowedFd<'_>>; 2]) {
+    sys::reap_automatically();
+    while let Ok(Some((pid, _))) = sys::next_exited() {
+        sys::reap(pid);
+    }
+    let mut buffer = [0; 16 << 10];
+    while let Some(any) = pipes[0].or(pipes[1]) {
+        let mut fds =
+            pipes.map(|pipe| PollFd::from_borrowed_fd(pipe.unwrap_or(any), PollFlags::IN));
+        let _ = poll(&mut fds, None);
+        for pipe in &mut pipes {
+            let read = pipe.map(|pipe| rustix::io::read(pipe, &mut buffer));
+            if !matches!(read, Some(Ok(1..) | Err(Errno::AGAIN | Errno::INTR))) {
+                *pipe = None;
+            }
+        }
+    }
+}
