@@ -42,7 +42,7 @@ enum Watch {
 impl Child {
     pub(crate) fn direct(pid: Pid) -> io::Result<Self> {
         let exited = sys::pidfd(pid).or_else(|_| watch_on_a_thread(pid));
-        match exited.and_then(|fd| AsyncFd::with_interest(fd, Interest::READABLE)) {
+        match exited.and_then(sys::register) {
             Ok(exited) => Ok(Self::new(pid, pid, Watch::Direct(exited), Containment::ProcessGroup)),
             Err(error) => {
                 sys::kill_group(pid, libc::SIGKILL);
@@ -58,7 +58,7 @@ impl Child {
                 return Err(io::ErrorKind::InvalidData.into());
             };
             link.set_nonblocking(true)?;
-            let link = AsyncFd::with_interest(link, Interest::READABLE)?;
+            let link = sys::register(link)?;
             Ok(Self::new(pid, keeper, Watch::Keeper(keeper, link), containment))
         };
         // A failure closes the link, on which the keeper kills the tree and exits.

@@ -8,13 +8,12 @@ use std::time::{Duration, Instant};
 
 use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 use sha2::{Digest, Sha256};
-use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use ttyward_envelope::{ChunkOrder, End, Stream};
 
 use crate::retained::Retainer;
-use crate::{Captured, Chunk};
+use crate::{Captured, Chunk, sys};
 
 /// Chunks that may wait for the consumer before reading pauses.
 const QUEUED_CHUNKS: usize = 8;
@@ -70,7 +69,7 @@ impl Pipes {
     pub(crate) fn new(stdout: OwnedFd, stderr: Option<OwnedFd>) -> io::Result<Self> {
         let register = |fd: OwnedFd| {
             ioctl_fionbio(&fd, true)?;
-            AsyncFd::with_interest(fd, Interest::READABLE)
+            sys::register(fd)
         };
         Ok(Self {
             ends: [End::Cutoff, if stderr.is_some() { End::Cutoff } else { End::Eof }],

@@ -1,13 +1,17 @@
 //! System calls: the only unsafe code in the crate.
 //!
-//! Apart from [`Exec::prepare`], nothing here allocates or locks, so all of it may follow a fork.
+//! Only [`register`] and [`Exec::prepare`] allocate or lock, so all the rest may follow a fork.
 #![allow(unsafe_code)]
 
 mod exec;
 mod signal;
 
 use std::io;
-use std::os::fd::{OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 
 pub(crate) use exec::{Exec, Failure, Ready, Step};
 pub(crate) use signal::{
@@ -27,6 +31,17 @@ pub(crate) enum Exit {
     Signal(i32),
     /// Its status went to someone else, or was discarded.
     Unknown,
+}
+
+/// The standard types that own one descriptor for as long as they live.
+pub(crate) trait Descriptor: AsRawFd {}
+impl Descriptor for OwnedFd {}
+impl Descriptor for UnixStream {}
+
+/// Has the current runtime watch a descriptor for reading.
+pub(crate) fn register<T: Descriptor>(owner: T) -> io::Result<AsyncFd<T>> {
+    // SAFETY: `owner` keeps its descriptor open, and this crate never swaps it out of an `AsyncFd`.
+    Ok(unsafe { AsyncFd::register_with_interest(owner, Interest::READABLE) }?)
 }
 
 pub(crate) fn own_pid() -> Pid {
