@@ -1,0 +1,105 @@
+//! The parts of a stream's text that were retained, each with its place in the whole.
+
+use std::ops::Range;
+
+use crate::Inert;
+
+/// What was retained of a stream's cleaned text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Kept {
+    /// In order, and not overlapping.
+    pub(super) pieces: Vec<Piece>,
+    pub(super) end: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Piece {
+    pub(super) start: Place,
+    pub(super) text: Inert,
+}
+
+/// A position in the whole cleaned text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Place {
+    pub(super) offset: u64,
+    /// The line of the byte that follows.
+    pub(super) line_no: u64,
+    pub(super) starts_line: bool,
+}
+
+impl Default for Place {
+    fn default() -> Self {
+        Self { offset: 0, line_no: 1, starts_line: true }
+    }
+}
+
+impl Place {
+    pub(super) fn after(self, text: &str) -> Self {
+        Self {
+            offset: self.offset + text.len() as u64,
+            line_no: self.line_no + memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64,
+            starts_line: if text.is_empty() { self.starts_line } else { text.ends_with('\n') },
+        }
+    }
+
+    /// The line of the byte before.
+    pub(super) fn last_line(self) -> u64 {
+        self.line_no - u64::from(self.starts_line)
+    }
+}
+
+impl Piece {
+    pub(super) fn span(&self) -> Range<u64> {
+        self.absolute(0..self.text.len())
+    }
+
+    pub(super) fn absolute(&self, range: Range<usize>) -> Range<u64> {
+        self.start.offset + range.start as u64..self.start.offset + range.end as u64
+    }
+
+    /// The part of `range`, a range of the whole text, that lies in this piece.
+    pub(super) fn relative(&self, range: &Range<u64>) -> Range<usize> {
+        let local = |offset: u64| {
+            offset.saturating_sub(self.start.offset).min(self.text.len() as u64) as usize
+        };
+        local(range.start)..local(range.end)
+    }
+}
+
+impl Kept {
+    /// The size of the whole text, kept or not.
+    pub fn total_bytes(&self) -> u64 {
+        self.end.offset
+    }
+
+    /// The number of lines in the whole text, kept or not.
+    pub fn total_lines(&self) -> u64 {
+        self.end.last_line()
+    }
+
+    /// Appends text that starts at `start`, leaving out any that is already there.
+    pub(super) fn add(&mut self, start: Place, mut text: String) {
+        match self.pieces.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last) if last.span().end >= start.offset => {
+                let known = (last.span().end - start.offset) as usize;
+                last.text.0.push_str(text.get(known..).unwrap_or_default());
+            }
+            _ => {
+                text.shrink_to_fit();
+                self.pieces.push(Piece { start, text: Inert(text) });
+            }
+        }
+    }
+}
+
+impl From<Inert> for Kept {
+    fn from(text: Inert) -> Self {
+        let mut kept = Self { pieces: Vec::new(), end: Place::default().after(&text) };
+        kept.add(Place::default(), text.0);
+        kept
+    }
+}

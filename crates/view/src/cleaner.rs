@@ -1,0 +1,115 @@
+//! The entry points: a whole input, a stream, or one field.
+
+use ttyward_grammar::Syntax;
+
+use crate::encoding::{Decoder, guess};
+use crate::interpret::Interpreter;
+use crate::{Encoding, Findings, Inert, Options, Output, Removed, View, rule, strict};
+
+/// What a view learned about a whole stream.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The WHATWG name of the encoding that it was read in.
+    pub encoding: &'static str,
+    /// What was removed or replaced.
+    pub removed: Removed,
+    /// What was suspect.
+    pub findings: Findings,
+}
+
+/// Cleans a stream, piece by piece.
+///
+/// ```
+/// use ttyward_view::{Cleaner, Options};
+///
+/// let mut cleaner = Cleaner::new(&Options::default());
+/// assert_eq!(cleaner.feed(b"10%\r100%\n\x1b[3").text, "100%\n");
+/// assert_eq!(cleaner.feed(b"2mdone").text, "");
+/// let (rest, report) = cleaner.finish();
+/// assert_eq!(rest.text, "done");
+/// assert_eq!(report.removed.overwritten_frames, 1);
+/// ```
+pub struct Cleaner {
+    decoder: Decoder,
+    interpreter: Interpreter,
+    offset: u64,
+}
+
+impl Cleaner {
+    /// A cleaner at the start of a stream.
+    pub fn new(options: &Options) -> Self {
+        let syntax = match options.view {
+            View::Line => Syntax::Flat,
+            _ if options.eight_bit => Syntax::EightBit,
+            _ => Syntax::Modern,
+        };
+        Self {
+            decoder: Decoder::new(options.encoding, syntax),
+            interpreter: Interpreter::new(options),
+            offset: 0,
+        }
+    }
+
+    /// Reads the next bytes, and gives the text that they made final. A line is final at its end.
+    ///
+    /// Cursor moves can make the text some hundred times longer than `bytes`, so feed a large
+    /// input in pieces.
+    pub fn feed(&mut self, bytes: &[u8]) -> &Output {
+        let writer = &mut self.interpreter.writer;
+        writer.out.clear();
+        if writer.view == View::Strict {
+            strict::escape(bytes, self.offset, writer.trace, &mut writer.out);
+        } else {
+            self.decoder.feed(bytes, &mut |event, span| self.interpreter.event(event, span));
+        }
+        self.offset += bytes.len() as u64;
+        &self.interpreter.writer.out
+    }
+
+    /// Ends the stream, and gives the rest of the text.
+    pub fn finish(mut self) -> (Output, Report) {
+        self.interpreter.writer.out.clear();
+        self.decoder.finish(&mut |event, span| self.interpreter.event(event, span));
+        self.interpreter.finish();
+        let mut writer = self.interpreter.writer;
+        let encoding = self.decoder.encoding();
+        let rule = rule::INVALID_ENCODING;
+        if let Some(advice) = guess::advice(
+            encoding,
+            self.decoder.head(),
+            &writer.invalid_sample,
+            self.interpreter.multibyte_set,
+        ) && !writer.findings.reword(rule.name, &advice)
+        {
+            writer.findings.raise(rule.name, rule.severity, 1, &advice);
+        }
+        (
+            writer.out,
+            Report {
+                encoding: encoding.name(),
+                removed: writer.removed,
+                findings: writer.findings,
+            },
+        )
+    }
+}
+
+/// Cleans a whole input.
+pub fn clean(bytes: &[u8], options: &Options) -> (Inert, Report) {
+    let mut cleaner = Cleaner::new(options);
+    cleaner.feed(bytes);
+    let mut text = std::mem::take(&mut cleaner.interpreter.writer.out.text);
+    let (rest, report) = cleaner.finish();
+    text.push(&rest.text);
+    (text, report)
+}
+
+/// The line view of one untrusted field, such as a file name in a message.
+///
+/// ```
+/// assert_eq!(ttyward_view::one_line("a\nb\x1b[2J"), "a b[2J");
+/// ```
+pub fn one_line(field: impl AsRef<[u8]>) -> Inert {
+    clean(field.as_ref(), &Options::new(View::Line).encoding(Encoding::UTF_8)).0
+}

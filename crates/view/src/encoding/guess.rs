@@ -1,0 +1,79 @@
+//! What undeclared input is likely to be.
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+/// How much of `bytes` is ASCII that no encoding we guess would read differently.
+pub(super) fn plain_ascii_len(bytes: &[u8]) -> usize {
+    let ends = |pair: &[u8]| pair[0] == 0 || !pair[0].is_ascii() || pair == b"\x1b$";
+    bytes.windows(2).position(ends).unwrap_or(bytes.len().saturating_sub(1))
+}
+
+pub(super) fn guess(bytes: &[u8], at_end: bool) -> &'static Encoding {
+    utf16(bytes).unwrap_or_else(|| {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
+        detector.feed(bytes, at_end);
+        detector.guess(None, Utf8Detection::Allow)
+    })
+}
+
+/// The byte order, if `bytes` look like UTF-16 without a BOM.
+fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    const FEWEST_UNITS: usize = 4;
+    if bytes.len() < 2 * FEWEST_UNITS || !bytes.contains(&0) {
+        return None;
+    }
+    let score = |unit_of: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit_of(pair)).collect();
+        let is_text = |c: char| !c.is_control() || "\t\n\r\x1b".contains(c);
+        // The last unit may be half of a pair.
+        let clean = char::decode_utf16(units[..units.len() - 1].iter().copied())
+            .all(|c| c.is_ok_and(is_text));
+        let alphabetic = units.iter().filter(|&&unit| unit < 0x700).count();
+        let east_asian_lines = units.contains(&0x0a) && str::from_utf8(bytes).is_err();
+        if clean && (2 * alphabetic > units.len() || east_asian_lines) { alphabetic } else { 0 }
+    };
+    let (little, big) = (score(u16::from_le_bytes), score(u16::from_be_bytes));
+    (little.max(big) > 0).then_some(if little >= big { UTF_16LE } else { UTF_16BE })
+}
+
+/// What to tell the user, if the input seems not to be in the encoding that it was read in.
+///
+/// `head` is the start of the input, `invalid` its first lines with invalid bytes, and
+/// `multibyte_set` the final byte of an ISO 2022 switch to a multi-byte character set.
+pub(crate) fn advice(
+    read_as: &'static Encoding,
+    head: &[u8],
+    invalid: &[u8],
+    multibyte_set: Option<u8>,
+) -> Option<String> {
+    let suggest = |likely: &'static Encoding| {
+        let name = likely.name();
+        format!(
+            "the input is not UTF-8; it looks like {name}, so try --encoding {}",
+            name.to_lowercase()
+        )
+    };
+    if read_as != UTF_8 {
+        let name = read_as.name();
+        return (!invalid.is_empty()).then(|| {
+            format!("some bytes are not valid {name}; try another --encoding, or --encoding guess")
+        });
+    }
+    if let Some(likely) = utf16(head) {
+        return Some(suggest(likely));
+    }
+    match multibyte_set {
+        Some(b'@' | b'B') if invalid.is_empty() => Some(suggest(encoding_rs::ISO_2022_JP)),
+        Some(b'C') if invalid.is_empty() => {
+            Some("the input looks like ISO-2022-KR, which --encoding does not support; convert it to UTF-8 with iconv".to_owned())
+        }
+        _ if invalid.is_empty() => None,
+        _ if invalid.contains(&0) => Some("the input is not UTF-8, and looks binary; if it is text, name its --encoding".to_owned()),
+        _ => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(invalid, false);
+            Some(suggest(detector.guess(None, Utf8Detection::Deny)))
+        }
+    }
+}

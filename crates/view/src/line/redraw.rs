@@ -1,0 +1,81 @@
+//! Tells a progress display from words that were written to be unseen.
+
+use crate::unicode::is_mark;
+
+/// Units that follow a number in progress displays.
+const UNITS: [&str; 17] = [
+    "b", "k", "m", "g", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bytes", "it", "s",
+    "ms", "fps",
+];
+
+/// Whether losing `lost` hides nothing. `before` stood to its left, and `now` has taken its place.
+pub(crate) fn is_redraw(before: &str, lost: &str, now: &str) -> bool {
+    if words(lost).next().is_none() || looks_like_progress(lost) || looks_like_progress(before) {
+        return true;
+    }
+    // The loss may start inside a word.
+    let whole = [&before[before.trim_end_matches(is_letter).len()..], lost].concat();
+    let mut remaining: Vec<&str> = words(now).collect();
+    remaining.sort_unstable();
+    // A word that has grown is still there.
+    words(&whole).all(|word| {
+        remaining
+            .get(remaining.partition_point(|other| *other < word))
+            .is_some_and(|other| other.starts_with(word))
+    })
+}
+
+fn is_letter(c: char) -> bool {
+    c.is_alphabetic() || is_mark(c)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_letter(c)).filter(|word| word.chars().nth(1).is_some())
+}
+
+fn looks_like_progress(text: &str) -> bool {
+    has_measure(text)
+        || text.contains("...")
+        || text.contains(is_progress_glyph)
+        || has_ascii_bar(text)
+        || has_ascii_spinner(text)
+}
+
+/// `N%`, `N/N`, `N of N`, `N:NN`, or a number with a unit of size, time or rate.
+fn has_measure(text: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    text.split(is_digit).skip(1).zip(text.match_indices(is_digit)).any(|(gap, (at, _))| {
+        let after_gap = &text.as_bytes()[at + 1 + gap.len()..];
+        let unit = gap
+            .trim_start_matches(' ')
+            .split(|c: char| !c.is_alphabetic())
+            .next()
+            .unwrap_or_default();
+        gap.trim_start_matches(' ').starts_with(['%', '％'])
+            || (matches!(gap.trim_matches(' '), "/" | "of") && !after_gap.is_empty())
+            || (gap == ":" && after_gap.get(1).is_some_and(u8::is_ascii_digit))
+            || UNITS.iter().any(|known| known.eq_ignore_ascii_case(unit))
+    })
+}
+
+/// Ellipses, blocks, heavy rules, and the dots, arcs, stars, clocks and moons of spinners.
+fn is_progress_glyph(c: char) -> bool {
+    matches!(c, '…' | '⋯' | '━' | '╸' | '╺' | '\u{2580}'..='\u{259f}' | '\u{2800}'..='\u{28ff}' | '■' | '□' | '▪' | '▫' | '▰' | '▱'
+        | '◐'..='◓' | '◜'..='◥' | '◰'..='◷' | '✶'..='✽' | '⌛' | '⏳' | '🌑'..='🌘' | '🕐'..='🕧')
+}
+
+fn has_ascii_bar(text: &str) -> bool {
+    let is_fill = |c| matches!(c, '=' | '#' | '>' | '<' | '-' | '.' | '*' | ' ');
+    let bracketed = text.split(['[', '|']).skip(1).any(|inside| {
+        let rest = inside.trim_start_matches(is_fill);
+        inside.len() - rest.len() >= 4 && rest.starts_with(']')
+    });
+    bracketed || text.contains("####") || text.contains("===>")
+}
+
+fn has_ascii_spinner(text: &str) -> bool {
+    let is_spoke =
+        |token: &str| matches!(token.trim_matches(['[', ']', '(', ')']), "|" | "/" | "-" | "\\");
+    let mut tokens = text.split_whitespace();
+    tokens.next().is_some_and(is_spoke) || tokens.next_back().is_some_and(is_spoke)
+}

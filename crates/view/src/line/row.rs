@@ -1,0 +1,119 @@
+//! A line's text, with the style and source of each run.
+
+use std::ops::Range;
+
+use ttyward_grammar::Span;
+
+use crate::style::Style;
+
+/// What the text of a run stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Text,
+    /// Invalid bytes, each held as the character with its number.
+    Bytes,
+    /// C0 controls and DEL that get a marker.
+    Controls,
+    /// The words of one marker of ours.
+    Marker,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Run {
+    start: usize,
+    end: usize,
+    pub(crate) kind: Kind,
+    pub(crate) style: Style,
+    pub(crate) source: Span,
+}
+
+impl Run {
+    #[inline]
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    #[inline]
+    fn is_literal(&self) -> bool {
+        self.kind != Kind::Marker && self.source.len() == self.range().len() as u64
+    }
+
+    /// The source of `part`, a range of the row within this run.
+    #[inline]
+    pub(crate) fn source_of(&self, part: &Range<usize>) -> Span {
+        if self.is_literal() {
+            Span::at(self.source.start + (part.start - self.start) as u64, part.len())
+        } else {
+            self.source
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Row {
+    pub(crate) text: String,
+    pub(crate) runs: Vec<Run>,
+}
+
+impl Row {
+    #[inline]
+    pub(crate) fn push(&mut self, text: &str, kind: Kind, style: Style, source: Span) {
+        let run =
+            Run { start: self.text.len(), end: self.text.len() + text.len(), kind, style, source };
+        self.text.push_str(text);
+        match self.runs.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last)
+                if last.source.end == source.start
+                    && (last.kind, last.style) == (kind, style)
+                    && last.is_literal()
+                    && run.is_literal() =>
+            {
+                last.end = run.end;
+                last.source.end = source.end;
+            }
+            _ => self.runs.push(run),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.text.clear();
+        self.runs.clear();
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.text.bytes().all(|byte| byte == b' ' || byte == b'\t')
+    }
+
+    /// Whether all of it is text that a person would see.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.runs.iter().all(|run| run.kind == Kind::Text && !run.style.hides())
+    }
+
+    /// The parts of `range` that lie in one run each.
+    #[inline]
+    pub(crate) fn pieces(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Run)> {
+        let first = self.runs.partition_point(|run| run.end <= range.start);
+        let pieces = self.runs[first..]
+            .iter()
+            .map(move |run| (run.start.max(range.start)..run.end.min(range.end), run));
+        pieces.take_while(|(piece, _)| !piece.is_empty())
+    }
+
+    pub(crate) fn source_of(&self, range: Range<usize>) -> Span {
+        self.pieces(range)
+            .map(|(piece, run)| run.source_of(&piece))
+            .reduce(Span::join)
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn drop_head(&mut self, len: usize) {
+        let mut rest = Row::default();
+        for (piece, run) in self.pieces(len..self.text.len()) {
+            rest.push(&self.text[piece.clone()], run.kind, run.style, run.source_of(&piece));
+        }
+        *self = rest;
+    }
+}

@@ -1,0 +1,92 @@
+//! The choices that shape a view.
+
+use crate::Encoding;
+
+/// How bytes are shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema),
+    serde(rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum View {
+    /// Printable ASCII stays, and every other byte becomes `\xNN`. It is reversible.
+    Strict,
+    /// Text stays, sequences go, and the rest becomes markers that output cannot forge.
+    #[default]
+    Readable,
+    /// For contents that may be written back. Its markers can be forged.
+    Data,
+    /// For one field in a row or a log.
+    Line,
+    /// The readable view with colours, for a person.
+    Color,
+}
+
+/// What a CR that ends no line does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CrPolicy {
+    /// The last frame of the line is kept.
+    #[default]
+    Last,
+    /// Each frame that is not empty becomes a line.
+    Newline,
+    /// It becomes `⟦x0D⟧`.
+    Escape,
+}
+
+/// How to clean a stream.
+///
+/// ```
+/// use ttyward_view::{CrPolicy, Options, View};
+///
+/// let options = Options::new(View::Color).cr(CrPolicy::Newline);
+/// assert_eq!(options.view, View::Color);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The view to give.
+    pub view: View,
+    /// What a lone CR does in the readable and color views.
+    pub cr: CrPolicy,
+    /// How the bytes are decoded.
+    pub encoding: Encoding,
+    /// Read every C1 code as an 8-bit terminal does.
+    pub eight_bit: bool,
+    /// Also give the source map and the withheld text.
+    pub trace: bool,
+}
+
+impl Options {
+    /// The defaults for `view`.
+    pub fn new(view: View) -> Self {
+        Self { view, ..Self::default() }
+    }
+
+    /// Sets what a lone CR does.
+    #[must_use]
+    pub fn cr(self, cr: CrPolicy) -> Self {
+        Self { cr, ..self }
+    }
+
+    /// Sets how the bytes are decoded.
+    #[must_use]
+    pub fn encoding(self, encoding: Encoding) -> Self {
+        Self { encoding, ..self }
+    }
+
+    /// Sets whether every C1 code is a control.
+    #[must_use]
+    pub fn eight_bit(self, eight_bit: bool) -> Self {
+        Self { eight_bit, ..self }
+    }
+
+    /// Sets whether the source map and the withheld text are given.
+    #[must_use]
+    pub fn trace(self, trace: bool) -> Self {
+        Self { trace, ..self }
+    }
+}

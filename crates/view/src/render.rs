@@ -1,0 +1,216 @@
+//! Turns a finished row into text, with markers for what a person would not see.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use crate::line::{Kind, Row, Run};
+use crate::unicode::{self, is_bracket};
+use crate::writer::Writer;
+use crate::{View, WithheldKind, rule};
+
+/// How much input with invalid bytes is kept to guess its encoding from.
+const MAX_SAMPLE: usize = 8192;
+
+/// The words that follow `⟦` in markers and in the frame.
+const MARKER_WORDS: [&str; 10] = [
+    "omitted",
+    "run",
+    "end",
+    "stdout",
+    "stderr",
+    "hidden",
+    "invisible",
+    "overwritten",
+    "unterminated",
+    "redacted",
+];
+
+impl Writer {
+    /// Writes a row that ends its line.
+    #[inline]
+    pub(crate) fn render(&mut self, row: &Row) {
+        if row.is_plain() && !self.context.is_continued() && unicode::is_ordinary(&row.text) {
+            self.show(row, 0..row.text.len());
+        } else {
+            self.render_head(row, row.text.len());
+        }
+    }
+
+    /// Writes at least the first `len` bytes of a row, judged with the rest in sight, and says how
+    /// many it wrote.
+    pub(crate) fn render_head(&mut self, row: &Row, len: usize) -> usize {
+        self.sample(row);
+        let mut done = 0;
+        for (shape, range) in stretches(row) {
+            if done >= len {
+                break;
+            }
+            done = match shape {
+                Shape::Shown(Kind::Text) => self.text(row, range, len),
+                Shape::Shown(Kind::Bytes | Kind::Controls) => self.bytes(row, range),
+                Shape::Shown(Kind::Marker) => {
+                    self.marker(
+                        format_args!("{}", &row.text[range.clone()]),
+                        row.source_of(range.clone()),
+                    );
+                    range.end
+                }
+                Shape::Hidden => self.hidden(row, range),
+            };
+        }
+        done
+    }
+
+    fn sample(&mut self, row: &Row) {
+        if self.invalid_sample.len() >= MAX_SAMPLE
+            || !row.runs.iter().any(|run| run.kind == Kind::Bytes)
+        {
+            return;
+        }
+        for run in &row.runs {
+            let text = &row.text[run.range()];
+            match run.kind {
+                Kind::Text => self.invalid_sample.extend(text.bytes()),
+                Kind::Bytes | Kind::Controls => {
+                    self.invalid_sample.extend(text.chars().map(|c| c as u8))
+                }
+                Kind::Marker => {}
+            }
+        }
+        self.invalid_sample.push(b'\n');
+    }
+
+    #[inline]
+    fn show(&mut self, row: &Row, range: Range<usize>) {
+        for (piece, run) in row.pieces(range) {
+            self.literal(&row.text[piece.clone()], run.style, run.source_of(&piece));
+        }
+    }
+
+    fn hidden(&mut self, row: &Row, range: Range<usize>) -> usize {
+        let chars = row.text[range.clone()].chars().count();
+        self.removed.hidden_chars += chars as u64;
+        self.raise(rule::CONCEALED);
+        self.marker(format_args!("hidden: {chars} chars"), row.source_of(range.clone()));
+        self.withhold_row(WithheldKind::Hidden, row, range.clone());
+        range.end
+    }
+
+    fn bytes(&mut self, row: &Row, range: Range<usize>) -> usize {
+        let mut hex = String::new();
+        for byte in row.text[range.clone()].chars() {
+            _ = write!(hex, " {:02X}", byte as u32);
+        }
+        self.marker(format_args!("x{}", hex.trim_start()), row.source_of(range.clone()));
+        range.end
+    }
+
+    fn text(&mut self, row: &Row, range: Range<usize>, stop: usize) -> usize {
+        let (mut shown, mut at) = (range.start, range.start);
+        while at < stop
+            && let rest = &row.text[at..range.end]
+            && let Some(c) = rest.chars().next()
+        {
+            let invisible = self.context.hides(c);
+            let keep = match c {
+                _ if invisible => self.context.needed(rest),
+                '\u{80}'..='\u{9f}' => 0,
+                _ if is_bracket(c) && self.view != View::Data => 0,
+                _ => c.len_utf8(),
+            };
+            if keep > 0 {
+                rest[..keep].chars().for_each(|c| self.context.saw(c));
+                at += keep;
+                continue;
+            }
+            self.show(row, shown..at);
+            at += if invisible {
+                self.invisible(row, at, rest)
+            } else {
+                self.code_point(row, at, c, rest)
+            };
+            shown = at;
+        }
+        self.show(row, shown..at);
+        at
+    }
+
+    fn code_point(&mut self, row: &Row, at: usize, c: char, rest: &str) -> usize {
+        if is_bracket(c) && imitates_marker(&rest[c.len_utf8()..]) {
+            self.raise(rule::FORGED_MARKER);
+        }
+        self.marker(format_args!("U+{:04X}", c as u32), row.source_of(at..at + c.len_utf8()));
+        c.len_utf8()
+    }
+
+    /// Marks the invisible characters that `rest` starts with, and gives their length.
+    fn invisible(&mut self, row: &Row, at: usize, rest: &str) -> usize {
+        let run = &rest[..rest.find(|c| !self.context.hides(c)).unwrap_or(rest.len())];
+        let (range, chars) = (at..at + run.len(), run.chars().count());
+        self.removed.invisible += chars as u64;
+        if run.contains(unicode::is_bidi_control) {
+            self.raise(rule::BIDI);
+        }
+        if run.contains(unicode::is_tag) {
+            self.raise(rule::TAG_CHARACTERS);
+        } else if matches!(run, "\u{200b}" | "\u{ad}" | "\u{feff}") {
+            self.raise(rule::STRAY_INVISIBLE);
+        } else if !run.chars().all(unicode::is_bidi_control) {
+            self.raise(rule::INVISIBLE);
+        }
+        match run.chars().next() {
+            Some(c) if chars == 1 => {
+                self.marker(format_args!("U+{:04X}", c as u32), row.source_of(range.clone()))
+            }
+            _ => {
+                self.marker(format_args!("invisible: {chars} chars"), row.source_of(range.clone()))
+            }
+        }
+        self.withhold_row(WithheldKind::Invisible, row, range);
+        run.len()
+    }
+}
+
+fn imitates_marker(after_bracket: &str) -> bool {
+    let head: String = after_bracket
+        .chars()
+        .take(24)
+        .skip_while(|c| c.is_whitespace())
+        .collect::<String>()
+        .to_ascii_lowercase();
+    let word = head.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+    let byte = word.len() == 3
+        && word.starts_with('x')
+        && word[1..].bytes().all(|digit| digit.is_ascii_hexdigit());
+    byte || head.starts_with("u+") || MARKER_WORDS.contains(&word)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Shown(Kind),
+    Hidden,
+}
+
+/// The row in stretches that are each rendered one way.
+fn stretches(row: &Row) -> Vec<(Shape, Range<usize>)> {
+    let readable =
+        |run: &Run| run.kind == Kind::Text && row.text[run.range()].contains(char::is_alphanumeric);
+    let mut stretches: Vec<(Shape, Range<usize>)> = Vec::new();
+    for group in row.runs.chunk_by(|one, next| one.style.hides() == next.style.hides()) {
+        let hidden = group[0].style.hides() && group.iter().any(readable);
+        for run in group {
+            let shape = match run.kind {
+                _ if hidden => Shape::Hidden,
+                Kind::Controls => Shape::Shown(Kind::Bytes),
+                kind => Shape::Shown(kind),
+            };
+            match stretches.last_mut() {
+                Some((last, range)) if *last == shape && shape != Shape::Shown(Kind::Marker) => {
+                    range.end = run.range().end
+                }
+                _ => stretches.push((shape, run.range())),
+            }
+        }
+    }
+    stretches
+}

@@ -1,0 +1,82 @@
+//! The graphic state that SGR sets.
+
+use ttyward_grammar::{Csi, Param, Params};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Color {
+    #[default]
+    Default,
+    Palette(u8),
+    Rgb(u8, u8, u8),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Style {
+    pub(crate) foreground: Color,
+    pub(crate) background: Color,
+    pub(crate) bold: bool,
+    pub(crate) italic: bool,
+    pub(crate) underline: bool,
+    pub(crate) conceal: bool,
+}
+
+impl Style {
+    /// Whether a person could not read text in this style.
+    #[inline]
+    pub(crate) fn hides(&self) -> bool {
+        self.conceal || (self.background != Color::Default && self.foreground == self.background)
+    }
+
+    pub(crate) fn apply(&mut self, sgr: &Csi<'_>) {
+        let mut params = sgr.params();
+        while let Some(param) = params.next() {
+            match param.value() {
+                0 => *self = Self::default(),
+                1 => self.bold = true,
+                3 => self.italic = true,
+                4 => self.underline = param.subparams().next() != Some(0),
+                8 => self.conceal = true,
+                22 => self.bold = false,
+                23 => self.italic = false,
+                24 => self.underline = false,
+                28 => self.conceal = false,
+                code @ 30..=37 => self.foreground = Color::Palette(code as u8 - 30),
+                code @ 40..=47 => self.background = Color::Palette(code as u8 - 40),
+                code @ 90..=97 => self.foreground = Color::Palette(code as u8 - 90 + 8),
+                code @ 100..=107 => self.background = Color::Palette(code as u8 - 100 + 8),
+                38 => self.foreground = extended(param, &mut params).unwrap_or(self.foreground),
+                48 => self.background = extended(param, &mut params).unwrap_or(self.background),
+                // An underline colour is not shown, but its numbers are not attributes.
+                58 => _ = extended(param, &mut params),
+                39 => self.foreground = Color::Default,
+                49 => self.background = Color::Default,
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The colour after 38, 48 or 58, in either the `:` or the `;` form.
+fn extended(param: Param<'_>, rest: &mut Params<'_>) -> Option<Color> {
+    match param.subparams().count() {
+        0 => color(&mut rest.map(Param::value)),
+        // The long form has a colour space between the 2 and the components.
+        5.. if param.subparams().next() == Some(2) => {
+            color(&mut [2].into_iter().chain(param.subparams().skip(2)))
+        }
+        _ => color(&mut param.subparams()),
+    }
+}
+
+fn color(numbers: &mut impl Iterator<Item = u16>) -> Option<Color> {
+    let form = numbers.next()?;
+    let mut component = || numbers.next().and_then(|number| u8::try_from(number).ok());
+    match form {
+        5 => component().map(Color::Palette),
+        2 => {
+            let (red, green, blue) = (component(), component(), component());
+            Some(Color::Rgb(red?, green?, blue?))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,237 @@
+//! Which characters are invisible, and where real text needs them.
+
+use icu_properties::props::{
+    BidiClass, BidiControl, DefaultIgnorableCodePoint, Emoji, EmojiModifier, ExtendedPictographic,
+    GeneralCategory, GeneralCategoryGroup, Ideographic, JoiningType, Math, Script,
+};
+use icu_properties::{CodePointMapData, CodePointSetData};
+
+/// Combining marks past this many in a row count as invisible.
+const MAX_MARKS: usize = 32;
+/// How many digits, spaces and signs may stand between a direction mark and right-to-left text.
+const RTL_REACH: usize = 16;
+
+const ZWSP: char = '\u{200b}';
+const ZWNJ: char = '\u{200c}';
+const ZWJ: char = '\u{200d}';
+
+/// The tags that follow a black flag for England, Scotland and Wales.
+const FLAG_TAGS: [&str; 3] = [
+    "\u{e0067}\u{e0062}\u{e0065}\u{e006e}\u{e0067}\u{e007f}",
+    "\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}",
+    "\u{e0067}\u{e0062}\u{e0077}\u{e006c}\u{e0073}\u{e007f}",
+];
+
+#[inline]
+pub(crate) fn is_invisible(c: char) -> bool {
+    // The ranges spare nearly all characters the look-up.
+    let near = matches!(c as u32, 0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x180f | 0x200b..=0x206f | 0x3164 | 0xfe00..=0xfff8
+        | 0x1bca0..=0x1d17a | 0xe0000..);
+    near && (matches!(c, '\u{2028}' | '\u{2029}')
+        || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c))
+}
+
+/// Whether `c` opens our markers, or looks as if it did.
+#[inline]
+pub(crate) fn is_bracket(c: char) -> bool {
+    matches!(c, '⟦' | '〚')
+}
+
+pub(crate) fn is_bidi_control(c: char) -> bool {
+    CodePointSetData::new::<BidiControl>().contains(c)
+}
+
+pub(crate) fn is_tag(c: char) -> bool {
+    matches!(c, '\u{e0000}'..='\u{e007f}')
+}
+
+#[inline]
+pub(crate) fn is_mark(c: char) -> bool {
+    c >= '\u{300}'
+        && GeneralCategoryGroup::Mark.contains(CodePointMapData::<GeneralCategory>::new().get(c))
+}
+
+/// Whether `text` can stand as it is, whatever surrounds it on its lines. `false` proves nothing.
+pub(crate) fn is_ordinary(text: &str) -> bool {
+    if text.is_ascii() {
+        return true;
+    }
+    let mut marks = 0;
+    text.chars().all(|c| {
+        marks = if is_mark(c) { marks + 1 } else { 0 };
+        c.is_ascii() || !(marks > MAX_MARKS || c.is_control() || is_bracket(c) || is_invisible(c))
+    })
+}
+
+/// What has been shown on the line since its start or its last marker.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Context {
+    last: Option<char>,
+    marks: usize,
+    /// How many more neutral characters leave right-to-left text within reach.
+    rtl_reach: usize,
+}
+
+impl Context {
+    pub(crate) fn saw(&mut self, c: char) {
+        self.last = Some(c);
+        self.marks = if is_mark(c) { self.marks + 1 } else { 0 };
+        self.rtl_reach = match is_rtl(c) {
+            Some(true) => RTL_REACH,
+            Some(false) => 0,
+            None => self.rtl_reach.saturating_sub(1),
+        };
+    }
+
+    /// Whether part of the line has been shown already.
+    #[inline]
+    pub(crate) fn is_continued(&self) -> bool {
+        self.last.is_some()
+    }
+
+    /// Whether `c` would not be seen here.
+    #[inline]
+    pub(crate) fn hides(&self, c: char) -> bool {
+        is_invisible(c) || (self.marks >= MAX_MARKS && is_mark(c))
+    }
+
+    /// How many bytes of the invisible characters that `text` starts with real text needs.
+    pub(crate) fn needed(&self, text: &str) -> usize {
+        let mut rest = text;
+        if let Some(base) = self.last.filter(|&base| !is_invisible(base)) {
+            if base == '🏴'
+                && let Some(tags) = FLAG_TAGS.iter().find(|tags| text.starts_with(**tags))
+            {
+                return tags.len();
+            }
+            rest = skip_if(rest, |c, after| {
+                takes_selector(base, c) && !after.starts_with(is_selector)
+            });
+            rest = skip_if(rest, |c, after| takes_joiner(base, c, after));
+        }
+        if rest.len() < text.len() || !self.last.is_some_and(is_invisible) {
+            rest = skip_if(rest, |c, after| {
+                is_direction_mark(c)
+                    && !after.starts_with(is_invisible)
+                    && (self.rtl_reach > 0 || leads_to_rtl(after))
+            });
+        }
+        text.len() - rest.len()
+    }
+}
+
+fn skip_if(text: &str, accept: impl FnOnce(char, &str) -> bool) -> &str {
+    let mut chars = text.chars();
+    match chars.next() {
+        Some(c) if accept(c, chars.as_str()) => chars.as_str(),
+        _ => text,
+    }
+}
+
+fn is_direction_mark(c: char) -> bool {
+    matches!(c, '\u{200e}' | '\u{200f}' | '\u{61c}')
+}
+
+fn is_selector(c: char) -> bool {
+    matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}' | '\u{180b}'..='\u{180d}' | '\u{180f}')
+}
+
+fn script(c: char) -> Script {
+    CodePointMapData::<Script>::new().get(c)
+}
+
+fn takes_selector(base: char, selector: char) -> bool {
+    let ideograph = || CodePointSetData::new::<Ideographic>().contains(base);
+    match selector {
+        '\u{fe0e}' | '\u{fe0f}' => CodePointSetData::new::<Emoji>().contains(base),
+        '\u{fe00}'..='\u{fe02}' if !base.is_ascii() => {
+            ideograph()
+                || CodePointSetData::new::<Math>().contains(base)
+                || matches!(base, '\u{2018}'..='\u{201d}' | '\u{3001}' | '\u{3002}' | '\u{ff01}'..='\u{ff1f}')
+                || [
+                    Script::Myanmar,
+                    Script::PhagsPa,
+                    Script::Manichaean,
+                    Script::EgyptianHieroglyphs,
+                ]
+                .contains(&script(base))
+        }
+        // Registered ideographic variants use only the first 32.
+        '\u{e0100}'..='\u{e011f}' => ideograph(),
+        '\u{180b}'..='\u{180d}' | '\u{180f}' => script(base) == Script::Mongolian,
+        _ => false,
+    }
+}
+
+fn takes_joiner(base: char, joiner: char, after: &str) -> bool {
+    let pictograph = |c| CodePointSetData::new::<ExtendedPictographic>().contains(c);
+    if pictograph(base) || CodePointSetData::new::<EmojiModifier>().contains(base) {
+        return joiner == ZWJ && after.starts_with(pictograph);
+    }
+    let single = !after.starts_with(|c| is_invisible(c) && !is_direction_mark(c));
+    if !single || !(base.is_alphabetic() || is_mark(base)) {
+        return false;
+    }
+    // Arabic vowel marks belong to no script of their own.
+    let cursive = matches!(base, '\u{600}'..='\u{8ff}')
+        || [JoiningType::DualJoining, JoiningType::RightJoining]
+            .contains(&CodePointMapData::<JoiningType>::new().get(base));
+    let indic = matches!(base, '\u{900}'..='\u{dff}' | '\u{11000}'..='\u{11fff}');
+    let unspaced = [
+        Script::Thai,
+        Script::Lao,
+        Script::Khmer,
+        Script::Myanmar,
+        Script::Tibetan,
+        Script::Javanese,
+        Script::Balinese,
+        Script::TaiTham,
+        Script::NewTaiLue,
+        Script::TaiViet,
+    ]
+    .contains(&script(base));
+    match joiner {
+        ZWJ | ZWNJ => {
+            cursive
+                || indic
+                || unspaced
+                || [Script::Hebrew, Script::Tifinagh].contains(&script(base))
+        }
+        ZWSP => unspaced,
+        '\u{180e}' => script(base) == Script::Mongolian,
+        _ => false,
+    }
+}
+
+/// The direction of a character that has one. A marker's brackets count as left-to-right, so that
+/// cleaning a marked text again judges it the same way.
+fn is_rtl(c: char) -> Option<bool> {
+    match CodePointMapData::<BidiClass>::new().get(c) {
+        _ if is_invisible(c) => None,
+        _ if is_bracket(c) || c == '⟧' => Some(false),
+        BidiClass::RightToLeft | BidiClass::ArabicLetter | BidiClass::ArabicNumber => Some(true),
+        BidiClass::LeftToRight => Some(false),
+        _ => None,
+    }
+}
+
+fn leads_to_rtl(text: &str) -> bool {
+    text.chars()
+        .take(RTL_REACH)
+        .take_while(|&c| !is_invisible(c) && !c.is_control())
+        .find_map(is_rtl)
+        == Some(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cut_misses_no_invisible_character() {
+        let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+        let missed = ('\0'..=char::MAX)
+            .find(|&c| (ignorable.contains(c) || is_bidi_control(c)) && !is_invisible(c));
+        assert_eq!(missed, None);
+    }
+}

@@ -1,0 +1,108 @@
+//! Where a view's text, counts and findings collect.
+
+use std::fmt::{self, Write};
+
+use ttyward_grammar::Span;
+
+use crate::color::{legible, paint};
+use crate::line::Row;
+use crate::rule::Rule;
+use crate::style::Style;
+use crate::unicode::Context;
+use crate::{
+    Findings, Options, Output, Removed, SourceMap, Untrusted, View, Withheld, WithheldKind,
+};
+
+pub(crate) struct Writer {
+    pub(crate) out: Output,
+    pub(crate) removed: Removed,
+    pub(crate) findings: Findings,
+    pub(crate) line_no: u64,
+    pub(crate) view: View,
+    pub(crate) trace: bool,
+    pub(crate) context: Context,
+    /// The first lines that held invalid bytes, to guess their encoding from.
+    pub(crate) invalid_sample: Vec<u8>,
+    /// The style that the color view's text is left in.
+    painted: Style,
+}
+
+impl Writer {
+    pub(crate) fn new(options: &Options) -> Self {
+        Self {
+            out: Output::default(),
+            removed: Removed::default(),
+            findings: Findings::default(),
+            line_no: 1,
+            view: options.view,
+            trace: options.trace,
+            context: Context::default(),
+            invalid_sample: Vec::new(),
+            painted: Style::default(),
+        }
+    }
+
+    pub(crate) fn raise(&mut self, rule: Rule) {
+        self.findings.raise(rule.name, rule.severity, self.line_no, rule.message);
+    }
+
+    /// Writes text that is known to be inert.
+    #[inline]
+    pub(crate) fn literal(&mut self, text: &str, style: Style, source: Span) {
+        self.paint(style);
+        if self.trace {
+            self.out.map.push(self.out.text.len(), text.len(), source, true);
+        }
+        self.out.text.0.push_str(text);
+    }
+
+    pub(crate) fn marker(&mut self, content: fmt::Arguments<'_>, source: Span) {
+        self.paint(Style::default());
+        let start = self.out.text.len();
+        _ = write!(self.out.text.0, "⟦{content}⟧");
+        if self.trace {
+            self.out.map.push(start, self.out.text.len() - start, source, false);
+        }
+        self.context = Context::default();
+    }
+
+    /// Writes LF, or the data view's CR LF.
+    #[inline]
+    pub(crate) fn line_end(&mut self, end: &str, source: Span) {
+        self.literal(end, Style::default(), source);
+        self.line_no += 1;
+        self.context = Context::default();
+    }
+
+    #[inline]
+    pub(crate) fn paint(&mut self, style: Style) {
+        if self.view == View::Color && legible(style) != self.painted {
+            self.painted = legible(style);
+            paint(self.painted, &mut self.out.text.0);
+        }
+    }
+
+    pub(crate) fn withhold_row(
+        &mut self,
+        kind: WithheldKind,
+        row: &Row,
+        range: std::ops::Range<usize>,
+    ) {
+        if self.trace {
+            let mut map = SourceMap::default();
+            for (piece, run) in row.pieces(range.clone()) {
+                map.push(piece.start - range.start, piece.len(), run.source_of(&piece), true);
+            }
+            self.withhold(kind, row.text[range].to_owned(), map);
+        }
+    }
+
+    pub(crate) fn withhold(&mut self, kind: WithheldKind, text: String, map: SourceMap) {
+        self.out.withheld.push(Withheld {
+            kind,
+            line_no: self.line_no,
+            text: Untrusted::new(text),
+            map,
+        });
+    }
+}
