@@ -1,32 +1,30 @@
-//! The records of ttyward.
+//! The records of ttyward: what a run did, in fields that its output cannot forge.
+//!
+//! Each record serialises to the JSON that the CLI prints, and has a JSON Schema. This crate does
+//! no I/O.
+//!
+//! ```
+//! use ttyward_envelope::{CommandRecord, Envelope, Origin, RunId};
+//!
+//! let id: RunId = "7f3a9c21d4e8".parse()?;
+//! let run = Envelope::new(id, Origin::Supervisor, CommandRecord::default(), jiff::Timestamp::UNIX_EPOCH);
+//! assert!(run.frame().to_string().starts_with("⟦run 7f3a9c21d4e8: untrusted output⟧\n"));
+//! # Ok::<(), ttyward_envelope::InvalidId>(())
+//! ```
 
+#![forbid(unsafe_code)]
+
+mod frame;
+mod id;
 mod limits;
+mod run;
 mod status;
+mod text;
 
+pub use frame::Frame;
+pub use id::{InvalidId, RunId};
 pub use limits::{Limits, OnLimit};
+pub use run::{CommandRecord, Envelope, Origin, State, Trust};
 pub use status::{ChunkOrder, Containment, End, Mode, Observed, SpawnFailure, Status, StoppedBy};
-pub use stream::Stream;
-
-mod stream {
-    /// One of a child's two output streams.
-    #[derive(
-        Clone,
-        Copy,
-        Debug,
-        PartialEq,
-        Eq,
-        Hash,
-        PartialOrd,
-        Ord,
-        serde::Serialize,
-        serde::Deserialize,
-        schemars::JsonSchema,
-    )]
-    #[serde(rename_all = "snake_case")]
-    pub enum Stream {
-        /// Standard output.
-        Stdout,
-        /// Standard error.
-        Stderr,
-    }
-}
+pub use text::{Risk, StreamRecord, TextRecord};
+pub use ttyward_view::Stream;

@@ -1,0 +1,157 @@
+//! The frame: a run as text, between two lines that output cannot forge.
+
+use std::fmt;
+
+use ttyward_view::{Severity, Stream, View, one_line};
+
+use crate::{End, Envelope, RunId, State, StoppedBy};
+
+/// A run's text between its opening and closing lines. It ends with a newline.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a>(&'a Envelope);
+
+impl Envelope {
+    /// The run as text for a model or a person.
+    pub fn frame(&self) -> Frame<'_> {
+        Frame(self)
+    }
+
+    /// How the run ended, in words such as `exit 2` or `signal 9`.
+    pub fn outcome(&self) -> String {
+        let status = &self.status;
+        match (self.state, &status.spawn_error, status.exit_code, status.signal) {
+            (State::Running, ..) => "still running".to_owned(),
+            (State::Incomplete, ..) => "incomplete, its supervisor died".to_owned(),
+            (_, Some(error), ..) => format!("not started: {}", one_line(error)),
+            (_, _, Some(code), _) => format!("exit {code}"),
+            (_, _, _, Some(signal)) => format!("signal {signal}"),
+            _ if status.left_running => "no status, left running".to_owned(),
+            _ => "no status".to_owned(),
+        }
+    }
+
+    /// What ended the run early, in words such as `stopped by timeout`.
+    pub fn stop_reason(&self) -> Option<&'static str> {
+        Some(match self.status.stopped_by? {
+            StoppedBy::Timeout => "stopped by timeout",
+            StoppedBy::IdleTimeout => "stopped by idle_timeout",
+            StoppedBy::OutputLimit => "stopped by output_limit",
+            StoppedBy::RateLimit => "stopped by rate_limit",
+            StoppedBy::Cancelled => "cancelled",
+        })
+    }
+}
+
+impl Frame<'_> {
+    /// The first line, for a reader who gets the text as it comes.
+    pub fn opening(run_id: &RunId) -> String {
+        format!("⟦run {run_id}: untrusted output⟧\n")
+    }
+
+    /// The line before text from `stream`, when the text so far was from the other.
+    pub fn switch_to(stream: Stream) -> String {
+        format!("⟦{stream}⟧\n")
+    }
+
+    /// The last line: the status, the time, and whatever else applies.
+    pub fn closing(&self) -> String {
+        let run = self.0;
+        let mut parts = vec![format!("{}, {:.1}s", run.outcome(), run.duration_ms as f64 / 1000.0)];
+        parts.extend(run.stop_reason().map(str::to_owned));
+        parts.extend([self.cutoff(), self.omitted(), self.encoding()].into_iter().flatten());
+        let removed = run.stdout.removed + run.stderr.removed;
+        parts.extend(
+            counted(removed.controls(), "control").map(|controls| format!("{controls} removed")),
+        );
+        parts.extend(counted(removed.overwritten_frames, "redraw"));
+        parts.extend(self.findings());
+        format!("⟦end {}: {}⟧\n", run.run_id, parts.join("; "))
+    }
+
+    fn cutoff(&self) -> Option<String> {
+        let open = match (self.0.stdout.end, self.0.stderr.end) {
+            _ if self.0.state != State::Finished => return None,
+            (End::Eof, End::Eof) => return None,
+            (End::Cutoff, End::Eof) => "stdout",
+            (End::Eof, End::Cutoff) => "stderr",
+            (End::Cutoff, End::Cutoff) => "stdout and stderr",
+        };
+        Some(format!("cutoff: {open} still open"))
+    }
+
+    fn omitted(&self) -> Option<String> {
+        let cuts = || self.0.stdout.omitted.iter().chain(&self.0.stderr.omitted);
+        let amount = if cuts().all(|cut| cut.first_line == cut.last_line) {
+            counted(cuts().map(|cut| cut.bytes).sum(), "byte")
+        } else {
+            counted(
+                cuts().map(|cut| (cut.last_line + 1).saturating_sub(cut.first_line)).sum(),
+                "line",
+            )
+        }?;
+        Some(format!("{amount} omitted"))
+    }
+
+    /// Text that was decoded in a way that the reader may not expect.
+    fn encoding(&self) -> Option<String> {
+        let advice = self.0.risk.findings.iter().find(|finding| finding.rule == "invalid_encoding");
+        let other = [&self.0.stdout.encoding, &self.0.stderr.encoding]
+            .into_iter()
+            .find(|name| *name != "UTF-8");
+        let advice = advice.map(|finding| one_line(&finding.message).replace(';', ","));
+        advice.or(other.map(|name| format!("read as {}", one_line(name))))
+    }
+
+    fn findings(&self) -> Option<String> {
+        let mut findings: Vec<_> = self
+            .0
+            .risk
+            .findings
+            .iter()
+            .filter(|finding| finding.severity > Severity::Info)
+            .collect();
+        findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), &finding.rule));
+        let mut rules: Vec<String> = Vec::new();
+        for rule in findings.iter().map(|finding| one_line(&finding.rule).into()) {
+            if !rules.contains(&rule) {
+                rules.push(rule);
+            }
+        }
+        let total = counted(findings.len() as u64, "finding")?;
+        let more = counted(self.0.risk.findings_omitted, "other")
+            .map(|others| format!(", and {others} not listed"));
+        Some(format!("{total}: {}{}", rules.join(", "), more.unwrap_or_default()))
+    }
+}
+
+impl fmt::Display for Frame<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let run = self.0;
+        f.write_str(&Self::opening(&run.run_id))?;
+        for stream in [Stream::Stdout, Stream::Stderr] {
+            let text = &run.stream(stream).text;
+            if text.is_empty() {
+                continue;
+            }
+            if stream == Stream::Stderr {
+                f.write_str(&Self::switch_to(stream))?;
+            }
+            // The data view lets brackets through, which would let output close the frame.
+            match run.view {
+                View::Data => f.write_str(
+                    &text.replace('⟦', "⟦U+27E6⟧").replace('〚', "⟦U+301A⟧").replace('\r', ""),
+                )?,
+                _ => f.write_str(text)?,
+            }
+            if !text.ends_with('\n') {
+                f.write_str("\n")?;
+            }
+        }
+        f.write_str(&self.closing())
+    }
+}
+
+/// `count` and its noun, unless it is zero.
+fn counted(count: u64, noun: &str) -> Option<String> {
+    (count > 0).then(|| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+}

@@ -1,0 +1,170 @@
+//! The record of one run.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ttyward_view::{Inert, Stream, View};
+
+use crate::{
+    ChunkOrder, Containment, Limits, Mode, Risk, RunId, SpawnFailure, Status, StoppedBy,
+    StreamRecord,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+enum RunSchema {
+    #[serde(rename = "ttyward.run/1")]
+    V1,
+}
+
+/// What a run did. The child's words are only in the `text` of `stdout` and `stderr`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Envelope {
+    /// The name and version of this format.
+    schema: RunSchema,
+    /// The run's identity.
+    pub run_id: RunId,
+    /// How far the output can be trusted.
+    pub trust: Trust,
+    /// Who observed the run.
+    pub origin: Origin,
+    /// Whether this record is complete.
+    pub state: State,
+    /// What was run.
+    pub command: CommandRecord,
+    /// How the output was connected.
+    pub mode: Mode,
+    /// When the run began.
+    pub started_at: Timestamp,
+    /// How long it took.
+    pub duration_ms: u64,
+    /// How it ended.
+    pub status: Status,
+    /// The view that the text is in.
+    pub view: View,
+    /// Standard output, or all output if the mode has one stream.
+    pub stdout: StreamRecord,
+    /// Standard error.
+    pub stderr: StreamRecord,
+    /// What was suspect.
+    #[serde(flatten)]
+    pub risk: Risk,
+    /// The limits in force, if the run was supervised.
+    pub limits: Option<Limits>,
+    /// The most bytes of text that both streams together may have here.
+    pub budget_bytes: Option<u64>,
+    /// Which descendants a stop could reach, if a child was started.
+    pub containment: Option<Containment>,
+    /// The order in which output was read.
+    pub order: ChunkOrder,
+}
+
+/// How far output can be trusted. Nothing raises it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Trust {
+    /// It is what a program printed, and no more.
+    #[default]
+    Untrusted,
+}
+
+/// Who observed a run. Only the supervisor observes a status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// ttyward ran the command itself.
+    Supervisor,
+}
+
+/// Whether a run's record is complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum State {
+    /// The run is going on.
+    Running,
+    /// The record is complete.
+    Finished,
+    /// The supervisor died before it could complete the record.
+    Incomplete,
+}
+
+/// A command, in the line view and as far as the privacy policy allows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CommandRecord {
+    /// The program and its arguments.
+    pub argv: Vec<Inert>,
+    /// The file that the program's name led to.
+    pub executable: Option<Inert>,
+    /// The working folder.
+    pub cwd: Option<Inert>,
+}
+
+impl Envelope {
+    /// The record of a run that has just begun.
+    pub fn new(
+        run_id: RunId,
+        origin: Origin,
+        command: CommandRecord,
+        started_at: Timestamp,
+    ) -> Self {
+        Self {
+            schema: RunSchema::V1,
+            run_id,
+            trust: Trust::Untrusted,
+            origin,
+            state: State::Running,
+            command,
+            mode: Mode::default(),
+            started_at,
+            duration_ms: 0,
+            status: Status::default(),
+            view: View::default(),
+            stdout: StreamRecord::default(),
+            stderr: StreamRecord::default(),
+            risk: Risk::default(),
+            limits: None,
+            budget_bytes: None,
+            containment: None,
+            order: ChunkOrder::default(),
+        }
+    }
+
+    /// One of the two streams.
+    pub fn stream(&self, stream: Stream) -> &StreamRecord {
+        match stream {
+            Stream::Stdout => &self.stdout,
+            Stream::Stderr => &self.stderr,
+        }
+    }
+
+    /// One of the two streams, to fill in.
+    pub fn stream_mut(&mut self, stream: Stream) -> &mut StreamRecord {
+        match stream {
+            Stream::Stdout => &mut self.stdout,
+            Stream::Stderr => &mut self.stderr,
+        }
+    }
+
+    /// The code that a wrapper should exit with: the child's, 128 plus its signal, 124 after a
+    /// limit, 126 or 127 if it could not start, and otherwise 125. It is 0 only after a success.
+    pub fn exit_code(&self) -> u8 {
+        let Status { exit_code, signal, stopped_by, spawn_failure, interrupted_by, .. } =
+            self.status;
+        let code = match (spawn_failure, stopped_by) {
+            (Some(SpawnFailure::NotFound), _) => Some(127),
+            (Some(SpawnFailure::NotExecutable), _) => Some(126),
+            (Some(SpawnFailure::Setup), _) => None,
+            (None, None) => exit_code.or(signal.map(|signal| 128 + signal)),
+            (None, Some(StoppedBy::Cancelled)) => interrupted_by
+                .or(signal)
+                .map(|signal| 128 + signal)
+                .or(exit_code.filter(|&code| code != 0)),
+            (None, Some(_)) => Some(124),
+        };
+        code.and_then(|code| u8::try_from(code).ok()).unwrap_or(125)
+    }
+}
