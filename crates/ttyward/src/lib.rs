@@ -1,0 +1,44 @@
+//! Run a command and get an inert, bounded, honest transcript.
+//!
+//! A command's output is untrusted input. [`Run`] starts the command under limits and returns an
+//! [`Envelope`], whose text drives no terminal and whose status the output cannot forge.
+//!
+//! ```
+//! let run = ttyward::Run::new("sh").args(["-c", r"printf '\033[31mfailed\033[0m\n'; exit 2"]);
+//! let envelope = run.blocking_output();
+//! assert_eq!(envelope.stdout.text, "failed\n");
+//! assert_eq!(envelope.status.exit_code, Some(2));
+//! print!("{}", envelope.frame());
+//! ```
+//!
+//! [`Clean`] does the same for bytes that you already have, or for a stream.
+//!
+//! ```
+//! let record = ttyward::Clean::default().bytes(b"check failed\rcheck passed\n");
+//! assert_eq!(record.stream.text, "check passed⟦overwritten: 12 chars⟧\n");
+//! assert_eq!(record.risk.findings[0].rule, "overwritten_text");
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod clean;
+mod command_record;
+mod pipeline;
+mod run;
+mod session;
+
+pub use clean::{Clean, CleanWriter};
+pub use command_record::RecordCommand;
+pub use run::Run;
+pub use session::{Session, Text};
+pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
+pub use ttyward_envelope as envelope;
+pub use ttyward_envelope::{Envelope, Limits, OnLimit, TextRecord};
+pub use ttyward_view as view;
+pub use ttyward_view::{
+    Budget, CrPolicy, Encoding, Finding, Inert, Options, Severity, Stream, View, one_line,
+};
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

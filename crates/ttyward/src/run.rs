@@ -1,0 +1,130 @@
+//! Describing a run.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ttyward_capture::{Command, Stdin};
+use ttyward_envelope::{Envelope, Limits, Mode};
+use ttyward_view::{Budget, Options};
+
+use crate::{RecordCommand, Session};
+
+/// A command, with the limits and the view to run it under.
+///
+/// Running it cannot fail: a program that could not start is reported in the envelope's status.
+/// It installs no signal handler and reaps no other child, and it needs no particular executor.
+///
+/// ```
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() {
+/// use std::time::Duration;
+///
+/// let envelope = ttyward::Run::new("echo").args(["hi"]).timeout(Duration::from_secs(60)).output().await;
+/// assert!(envelope.status.success());
+/// # }
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Run {
+    pub(crate) command: Command,
+    pub(crate) options: Options,
+    pub(crate) budget: Budget,
+    pub(crate) record_command: RecordCommand,
+}
+
+impl Run {
+    /// A run of `program`, with the default limits, the readable view and a budget of 24 KiB.
+    pub fn new(program: impl Into<OsString>) -> Self {
+        Self {
+            command: Command::new(program),
+            options: Options::default(),
+            budget: Budget::default(),
+            record_command: RecordCommand::default(),
+        }
+    }
+
+    fn with(self, change: impl FnOnce(Command) -> Command) -> Self {
+        Self { command: change(self.command), ..self }
+    }
+
+    /// Adds arguments.
+    pub fn args(self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.with(|command| command.args(args))
+    }
+
+    /// Sets the child's working folder.
+    pub fn cwd(self, folder: impl Into<PathBuf>) -> Self {
+        self.with(|command| command.cwd(folder))
+    }
+
+    /// Sets a variable for the child, over any that we set.
+    pub fn env(self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.with(|command| command.env(name, value))
+    }
+
+    /// Leaves pagers, editors, prompts and colour as the environment has them.
+    pub fn keep_env(self, keep: bool) -> Self {
+        self.with(|command| command.keep_env(keep))
+    }
+
+    /// Sets the child's input, which is empty by default.
+    pub fn stdin(self, stdin: Stdin) -> Self {
+        self.with(|command| command.stdin(stdin))
+    }
+
+    /// Sets how the child's output is connected.
+    pub fn mode(self, mode: Mode) -> Self {
+        self.with(|command| command.mode(mode))
+    }
+
+    /// Sets all limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        self.with(|command| command.limits(limits))
+    }
+
+    /// Sets the longest the child may run.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        let mut limits = self.command.get_limits().clone();
+        limits.timeout = Some(timeout);
+        self.limits(limits)
+    }
+
+    /// Sets the view.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Caps the text of both streams together.
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Sets how much of the command goes into the envelope.
+    pub fn record_command(self, record_command: RecordCommand) -> Self {
+        Self { record_command, ..self }
+    }
+
+    /// For a program whose job is this run. It forwards INT, TERM, HUP and QUIT to the child, resets
+    /// an ignored SIGCHLD, and on Linux forks a keeper, so that the whole tree can be stopped and
+    /// dies if the program is killed.
+    pub fn own_process(self) -> Self {
+        ttyward_capture::init_guard();
+        self.with(|command| command.guard(true).forward_signals(true))
+    }
+
+    /// Starts the child, for a caller that wants its text as it comes.
+    pub fn start(&self) -> Session {
+        Session::start(self)
+    }
+
+    /// Runs the child to its end. Dropping the future stops the child and its process group.
+    pub async fn output(&self) -> Envelope {
+        self.start().finish().await
+    }
+
+    /// Runs the child to its end, and blocks until then.
+    pub fn blocking_output(&self) -> Envelope {
+        self.start().blocking_finish()
+    }
+}
