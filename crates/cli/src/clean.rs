@@ -1,0 +1,123 @@
+//! `ttyward clean`.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use ttyward::envelope::End;
+use ttyward::{Budget, Clean, TextRecord};
+
+use crate::view_args::ViewArgs;
+use crate::{print, units};
+
+const EXAMPLES: &str = "\
+Examples:
+  ttyward clean build.log                       Print a log as inert text
+  make 2>&1 | ttyward clean --view color        Filter a stream, and keep safe colours
+  ttyward clean --budget 8KiB --json build.log  Keep the ends and the errors, with counts
+  ttyward clean --encoding shift_jis old.log    Read a legacy encoding
+
+Findings above Low, and advice on the encoding, go to stderr. It exits 0, or 2 on an error.";
+
+/// How the JSON of a record starts, up to its text.
+const JSON_HEAD: &str = r#"{"schema":"ttyward.text/1","text":""#;
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct CleanArgs {
+    /// The file to clean [default: standard input]
+    file: Option<PathBuf>,
+    /// Print one JSON object with the text, the counts and the findings
+    #[arg(long)]
+    json: bool,
+    /// The most text to print, markers included
+    #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "none")]
+    budget: Budget,
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+pub(crate) fn clean(args: &CleanArgs) -> anyhow::Result<ExitCode> {
+    let path = args.file.as_ref().filter(|path| path.as_os_str() != "-");
+    let cannot_read = || {
+        format!(
+            "cannot read {}",
+            path.map_or("standard input".into(), |path| path.to_string_lossy())
+        )
+    };
+    let mut input: Box<dyn Read> = match path {
+        Some(path) => Box::new(open(path).with_context(cannot_read)?),
+        None => Box::new(io::stdin().lock()),
+    };
+    let settings = Clean::new(args.view.options()).budget(args.budget).digest(args.json);
+    let out = print::stdout()?;
+    let written = if args.json {
+        as_json(&settings, &mut input, &out)
+    } else {
+        filter(&settings, &mut input, &out)
+    };
+    let (record, read) = written.context("cannot write the output")?;
+    print::findings(&record.risk);
+    read.with_context(cannot_read)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn open(path: &PathBuf) -> io::Result<File> {
+    let file = File::open(path)?;
+    if file.metadata()?.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) }
+}
+
+/// Cleans all that can be read. A failure to read is given apart, as the text before it stands.
+fn filter(
+    settings: &Clean,
+    input: &mut dyn Read,
+    out: impl Write,
+) -> io::Result<(TextRecord, io::Result<()>)> {
+    let mut writer = settings.writer(out);
+    let mut buffer = vec![0; 64 * 1024];
+    let read = loop {
+        match input.read(&mut buffer) {
+            Ok(0) => break Ok(()),
+            Ok(len) => writer.write_all(&buffer[..len])?,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => break Err(error),
+        }
+    };
+    let mut record = writer.finish()?;
+    if read.is_err() {
+        record.stream.end = End::Cutoff;
+    }
+    Ok((record, read))
+}
+
+/// Streams the text into its place in the JSON, so that memory does not grow with it.
+fn as_json(
+    settings: &Clean,
+    input: &mut dyn Read,
+    mut out: &File,
+) -> io::Result<(TextRecord, io::Result<()>)> {
+    out.write_all(JSON_HEAD.as_bytes())?;
+    let (record, read) = filter(settings, input, JsonString(out))?;
+    let json = serde_json::to_string(&record)?;
+    let rest = json
+        .strip_prefix(JSON_HEAD)
+        .ok_or_else(|| io::Error::other("the record does not start with its text"))?;
+    out.write_all(format!("{rest}\n").as_bytes())?;
+    Ok((record, read))
+}
+
+/// Writes whole pieces of text as the inside of a JSON string.
+struct JsonString<'a>(&'a File);
+
+impl Write for JsonString<'_> {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        let quoted = serde_json::to_vec(str::from_utf8(text).map_err(io::Error::other)?)?;
+        self.0.write_all(&quoted[1..quoted.len() - 1]).map(|()| text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

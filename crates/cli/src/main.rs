@@ -1,0 +1,60 @@
+//! The `ttyward` binary: arguments and printing only.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod clean;
+mod config;
+mod live;
+mod manual;
+mod print;
+mod run;
+mod units;
+mod view_args;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    // `run` passes on its child's code, so its own failures need a code apart.
+    let is_run = args::command_position(&words).is_some_and(|at| words[at] == "run");
+    let failure = ExitCode::from(if is_run { 125 } else { 2 });
+    match dispatch(&words) {
+        Ok(code) => code,
+        Err(error) if print::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => match error.downcast_ref::<clap::Error>() {
+            Some(shown) if args::is_help(shown) => {
+                _ = shown.print();
+                if shown.use_stderr() { failure } else { ExitCode::SUCCESS }
+            }
+            Some(usage) => {
+                print::notice(args::explain(usage));
+                failure
+            }
+            None => {
+                print::notice(format!("{error:#}"));
+                failure
+            }
+        },
+    }
+}
+
+fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
+    let typed = Cli::try_parse_from(words)?;
+    let cli = config::Config::load(typed.config.as_deref())?.apply(words)?.unwrap_or(typed);
+    if let Some(level) =
+        std::env::var("TTYWARD_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok())
+    {
+        tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
+    }
+    match cli.command {
+        Command::Run(args) => run::run(*args),
+        Command::Clean(args) => clean::clean(&args),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { command } => manual::man(&command),
+    }
+}

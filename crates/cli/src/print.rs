@@ -1,0 +1,42 @@
+//! Our own words, and writes that may meet a closed pipe.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+
+use ttyward::envelope::Risk;
+use ttyward::{Severity, one_line};
+
+/// Tells the user something on stderr. It may quote outside text, so it goes through the line view.
+pub(crate) fn notice(message: impl AsRef<str>) {
+    _ = io::stderr().write_all(format!("ttyward: {}\n", one_line(message.as_ref())).as_bytes());
+}
+
+/// Standard output without the line buffer, which would search every write for its last LF.
+pub(crate) fn stdout() -> io::Result<File> {
+    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Gives each finding above Low a line on stderr, and the advice on the encoding one.
+pub(crate) fn findings(risk: &Risk) {
+    let advice = risk.findings.iter().find(|finding| finding.rule == "invalid_encoding");
+    let serious: Vec<_> =
+        risk.findings.iter().filter(|finding| finding.severity > Severity::Low).collect();
+    for finding in serious.iter().copied().chain(advice) {
+        let stream = finding.stream.map(|stream| format!("{stream} ")).unwrap_or_default();
+        notice(format!(
+            "{stream}line {}: {} ({}): {}",
+            finding.line_no, finding.rule, finding.severity, finding.message
+        ));
+    }
+    if !serious.is_empty() && risk.findings_omitted > 0 {
+        notice(format!("{} more findings, of any severity, are not listed", risk.findings_omitted));
+    }
+}

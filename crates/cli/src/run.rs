@@ -1,0 +1,241 @@
+//! `ttyward run`.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use ttyward::envelope::Mode;
+use ttyward::{Budget, Envelope, Limits, OnLimit, RecordCommand, Run, Session, Stdin, View};
+
+use crate::args::choice;
+use crate::live::Live;
+use crate::print;
+use crate::units::{self, Limit};
+use crate::view_args::ViewArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  ttyward run -- cargo test                     Print the output in a frame, with the true status
+  ttyward run --json --timeout 5m -- make       Print one JSON object
+  ttyward run --merge -- sh -c 'make && ./app'  Keep the exact order of stdout and stderr
+  ttyward run --plain --stdin - -- sort         Act as a filter, with no frame
+
+It exits with the child's code, 128 plus its signal, 124 if a limit stopped it, 125 if ttyward
+failed, and 126 or 127 if the command could not start.
+
+Sizes and times take units (64KiB, 500ms, 10m); a bare number is bytes or seconds. `none` turns a
+limit off.";
+
+const ON_LIMIT: &[(&str, OnLimit, &str)] = &[
+    ("drain", OnLimit::Drain, "Keep reading and counting"),
+    ("stop", OnLimit::Stop, "Stop the child"),
+    ("return", OnLimit::Return, "Leave the child running, and report no status"),
+];
+
+const RECORD_COMMAND: &[(&str, RecordCommand, &str)] = &[
+    ("full", RecordCommand::Full, "The program and its arguments"),
+    ("program", RecordCommand::Program, "The program alone"),
+    ("none", RecordCommand::None, "Nothing"),
+];
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, override_usage = "ttyward run [OPTIONS] -- <COMMAND>...")]
+pub(crate) struct RunArgs {
+    /// The program and its arguments. No shell reads them
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+    /// Print the envelope as one JSON object
+    #[arg(long, overrides_with_all = ["plain", "live"])]
+    json: bool,
+    /// Print each stream to its own as it comes, with no frame
+    #[arg(long, overrides_with = "json")]
+    plain: bool,
+    /// Print lines as they come [default on a terminal]
+    #[arg(long, overrides_with = "no_live")]
+    live: bool,
+    /// Print at the end, even on a terminal
+    #[arg(long)]
+    no_live: bool,
+    /// The most text of both streams together [default: 24KiB, or none with --plain or --live]
+    #[arg(long, value_name = "SIZE", value_parser = units::budget)]
+    budget: Option<Budget>,
+    /// How much of the command goes into the record
+    #[arg(long, value_name = "POLICY", value_parser = choice(RECORD_COMMAND), default_value = "full")]
+    record_command: RecordCommand,
+    #[command(flatten)]
+    view: ViewArgs,
+    #[command(flatten)]
+    child: ChildArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The child")]
+struct ChildArgs {
+    /// Give stdout and stderr one pipe, for their exact order
+    #[arg(long)]
+    merge: bool,
+    /// Give the child this file as input, or ours for `-` [default: no input]
+    #[arg(long, value_name = "FILE")]
+    stdin: Option<PathBuf>,
+    /// Run in this folder
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// Set a variable for the child
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// Leave pagers, editors, prompts and colour as they are set
+    #[arg(long)]
+    keep_env: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct LimitArgs {
+    /// Stop the child after this long [default: 30m]
+    #[arg(long, value_name = "TIME", value_parser = units::time_limit)]
+    timeout: Option<Limit<Duration>>,
+    /// Stop the child when it has printed nothing for this long
+    #[arg(long, value_name = "TIME", value_parser = units::time_limit)]
+    idle_timeout: Option<Limit<Duration>>,
+    /// Stop the child when it has printed more than this [default: 1GiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::size_limit)]
+    max_output: Option<Limit<u64>>,
+    /// Stop the child when it prints more than this in a second
+    #[arg(long, value_name = "SIZE", value_parser = units::size_limit)]
+    max_rate: Option<Limit<u64>>,
+    /// Keep this much of each stream, half head and half tail [default: 16MiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
+    retain: Option<u64>,
+    /// What to do when a stream passes --retain
+    #[arg(long, value_name = "POLICY", value_parser = choice(ON_LIMIT), default_value = "drain")]
+    on_limit: OnLimit,
+    /// Wait this long between TERM and KILL [default: 2s]
+    #[arg(long, value_name = "TIME", value_parser = units::time)]
+    kill_grace: Option<Duration>,
+    /// Read pipes that are still open for this long after the child exits [default: 200ms]
+    #[arg(long, value_name = "TIME", value_parser = units::time)]
+    drain: Option<Duration>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl LimitArgs {
+    fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        limits.timeout = self.timeout.map_or(limits.timeout, |limit| limit.0);
+        limits.idle_timeout = self.idle_timeout.and_then(|limit| limit.0);
+        limits.max_output = self.max_output.map_or(limits.max_output, |limit| limit.0);
+        limits.max_rate = self.max_rate.and_then(|limit| limit.0);
+        limits.retain = self.retain.unwrap_or(limits.retain);
+        limits.on_limit = self.on_limit;
+        limits.kill_grace = self.kill_grace.unwrap_or(limits.kill_grace);
+        limits.drain = self.drain.unwrap_or(limits.drain);
+        limits
+    }
+}
+
+impl ChildArgs {
+    fn describe(self, command: &[OsString]) -> anyhow::Result<Run> {
+        let (program, arguments) = command.split_first().context("no command was given")?;
+        let stdin = match self.stdin {
+            Some(path) if path.as_os_str() == "-" => Stdin::Forward,
+            Some(path) => Stdin::File(path),
+            None => {
+                if ttyward::stdin_has_data() {
+                    print::notice(
+                        "standard input is not passed to the command; add `--stdin -` to pass it",
+                    );
+                }
+                Stdin::Null
+            }
+        };
+        let mut run = Run::new(program).args(arguments).stdin(stdin).keep_env(self.keep_env);
+        run = self.env.into_iter().fold(run, |run, (name, value)| run.env(name, value));
+        run = self.cwd.into_iter().fold(run, Run::cwd);
+        Ok(run.mode(if self.merge { Mode::Merged } else { Mode::Pipes }))
+    }
+}
+
+pub(crate) fn run(args: RunArgs) -> anyhow::Result<ExitCode> {
+    let options = args.view.options();
+    if options.view == View::Data && !args.json && !args.plain {
+        bail!(
+            "the data view's markers can be forged, so it cannot go in a frame; add --json or --plain"
+        );
+    }
+    let out = print::stdout()?;
+    let live = !args.json && (args.plain || args.live || (!args.no_live && out.is_terminal()));
+    let budget = args.budget.unwrap_or(if live { Budget::Unlimited } else { Budget::default() });
+    let limits = args.limits.limits();
+    let retain = limits.retain;
+    let run = args
+        .child
+        .describe(&args.command)?
+        .options(options)
+        .limits(limits)
+        .record_command(args.record_command);
+    // Text that is printed as it comes need not be copied into the envelope too.
+    let run =
+        run.budget(if live && budget == Budget::Unlimited { Budget::Bytes(0) } else { budget });
+    let session = run.own_process().start();
+    let (envelope, printed) = if live {
+        print_live(session, Live::new(out, !args.plain, budget, retain))
+    } else {
+        let envelope = session.blocking_finish();
+        let printed = print_at_end(&envelope, args.json, &out);
+        (envelope, printed)
+    };
+    if let Some(error) = &envelope.status.spawn_error {
+        print::notice(error);
+    }
+    match printed {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        Err(error) => {
+            return Err(error).with_context(|| {
+                format!("cannot write the output of the run ({})", envelope.outcome())
+            });
+        }
+        Ok(()) if args.plain => {
+            envelope.stop_reason().into_iter().for_each(print::notice);
+            print::findings(&envelope.risk);
+        }
+        Ok(()) => {}
+    }
+    Ok(envelope.exit_code().into())
+}
+
+fn print_at_end(envelope: &Envelope, json: bool, out: &File) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(64 * 1024, out);
+    if json {
+        serde_json::to_writer(&mut out, envelope)?;
+        writeln!(out)?;
+    } else {
+        write!(out, "{}", envelope.frame())?;
+    }
+    out.flush()
+}
+
+fn print_live(mut session: Session, mut live: Live) -> (Envelope, io::Result<()>) {
+    let mut printed = live.open(session.id());
+    while printed.is_ok()
+        && let Some(next) = session.blocking_next()
+    {
+        printed = live.text(next.stream, &next.text);
+    }
+    if let Some(stopper) = session.stopper().filter(|_| printed.is_err()) {
+        stopper.stop();
+    }
+    let mut envelope = session.blocking_finish();
+    let printed = printed.and_then(|()| live.close(&mut envelope));
+    (envelope, printed)
+}
