@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -118,6 +120,14 @@ pub(crate) struct Output {
 
 impl Output {
     pub(crate) fn of(command: &mut Command) -> Result<Self> {
+        Self::signalled(command, None)
+    }
+
+    /// Sends the signal as soon as the file exists, which no sleep could time as surely.
+    pub(crate) fn signalled(
+        command: &mut Command,
+        mut signal: Option<(Signal, PathBuf)>,
+    ) -> Result<Self> {
         let started = Instant::now();
         let mut child = command
             .stdout(Stdio::piped())
@@ -131,6 +141,9 @@ impl Output {
         let status = loop {
             if let Some(status) = child.try_wait()? {
                 break status;
+            }
+            if let Some((signal, _)) = signal.take_if(|(_, file)| file.exists()) {
+                kill(Pid::from_raw(child.id().try_into()?), signal)?;
             }
             if remaining().is_zero() {
                 child.kill()?;

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use nix::sys::signal::Signal;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -14,6 +15,8 @@ pub(super) struct Case {
     pub(super) source: Source,
     pub(super) args: Vec<String>,
     pub(super) env: BTreeMap<String, String>,
+    /// Sent to ttyward once the script has created the file `ready`.
+    pub(super) signal: Option<Signal>,
     pub(super) expect: Expect,
 }
 
@@ -51,6 +54,7 @@ struct Entry {
     input: Option<String>,
     file: Option<PathBuf>,
     sh: Option<String>,
+    signal: Option<String>,
     #[serde(default)]
     args: Vec<String>,
     #[serde(default)]
@@ -120,7 +124,9 @@ impl Entry {
             expect.never_creates.is_none() || expect.wait_s.is_some(),
             "`never_creates` proves nothing without `wait_s`"
         );
-        Ok(Case { name: name.into(), source, args: self.args, env: self.env, expect })
+        let signal =
+            self.signal.map(|name| name.parse()).transpose().context("unknown `signal`")?;
+        Ok(Case { name: name.into(), source, args: self.args, env: self.env, signal, expect })
     }
 }
 

@@ -139,7 +139,8 @@ impl Trial<'_> {
                 command.args(["--", "cat"]).arg(self.sandbox.input(bytes)?)
             }
         };
-        Output::of(&mut command)
+        let ready = self.sandbox.work().join("ready");
+        Output::signalled(&mut command, self.case.signal.map(|signal| (signal, ready)))
     }
 
     fn ttyward(&self, subcommand: &str, flags: &[&str]) -> Command {
