@@ -1,0 +1,161 @@
+//! Arguments, the config file, printing and exit codes.
+
+mod common;
+
+use std::io::{BufRead, BufReader};
+
+use common::{Home, Printed};
+
+#[test]
+fn bad_input_gets_one_line_and_the_right_code() {
+    let home = Home::new();
+    home.write("plain", "");
+    home.ttyward(&["clean", "mis\nsing\x1b"]).refused(2, "cannot read mis sing: No such file");
+    home.ttyward(&["clean", "--json", "."]).refused(2, "is a directory");
+    home.ttyward(&["clean", "--encoding", "klingon"]).refused(2, "unknown encoding `klingon`");
+    home.ttyward(&["clean", "--view", "fancy"]).refused(2, "readable, strict");
+    home.ttyward(&["run", "--retain", "lots", "--", "true"]).refused(125, "expected a size");
+    home.ttyward(&["--config", "gone", "run", "true"]).refused(125, "config gone");
+    home.ttyward(&["run"]).refused(125, "COMMAND");
+    home.ttyward(&["run", "--view", "data", "--", "true"]).refused(125, "--json or --plain");
+    home.ttyward(&["run", "--cwd", "gone", "--", "true"]).refused(125, "gone");
+    home.ttyward(&["run", "--", "./plain"]).refused(126, "plain");
+    home.ttyward(&["run", "--", "no-such-program"]).refused(127, "no-such-program");
+}
+
+#[test]
+fn the_config_gives_defaults_that_flags_override() {
+    let home = Home::new();
+    home.write(
+        ".config/ttyward/config.toml",
+        "[run]\ntimeout = \"5m\"\nkill_grace = 1\nplain = true\nenv = [\"A=1\"]\n",
+    );
+    let limits =
+        &home.ttyward(&["run", "--json", "--kill-grace", "3s", "--", "true"]).json()["limits"];
+    assert_eq!((&limits["timeout_ms"], &limits["kill_grace_ms"]), (&300_000.into(), &3000.into()));
+    assert_eq!(home.ttyward(&["run", "--", "printenv", "A"]).stdout, "1\n");
+}
+
+#[test]
+fn a_config_is_read_as_people_save_it() {
+    let home = Home::new();
+    let text = "\u{feff}[clean]\r\n\r\nview = \"strict\"\r\n";
+    for bytes in
+        [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+    {
+        home.write("c.toml", bytes);
+        assert_eq!(home.piped(&["clean", "--config", "c.toml"], "\n").stdout, "\\x0a");
+    }
+}
+
+#[test]
+fn a_bad_config_names_its_fault() {
+    let home = Home::new();
+    for (text, cause) in [
+        ("\n[clean", "line 2"),
+        ("view = 1", "[clean]"),
+        ("[clean]\nveiw = 1", "`veiw`"),
+        ("[clean]\nbudget = \"x\"", "a size"),
+    ] {
+        home.write("c.toml", text);
+        home.ttyward(&["--config", "c.toml", "clean"]).refused(2, cause);
+    }
+}
+
+#[test]
+fn no_config_is_read_from_the_working_folder() {
+    let home = Home::new();
+    home.write("ttyward/config.toml", "broken");
+    assert!(
+        home.command(&["clean"]).env("XDG_CONFIG_HOME", ".").output().unwrap().status.success()
+    );
+}
+
+#[test]
+fn stdin_is_passed_only_on_request() {
+    let home = Home::new();
+    let withheld = home.piped(&["run", "--plain", "--", "cat"], "input\n");
+    assert!(withheld.stdout.is_empty() && withheld.stderr.contains("--stdin -"), "{withheld:?}");
+    assert_eq!(
+        home.piped(&["run", "--plain", "--stdin", "-", "--", "cat"], "input\n").stdout,
+        "input\n"
+    );
+}
+
+#[test]
+fn plain_keeps_the_streams_apart() {
+    let printed = Home::new().ttyward(&[
+        "run",
+        "--plain",
+        "--",
+        "sh",
+        "-c",
+        "printf out; printf err >&2; exit 3",
+    ]);
+    assert_eq!(
+        (printed.code, printed.stdout.as_str(), printed.stderr.as_str()),
+        (Some(3), "out", "err")
+    );
+}
+
+#[test]
+fn a_live_budget_gives_the_same_text_as_a_late_one() {
+    let home = Home::new();
+    let late = home.ttyward(&["run", "--json", "--budget", "2000", "--", "seq", "9000"]).json();
+    assert_eq!(
+        home.ttyward(&["run", "--plain", "--budget", "2000", "--", "seq", "9000"]).stdout,
+        late["stdout"]["text"]
+    );
+}
+
+#[test]
+fn live_lines_come_early_and_a_signal_keeps_them() {
+    let home = Home::new();
+    let mut child = home
+        .command(&["run", "--live", "--", "sh", "-c", "echo ready; exec sleep 600"])
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.nth(1).unwrap(), "ready");
+    rustix::process::kill_process(
+        rustix::process::Pid::from_child(&child),
+        rustix::process::Signal::TERM,
+    )
+    .unwrap();
+    assert!(lines.next().unwrap().contains("; cancelled"));
+    assert_eq!(child.wait().unwrap().code(), Some(143));
+}
+
+#[test]
+fn a_closed_stdout_ends_a_command_silently() {
+    let home = Home::new();
+    for args in [
+        &["clean", "/dev/zero"][..],
+        &["run", "--plain", "--max-output", "none", "--", "yes"],
+        &["man"],
+    ] {
+        let closed = std::io::pipe().unwrap().1;
+        assert_eq!(Printed::from(home.command(args).stdout(closed).output().unwrap()).stderr, "");
+    }
+}
+
+#[test]
+fn clean_reports_serious_findings_on_stderr() {
+    let printed =
+        Home::new().piped(&["clean"], b"a\n\x1b[8mb\x1b[m\x1b]2;t\x07\ncaf\xe9 cr\xe8me\n");
+    let lines: Vec<_> = printed.stderr.lines().collect();
+    assert!(
+        lines.len() == 2
+            && lines[0].contains("line 2: concealed_text")
+            && lines[1].contains("--encoding windows-1252"),
+        "{lines:?}"
+    );
+}
+
+#[test]
+fn completions_and_man_pages_cover_the_flags() {
+    let home = Home::new();
+    assert!(home.ttyward(&["completions", "bash"]).stdout.contains("--idle-timeout"));
+    assert!(home.ttyward(&["man", "run"]).stdout.contains(r"idle\-timeout"));
+    assert!(home.ttyward(&["run", "--help"]).stdout.contains("Examples:"));
+}
