@@ -34,6 +34,7 @@ impl fmt::Debug for Chunk {
 
 /// Everything that the supervisor saw of a run.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Outcome {
     /// How the child ended, as far as that was seen.
     pub status: Status,
@@ -53,6 +54,7 @@ pub struct Outcome {
 
 /// What was read from one stream.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Captured {
     /// The number of bytes read.
     pub observed_bytes: u64,

@@ -14,6 +14,7 @@ use crate::{SpawnError, sys};
 
 /// What the child reads. It is never given a terminal's descriptor, which it could write to.
 #[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stdin {
     /// The null device: a prompt sees the end of input at once.
     #[default]

@@ -72,9 +72,14 @@ pub(crate) fn is_help(error: &clap::Error) -> bool {
 /// A usage error as one line.
 pub(crate) fn explain(error: &clap::Error) -> String {
     let text = error.render().to_string();
-    let wanted = text
-        .split("\n\n")
-        .filter(|part| !part.starts_with("Usage:") && !part.starts_with("For more information"));
+    let text = text
+        .lines()
+        .filter(|line| !line.contains("as a value, use"))
+        .collect::<Vec<_>>()
+        .join("\n");
+    let wanted = text.split("\n\n").filter(|part| {
+        !part.trim().starts_with("Usage:") && !part.starts_with("For more information")
+    });
     let parts: Vec<String> =
         wanted.map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     parts.join("; ").trim_start_matches("error: ").to_owned()

@@ -52,14 +52,17 @@ pub(crate) fn clean(args: &CleanArgs) -> anyhow::Result<ExitCode> {
         None => Box::new(io::stdin().lock()),
     };
     let settings = Clean::new(args.view.options()).budget(args.budget).digest(args.json);
-    let out = print::stdout()?;
+    let mut out = Counted { inner: print::stdout()?, count: 0 };
     let written = if args.json {
-        as_json(&settings, &mut input, &out)
+        as_json(&settings, &mut input, &mut out)
     } else {
-        filter(&settings, &mut input, &out)
+        filter(&settings, &mut input, &mut out)
     };
     let (record, read) = written.context("cannot write the output")?;
     print::findings(&record.risk);
+    if record.stream.truncated && out.count == 0 {
+        print::notice(print::BUDGET_TOO_SMALL);
+    }
     read.with_context(cannot_read)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -96,7 +99,7 @@ fn filter(
 fn as_json(
     settings: &Clean,
     input: &mut dyn Read,
-    mut out: &File,
+    out: &mut Counted,
 ) -> io::Result<(TextRecord, io::Result<()>)> {
     out.write_all(JSON_HEAD.as_bytes())?;
     let (record, read) = filter(settings, input, JsonString(out))?;
@@ -109,7 +112,7 @@ fn as_json(
 }
 
 /// Writes whole pieces of text as the inside of a JSON string.
-struct JsonString<'a>(&'a File);
+struct JsonString<'a>(&'a mut Counted);
 
 impl Write for JsonString<'_> {
     fn write(&mut self, text: &[u8]) -> io::Result<usize> {
@@ -119,5 +122,20 @@ impl Write for JsonString<'_> {
 
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
+    }
+}
+
+struct Counted {
+    inner: File,
+    count: usize,
+}
+
+impl Write for Counted {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.inner.write(bytes).inspect(|written| self.count += written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
     }
 }

@@ -15,6 +15,9 @@ const MAX_SIZE: u64 = 1 << 20;
 /// The commands whose flags can have defaults.
 const COMMANDS: [&str; 2] = ["run", "clean"];
 
+/// Flags that exclude each other, so that typing one drops the others' defaults.
+const FORMS: [&str; 3] = ["--json", "--plain", "--live"];
+
 #[derive(Default)]
 pub(crate) struct Config {
     path: PathBuf,
@@ -51,7 +54,11 @@ impl Config {
         else {
             return Ok(None);
         };
-        let parsed = flags(name, table).and_then(|defaults| {
+        let parsed = flags(name, table).and_then(|mut defaults| {
+            let is_form = |word: &OsString| FORMS.iter().any(|form| word == form);
+            if words.iter().take_while(|word| *word != "--").any(is_form) {
+                defaults.retain(|flag| !is_form(flag));
+            }
             let all =
                 [&words[..1], &words[at..=at], &defaults, &words[1..at], &words[at + 1..]].concat();
             Cli::try_parse_from(all).map_err(|error| anyhow!(args::explain(&error)))

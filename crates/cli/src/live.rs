@@ -55,7 +55,7 @@ impl Live {
                     stream,
                     record.text.get(self.printed[stream as usize]..).unwrap_or_default(),
                 )?,
-                None => record.omitted.clear(),
+                None => record.set_excerpt(Default::default(), false),
             }
         }
         if self.framed { self.own_line(&run.frame().closing()) } else { Ok(()) }

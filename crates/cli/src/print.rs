@@ -7,6 +7,9 @@ use std::os::fd::AsFd;
 use ttyward::envelope::Risk;
 use ttyward::{Severity, one_line};
 
+pub(crate) const BUDGET_TOO_SMALL: &str =
+    "text was omitted, and the budget is too small even for the marker";
+
 /// Tells the user something on stderr. It may quote outside text, so it goes through the line view.
 pub(crate) fn notice(message: impl AsRef<str>) {
     _ = io::stderr().write_all(format!("ttyward: {}\n", one_line(message.as_ref())).as_bytes());

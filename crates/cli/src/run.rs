@@ -28,7 +28,7 @@ It exits with the child's code, 128 plus its signal, 124 if a limit stopped it, 
 failed, and 126 or 127 if the command could not start.
 
 Sizes and times take units (64KiB, 500ms, 10m); a bare number is bytes or seconds. `none` turns a
-limit off.";
+limit off, and so does a timeout of 0.";
 
 const ON_LIMIT: &[(&str, OnLimit, &str)] = &[
     ("drain", OnLimit::Drain, "Keep reading and counting"),
@@ -49,10 +49,10 @@ pub(crate) struct RunArgs {
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
     /// Print the envelope as one JSON object
-    #[arg(long, overrides_with_all = ["plain", "live"])]
+    #[arg(long, conflicts_with_all = ["plain", "live"])]
     json: bool,
     /// Print each stream to its own as it comes, with no frame
-    #[arg(long, overrides_with = "json")]
+    #[arg(long)]
     plain: bool,
     /// Print lines as they come [default on a terminal]
     #[arg(long, overrides_with = "no_live")]
@@ -206,7 +206,23 @@ pub(crate) fn run(args: RunArgs) -> anyhow::Result<ExitCode> {
             });
         }
         Ok(()) if args.plain => {
-            envelope.stop_reason().into_iter().for_each(print::notice);
+            let signal = envelope
+                .status
+                .signal
+                .map(|_| format!("the command was ended by {}", envelope.outcome()));
+            envelope
+                .stop_reason()
+                .map(str::to_owned)
+                .or(signal)
+                .into_iter()
+                .chain(envelope.frame().cutoff())
+                .for_each(print::notice);
+            if [&envelope.stdout, &envelope.stderr]
+                .iter()
+                .any(|record| record.truncated && record.text.is_empty())
+            {
+                print::notice(print::BUDGET_TOO_SMALL);
+            }
             print::findings(&envelope.risk);
         }
         Ok(()) => {}

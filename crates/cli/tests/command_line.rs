@@ -17,6 +17,11 @@ fn bad_input_gets_one_line_and_the_right_code() {
     home.ttyward(&["run", "--retain", "lots", "--", "true"]).refused(125, "expected a size");
     home.ttyward(&["--config", "gone", "run", "true"]).refused(125, "config gone");
     home.ttyward(&["run"]).refused(125, "COMMAND");
+    home.ttyward(&["run", "--json", "--plain", "true"]).refused(125, "cannot be used with");
+    home.ttyward(&["run", "--timout", "1", "--", "true"]).refused(125, "exists: '--timeout'\n");
+    home.ttyward(&["run", "--plain", "--budget", "9", "--", "seq", "99"]).refused(0, "too small");
+    home.piped(&["clean", "--budget", "9"], "more than nine").refused(0, "too small");
+    home.ttyward(&["run", "--plain", "--", "sh", "-c", "kill -s KILL $$"]).refused(137, "signal 9");
     home.ttyward(&["run", "--view", "data", "--", "true"]).refused(125, "--json or --plain");
     home.ttyward(&["run", "--cwd", "gone", "--", "true"]).refused(125, "gone");
     home.ttyward(&["run", "--", "./plain"]).refused(126, "plain");

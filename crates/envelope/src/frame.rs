@@ -63,12 +63,18 @@ impl Frame<'_> {
         parts.extend(
             counted(removed.controls(), "control").map(|controls| format!("{controls} removed")),
         );
-        parts.extend(counted(removed.overwritten_frames, "redraw"));
+        let raised = |rule: &str| run.risk.findings.iter().any(|finding| finding.rule == rule);
+        parts.extend(counted(
+            removed.overwritten_frames,
+            if raised("overwritten_text") { "overwritten frame" } else { "redraw" },
+        ));
+        parts.extend(raised("screen_rewrite").then(|| "screen edits not applied".to_owned()));
         parts.extend(self.findings());
         format!("⟦end {}: {}⟧\n", run.run_id, parts.join("; "))
     }
 
-    fn cutoff(&self) -> Option<String> {
+    /// Which streams were still open when reading ended, in words.
+    pub fn cutoff(&self) -> Option<String> {
         let open = match (self.0.stdout.end, self.0.stderr.end) {
             _ if self.0.state != State::Finished => return None,
             (End::Eof, End::Eof) => return None,

@@ -217,7 +217,9 @@ impl Interpreter {
         let count = || usize::from(csi.first().max(1));
         match csi.final_byte {
             b'm' => self.style.apply(csi),
-            b'C' | b'a' | b'D' | b'G' | b'`' | b'K' if self.writer.view == View::Data => {
+            b'C' | b'a' | b'D' | b'G' | b'`' | b'K' | b'J' | b'X'
+                if self.writer.view == View::Data =>
+            {
                 self.writer.raise(rule::SCREEN_REWRITE)
             }
             b'C' | b'a' => self.editor.shift(Move::Right(count())),
@@ -228,10 +230,18 @@ impl Interpreter {
             }
             b'G' | b'`' => self.new_frame(span),
             b'K' => self.editor.erase(csi.first(), &mut self.writer),
+            b'X' => self.editor.erase_ahead(count(), &mut self.writer),
+            b'J' => {
+                // Clearing the whole screen hides earlier lines too, and they are shown.
+                if csi.first() < 2 {
+                    self.editor.erase(csi.first(), &mut self.writer);
+                }
+                self.writer.raise(rule::SCREEN_REWRITE);
+            }
             b's' => self.saved_style = self.style,
             b'u' => self.restore_cursor(),
-            b'@' | b'A' | b'B' | b'E' | b'F' | b'H' | b'J' | b'L' | b'M' | b'P' | b'S' | b'T'
-            | b'X' | b'Z' | b'b' | b'd' | b'e' | b'f' => {
+            b'@' | b'A' | b'B' | b'E' | b'F' | b'H' | b'L' | b'M' | b'P' | b'S' | b'T' | b'Z'
+            | b'b' | b'd' | b'e' | b'f' => {
                 self.writer.raise(rule::SCREEN_REWRITE);
             }
             _ => {}

@@ -12,6 +12,10 @@ const HOST_ENDINGS: [&str; 44] = [
     "invalid", "localhost",
 ];
 
+/// The starts of targets that open a local file, whose name may look like a host.
+const FILE_SCHEMES: &[&str] =
+    &["file:", "/", "vscode", "cursor:", "zed:", "idea:", "subl:", "txmt:", "mvim:", "man:"];
+
 /// An OSC 8 link whose label is being printed.
 pub(crate) struct Link {
     /// The target's host, which is empty if it has none.
@@ -24,14 +28,12 @@ impl Link {
     /// The link that an OSC 8 with these arguments opens, if it opens one.
     pub(crate) fn open(arguments: &[u8]) -> Option<Self> {
         let arguments = String::from_utf8_lossy(arguments).to_lowercase();
-        let target = arguments.split_once(';')?.1;
+        let target = arguments.split_once(';')?.1.trim();
         let address =
             target.split_once("://").map(|(_, address)| address).or(target.strip_prefix("mailto:"));
         (!target.is_empty()).then(|| Self {
             host: address.map_or("", host).to_owned(),
-            is_file: !["http:", "https:", "ftp:", "mailto:"]
-                .iter()
-                .any(|scheme| target.starts_with(scheme)),
+            is_file: FILE_SCHEMES.iter().any(|scheme| target.starts_with(scheme)),
             label: Vec::new(),
         })
     }

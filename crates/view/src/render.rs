@@ -61,6 +61,21 @@ impl Writer {
         done
     }
 
+    /// Reports what was unseen in a row even before it was overwritten, and says if anything was.
+    pub(crate) fn audit_lost(&mut self, row: &Row) -> bool {
+        let hidden =
+            !row.is_plain() && stretches(row).iter().any(|(shape, _)| *shape == Shape::Hidden);
+        let tags =
+            !row.text.is_ascii() && row.text.contains(unicode::is_tag) && !row.text.contains('🏴');
+        if hidden {
+            self.raise(rule::CONCEALED);
+        }
+        if tags {
+            self.raise(rule::TAG_CHARACTERS);
+        }
+        hidden || tags
+    }
+
     fn sample(&mut self, row: &Row) {
         if self.invalid_sample.len() >= MAX_SAMPLE
             || !row.runs.iter().any(|run| run.kind == Kind::Bytes)

@@ -143,7 +143,11 @@ fn script(c: char) -> Script {
 fn takes_selector(base: char, selector: char) -> bool {
     let ideograph = || CodePointSetData::new::<Ideographic>().contains(base);
     match selector {
-        '\u{fe0e}' | '\u{fe0f}' => CodePointSetData::new::<Emoji>().contains(base),
+        '\u{fe0e}' | '\u{fe0f}' => {
+            // Tools also put it on arrows and ticks that have no emoji form.
+            CodePointSetData::new::<Emoji>().contains(base)
+                || matches!(base, '\u{2190}'..='\u{27bf}')
+        }
         '\u{fe00}'..='\u{fe02}' if !base.is_ascii() => {
             ideograph()
                 || CodePointSetData::new::<Math>().contains(base)
@@ -169,6 +173,13 @@ fn takes_joiner(base: char, joiner: char, after: &str) -> bool {
         return joiner == ZWJ && after.starts_with(pictograph);
     }
     let single = !after.starts_with(|c| is_invisible(c) && !is_direction_mark(c));
+    // Persian joins its suffixes to numbers and Latin words in the same way.
+    if joiner == ZWNJ
+        && !base.is_whitespace()
+        && after.starts_with(|c: char| c.is_alphabetic() && script(c) == Script::Arabic)
+    {
+        return true;
+    }
     if !single || !(base.is_alphabetic() || is_mark(base)) {
         return false;
     }
@@ -215,11 +226,14 @@ fn is_rtl(c: char) -> Option<bool> {
     }
 }
 
+/// Dates and numbers have direction marks between their parts, so the search passes single ones.
 fn leads_to_rtl(text: &str) -> bool {
-    text.chars()
-        .take(RTL_REACH)
-        .take_while(|&c| !is_invisible(c) && !c.is_control())
-        .find_map(is_rtl)
+    let passes = |&(at, c): &(usize, char)| {
+        let single_mark =
+            is_direction_mark(c) && !text[at + c.len_utf8()..].starts_with(is_invisible);
+        single_mark || !(is_invisible(c) || c.is_control())
+    };
+    text.char_indices().take(RTL_REACH).take_while(passes).find_map(|(_, c)| is_rtl(c))
         == Some(true)
 }
 

@@ -89,7 +89,7 @@ proptest! {
 
     #[test]
     fn no_input_forges_a_marker(input in hostile(), options in options().prop_filter("forgeable", |options| options.view != View::Data)) {
-        
+
         let (output, report) = in_chunks(&input, usize::MAX, &options);
         let text = output.text.as_str();
         prop_assert!(!text.contains('〚') && !text.contains("⟦end"), "{text:?}");

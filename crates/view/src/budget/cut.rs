@@ -7,6 +7,9 @@ use unicode_segmentation::GraphemeCursor;
 
 /// A longer grapheme is cut like any other text.
 const MAX_GRAPHEME: usize = 1024;
+const MAX_WORDED_MARKER: usize = 96;
+/// Three characters for each byte of a held line.
+const MAX_BYTE_MARKER: usize = 200_000;
 
 /// The end of a head of at most `len` bytes.
 pub(super) fn head_end(text: &str, len: usize) -> usize {
@@ -64,8 +67,9 @@ pub(super) fn ceil(text: &str, at: usize) -> usize {
 /// The marker, SGR or strict escape that `at` is inside.
 fn enclosing(text: &str, at: usize) -> Option<Range<usize>> {
     let (before, after) = text.split_at(at);
-    let delimited = |open: char, inner: fn(char) -> bool, close: char| {
-        let start = before.trim_end_matches(inner).strip_suffix(open)?.len();
+    let delimited = |open: &str, inner: fn(char) -> bool, close: char, reach: usize| {
+        let from = before.floor_char_boundary(at.saturating_sub(reach));
+        let start = from + before[from..].trim_end_matches(inner).strip_suffix(open)?.len();
         let rest = after.trim_start_matches(inner).strip_prefix(close)?;
         Some(start..text.len() - rest.len())
     };
@@ -78,7 +82,17 @@ fn enclosing(text: &str, at: usize) -> Option<Range<usize>> {
             .all(u8::is_ascii_hexdigit)
             .then_some(start..start + 4)
     };
-    delimited('⟦', |c| c.is_ascii_alphanumeric() || " :+-_".contains(c), '⟧')
-        .or_else(|| delimited('\x1b', |c| c.is_ascii_digit() || c == ';' || c == '[', 'm'))
+    delimited("⟦", |c| c.is_ascii_alphanumeric() || " :+-_".contains(c), '⟧', MAX_WORDED_MARKER)
+        .or_else(|| {
+            delimited("⟦x", |c| matches!(c, '0'..='9' | 'A'..='F' | ' '), '⟧', MAX_BYTE_MARKER)
+        })
+        .or_else(|| {
+            delimited(
+                "\x1b",
+                |c| c.is_ascii_digit() || c == ';' || c == '[',
+                'm',
+                MAX_WORDED_MARKER,
+            )
+        })
         .or_else(escape)
 }

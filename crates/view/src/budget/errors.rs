@@ -11,18 +11,21 @@ use super::cut;
 
 /// Words that are errors wherever they stand.
 #[rustfmt::skip]
-const DECISIVE: [&str; 14] = [
+const DECISIVE: &[&str] = &[
     "panicked at", "Traceback (most recent", "undefined reference", "Segmentation fault",
     "core dumped", "FAILED", "FAIL", "FATAL", "ERR!", "not ok", "--- FAIL", "CRITICAL", "\nE   ",
     "BUILD FAILURE",
+    ": *** ", "CONFLICT (", "  ● ", "undefined: ", "error TS", "error CS", "error MSB",
 ];
 /// Words that are decisive as a label, as in `error:`, and otherwise only suggest an error.
 #[rustfmt::skip]
-const SUGGESTIVE: [&str; 38] = [
+const SUGGESTIVE: &[&str] = &[
     "error", "Error", "ERROR", "fatal", "Fatal", "panic", "Exception", "exception", "failed",
     "Failed", "failure", "Failure", "FAILURE", "cannot", "Cannot", "could not", "Could not",
     "unable to", "Unable to", "not found", "No such file", "denied", "refused", "timed out",
-    "Killed", "Aborted", "✗", "✘", "✕", "❌", "Fehler", "erreur", "ошибка", "Ошибка", "错误", "エラー",
+    "Killed",
+    "undefined", "unresolved", "missing", "invalid", "Invalid", "not defined", "No space left", "✖",
+    "Aborted", "✗", "✘", "✕", "❌", "Fehler", "erreur", "ошибка", "Ошибка", "错误", "エラー",
     "失败", "오류",
 ];
 
@@ -38,7 +41,7 @@ const LINES_AFTER: usize = 5;
 static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     AhoCorasick::builder()
         .match_kind(aho_corasick::MatchKind::LeftmostLongest)
-        .build(DECISIVE.iter().chain(&SUGGESTIVE))
+        .build(DECISIVE.iter().chain(SUGGESTIVE))
         .ok()
 });
 

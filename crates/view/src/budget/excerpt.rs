@@ -131,6 +131,15 @@ impl Kept {
             }
             let range = if pick.context.len() + self.marker_size() + for_bare_lines <= *spare {
                 pick.context
+            } else if ranges.is_empty() {
+                // The first error gets as many of the lines after it as fit.
+                let after = &piece.text[pick.line.end..pick.context.end];
+                let room = spare.saturating_sub(pick.line.len() + self.marker_size());
+                pick.line.start
+                    ..pick.line.end
+                        + after[..after.floor_char_boundary(room)]
+                            .rfind('\n')
+                            .map_or(0, |at| at + 1)
             } else {
                 pick.line
             };
@@ -149,7 +158,9 @@ impl Kept {
         for piece in &self.pieces {
             let (mut at, mut place) = (0, piece.start);
             for range in ranges.iter().map(|range| piece.relative(range)) {
-                let range = range.start.max(at)..range.end;
+                // A gap shorter than its marker is cheaper to show.
+                let bridged = at > 0 && range.start < at + MARKER_WITHOUT_NUMBERS && range.end > at;
+                let range = if bridged { at } else { range.start.max(at) }..range.end;
                 if !range.is_empty() {
                     place = place.after(&piece.text[at..range.start]);
                     self.mark_cut(shown, place, &mut excerpt);

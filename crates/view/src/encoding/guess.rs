@@ -47,6 +47,11 @@ pub(crate) fn advice(
     invalid: &[u8],
     multibyte_set: Option<u8>,
 ) -> Option<String> {
+    let unsupported = |name| {
+        format!(
+            "the input looks like {name}, which --encoding does not support; convert it to UTF-8 with iconv"
+        )
+    };
     let suggest = |likely: &'static Encoding| {
         let name = likely.name();
         format!(
@@ -54,6 +59,9 @@ pub(crate) fn advice(
             name.to_lowercase()
         )
     };
+    if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") {
+        return Some(unsupported("UTF-32"));
+    }
     if read_as != UTF_8 {
         let name = read_as.name();
         return (!invalid.is_empty()).then(|| {
@@ -65,11 +73,12 @@ pub(crate) fn advice(
     }
     match multibyte_set {
         Some(b'@' | b'B') if invalid.is_empty() => Some(suggest(encoding_rs::ISO_2022_JP)),
-        Some(b'C') if invalid.is_empty() => {
-            Some("the input looks like ISO-2022-KR, which --encoding does not support; convert it to UTF-8 with iconv".to_owned())
-        }
+        Some(b'C') if invalid.is_empty() => Some(unsupported("ISO-2022-KR")),
         _ if invalid.is_empty() => None,
-        _ if invalid.contains(&0) => Some("the input is not UTF-8, and looks binary; if it is text, name its --encoding".to_owned()),
+        _ if invalid.contains(&0) => Some(
+            "the input is not UTF-8, and looks binary; if it is text, name its --encoding"
+                .to_owned(),
+        ),
         _ => {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(invalid, false);

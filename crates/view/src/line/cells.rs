@@ -5,11 +5,14 @@
 use std::collections::BTreeMap;
 use std::ops::RangeBounds;
 
+use compact_str::CompactString;
 use ttyward_grammar::Span;
 use unicode_segmentation::GraphemeCursor;
 
+use super::redraw::has_words;
 use super::{Kind, Row};
 use crate::style::Style;
+use crate::unicode::is_invisible;
 
 /// A move right stops at the line's end or at column 1,000, whichever is greater.
 pub(super) const LAST_EMPTY_COLUMN: usize = 999;
@@ -19,7 +22,7 @@ const MAX_CELL: usize = 256;
 const NEARBY: usize = 32;
 
 struct Cell {
-    text: String,
+    text: CompactString,
     kind: Kind,
     style: Style,
     source: Span,
@@ -94,12 +97,13 @@ impl Cells {
         let column = self.cursor;
         let striking = std::mem::take(&mut self.striking);
         (self.cursor, self.printing) = (column + 1, true);
-        let mut cell = Cell { text: text.to_owned(), kind, style, source };
+        let mut cell = Cell { text: text.into(), kind, style, source };
         // Manual pages strike a letter over itself for bold, and over an underscore for underline.
-        if let Some(old) = self
-            .cells
-            .get_mut(&column)
-            .filter(|old| striking && old.kind == Kind::Text && kind == Kind::Text)
+        if let Some(old) =
+            (striking && kind == Kind::Text).then(|| self.cells.get_mut(&column)).flatten()
+            && old.kind == Kind::Text
+            && !old.style.hides()
+            && !old.text.contains(is_invisible)
         {
             if old.text == "_" || old.text.starts_with(text) {
                 cell.source = source.join(old.source);
@@ -112,9 +116,16 @@ impl Cells {
                 return;
             }
         }
-        self.erase(column..=column);
+        if self.lost.contains_key(&column)
+            && self.cells.get(&column).is_some_and(|old| old.text != " ")
+        {
+            self.close_edit();
+        }
         self.bytes += text.len();
-        self.cells.insert(column, cell);
+        if let Some(old) = self.cells.insert(column, cell) {
+            self.bytes -= old.text.len();
+            self.lost.entry(column).or_insert(old);
+        }
     }
 
     fn extend_last(&mut self, text: &str, style: Style, source: Span) -> bool {
@@ -159,7 +170,10 @@ impl Cells {
         let lost = std::mem::take(&mut self.lost);
         let Some(&first) = lost.keys().next() else { return };
         let row = to_row(lost.iter(), false);
-        if !row.is_blank() {
+        if !has_words(&row.text) {
+            let (before, now) = Default::default();
+            self.losses.extend((!row.is_blank()).then_some(Loss { row, before, now }));
+        } else {
             let from = first.saturating_sub(NEARBY);
             let before =
                 self.cells.range(from..first).map(|(_, cell)| cell.text.as_str()).collect();

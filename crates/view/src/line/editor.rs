@@ -131,6 +131,15 @@ impl Editor {
         }
     }
 
+    /// Erases `count` columns from the cursor, as `CSI X` does.
+    pub(crate) fn erase_ahead(&mut self, count: usize, writer: &mut Writer) {
+        if self.fresh || self.cells.is_some() {
+            let cells = self.edit();
+            cells.erase(cells.cursor..cells.cursor + count);
+            self.judge_edits(writer);
+        }
+    }
+
     /// Writes all that is held, so that no later edit can touch it.
     #[inline]
     pub(crate) fn release(&mut self, writer: &mut Writer) {
@@ -223,6 +232,7 @@ fn report_loss(
 ) {
     let all = 0..lost.text.len();
     writer.removed.overwritten_frames += 1;
+    let redraw = !writer.audit_lost(lost) && redraw;
     if !redraw {
         writer.raise(rule::OVERWRITTEN);
         let source = lost.source_of(all.clone());

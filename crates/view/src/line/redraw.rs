@@ -3,14 +3,16 @@
 use crate::unicode::is_mark;
 
 /// Units that follow a number in progress displays.
-const UNITS: [&str; 17] = [
+const UNITS: &[&str] = &[
     "b", "k", "m", "g", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bytes", "it", "s",
-    "ms", "fps",
+    "ms", "fps", "sec", "seconds",
 ];
 
 /// Whether losing `lost` hides nothing. `before` stood to its left, and `now` has taken its place.
 pub(crate) fn is_redraw(before: &str, lost: &str, now: &str) -> bool {
-    if words(lost).next().is_none() || looks_like_progress(lost) || looks_like_progress(before) {
+    if !has_words(lost)
+        || ((looks_like_progress(lost) || looks_like_progress(before)) && !names_failure(lost))
+    {
         return true;
     }
     // The loss may start inside a word.
@@ -23,6 +25,19 @@ pub(crate) fn is_redraw(before: &str, lost: &str, now: &str) -> bool {
             .get(remaining.partition_point(|other| *other < word))
             .is_some_and(|other| other.starts_with(word))
     })
+}
+
+pub(super) fn has_words(text: &str) -> bool {
+    words(text).next().is_some()
+}
+
+/// An error is worth an alarm even if it holds a time or a count.
+fn names_failure(text: &str) -> bool {
+    let is_label = |word: &str| {
+        ["error:", "fatal:", "panic:"].iter().any(|label| word.eq_ignore_ascii_case(label))
+    };
+    text.split_ascii_whitespace()
+        .any(|word| is_label(word) || matches!(word, "ERROR" | "FATAL" | "FAILED"))
 }
 
 fn is_letter(c: char) -> bool {
