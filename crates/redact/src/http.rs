@@ -1,0 +1,162 @@
+//! Credentials in URLs, in `Authorization` headers and in the flags of clients.
+
+use std::ops::Range;
+
+use crate::encodings::sextet;
+use crate::rules::{BASIC_AUTH, BEARER_TOKEN};
+use crate::text::{
+    Line, alnum, among, at_boundary, blank, bracket, digit, head, holds, opaque, quote, run,
+    run_back, tail,
+};
+use crate::values::{has_digit, is_generated, is_placeholder, is_reference, names_a_secret};
+
+/// A value is judged by this much of it, which bounds the cost of a near miss.
+const JUDGED: usize = 160;
+
+/// The length of the shell word or URL that `bytes` begins with.
+fn bare(bytes: &[u8], stop: impl Fn(u8) -> bool) -> usize {
+    let ends = |&at: &usize| bytes[at] <= b' ' || stop(bytes[at]) || bracket(&bytes[at..]);
+    (0..bytes.len()).find(ends).unwrap_or(bytes.len())
+}
+
+/// The credential of a header whose value begins at `at`.
+pub(crate) fn authorization(line: Line, at: usize) -> Option<(Range<usize>, &'static str)> {
+    let rest = line.rest(at);
+    let scheme = &rest[..run(head(rest, 12), alnum)];
+    let gap = run(head(&rest[scheme.len()..], 8), blank);
+    if gap == 0 || !among(scheme, "bearer basic token bot apikey key oauth negotiate ntlm") {
+        return generated(line, at).map(|range| (range, BEARER_TOKEN));
+    }
+    let start = at + scheme.len() + gap;
+    let rest = line.rest(start);
+    let seen = &rest[..run(head(rest, JUDGED), opaque)];
+    let named =
+        !has_digit(seen) && !is_generated(seen) && (names_a_secret(seen) || is_reference(seen));
+    if named || is_placeholder(seen) || is_placeholder(&seen[..seen.len() - full_stop(seen)]) {
+        return None;
+    }
+    let kind = if among(scheme, "basic") { BASIC_AUTH } else { BEARER_TOKEN };
+    Some((credential(line, start), kind))
+}
+
+fn full_stop(bytes: &[u8]) -> usize {
+    run_back(bytes, |byte| byte == b'.')
+}
+
+/// Beyond what the standard allows, issuers join the parts of a token with these.
+fn credential(line: Line, start: usize) -> Range<usize> {
+    let rest = line.rest(start);
+    let len = run(rest, |byte| opaque(byte) || matches!(byte, b'|' | b':' | b'%' | b'!'));
+    start..start + len
+}
+
+/// A credential at `at` that needs no header name to be believed.
+pub(crate) fn generated(line: Line, at: usize) -> Option<Range<usize>> {
+    let rest = line.rest(at);
+    let seen = &rest[..run(head(rest, JUDGED), opaque)];
+    let believed = seen.len() >= 20 && is_generated(seen) && !is_placeholder(seen);
+    believed.then(|| credential(line, at))
+}
+
+/// Whether `value` is the base64 of printable text with a colon in it.
+pub(crate) fn is_login(value: &[u8]) -> bool {
+    let (mut bits, mut count, mut colon) = (0u32, 0, false);
+    for six in value.iter().map_while(|&byte| sextet(byte)) {
+        (bits, count) = (bits << 6 | u32::from(six), count + 6);
+        if count >= 8 {
+            count -= 8;
+            match (bits >> count) as u8 {
+                b':' => colon = true,
+                b' '..=b'~' | b'\n' => {}
+                _ => return false,
+            }
+        }
+    }
+    colon
+}
+
+/// The password of a URL whose `://` ends at `at`.
+pub(crate) fn url_password(line: Line, at: usize) -> Option<Range<usize>> {
+    let outside = |byte| matches!(byte, b'"' | b'`' | b'<' | b'>' | b'\\');
+    let rest = line.rest(at);
+    let user = bare(rest, |byte| outside(byte) || b":/?#['".contains(&byte));
+    let rest = rest[user..].strip_prefix(b":")?;
+    let port = run(rest, digit);
+    if port > 0 && rest.get(port).is_none_or(|byte| b"/?#,;')".contains(byte)) {
+        return None;
+    }
+    // A password may hold an unescaped `@` or `/`, but only the first is common.
+    let authority = &rest[..bare(rest, |byte| outside(byte) || byte == b'/')];
+    let first = authority.iter().position(|&byte| byte == b'@');
+    let start = at + user + 1;
+    let len = match first {
+        Some(first) => {
+            let host = &authority[first..];
+            let host = &host[..run(host, |byte| !b"?,'".contains(&byte))];
+            first + host.iter().rposition(|&byte| byte == b'@')?
+        }
+        None if line.stream_ends_at(start + authority.len()) && is_generated(authority) => {
+            authority.len()
+        }
+        None => {
+            let wider = &rest[..bare(head(rest, JUDGED), |byte| outside(byte) || byte == b':')];
+            let len = wider.iter().position(|&byte| byte == b'@')?;
+            is_generated(&wider[..len]).then_some(len)?
+        }
+    };
+    (!is_placeholder(head(&rest[..len], JUDGED))).then_some(start..start + len)
+}
+
+/// The password in `-u user:password`, whose flag ends at `at`.
+pub(crate) fn user_flag(line: Line, at: usize) -> Option<Range<usize>> {
+    let gap = run(head(line.rest(at), 2), |byte| byte == b' ' || byte == b'=');
+    let opening = line.rest(at + gap).first().copied().filter(|&byte| quote(byte));
+    let user_start = at + gap + usize::from(opening.is_some());
+    let user =
+        run(head(line.rest(user_start), JUDGED), |byte| opaque(byte) || b"@${}".contains(&byte));
+    line.rest(user_start + user).strip_prefix(b":")?;
+    let range = argument(line, user_start + user + 1, opening);
+    let password = head(&line.bytes[range.clone()], JUDGED);
+    // `docker run -u app:staff` and `date -u +%H:%M` have the same form.
+    let before = tail(&line.bytes[..at], 400);
+    let client = memchr::memmem::find(before, b"curl").is_some();
+    let believed = if client {
+        !is_placeholder(password) || password == b"pass"
+    } else {
+        is_generated(password)
+    };
+    (believed && !password.starts_with(b"//")).then_some(range)
+}
+
+/// The password in `mysql -pPASSWORD` or `sshpass -p PASSWORD`, given the program's name.
+pub(crate) fn password_flag(line: Line, program: Range<usize>) -> Option<Range<usize>> {
+    let rest = head(line.rest(program.end), JUDGED);
+    let name = run(rest, alnum);
+    if !at_boundary(&line.bytes[..program.start]) || rest.get(name) != Some(&b' ') {
+        return None;
+    }
+    let command = &rest[..run(rest, |byte| !b"|;&".contains(&byte))];
+    let flag = command.windows(3).position(|three| three == b" -p")?;
+    let mut start = program.end + flag + 3;
+    if holds(&line.bytes[program], "sshpass") {
+        // Any later `-p` is the port of ssh.
+        (flag == 0).then_some(())?;
+        start += usize::from(line.rest(start).starts_with(b" "));
+    }
+    let opening = line.rest(start).first().copied().filter(|&byte| quote(byte));
+    let range = argument(line, start + usize::from(opening.is_some()), opening);
+    let password = head(&line.bytes[range.clone()], JUDGED);
+    (password.len() > 3 && !is_placeholder(password)).then_some(range)
+}
+
+/// The rest of an argument, up to the quote that opened it or else a blank.
+fn argument(line: Line, start: usize, opening: Option<u8>) -> Range<usize> {
+    let rest = head(line.rest(start), 1024);
+    let len = match opening {
+        Some(opening) => (0..rest.len())
+            .find(|&at| rest[at] == opening || bracket(&rest[at..]))
+            .unwrap_or(rest.len()),
+        None => bare(rest, quote),
+    };
+    start..start + len
+}

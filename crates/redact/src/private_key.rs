@@ -1,0 +1,202 @@
+//! PEM, OpenSSH and PGP private keys, on one line or many.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::text::{Line, alnum, base64, blank, head, holds, quote, run, run_back, tail};
+
+const DASHES: &[u8] = b"-----";
+const HEADERS: [&str; 6] =
+    ["Proc-Type: ", "DEK-Info: ", "Version: ", "Comment: ", "Hash: ", "Charset: "];
+/// A run of base64 this long is key body, whatever stands around it.
+const LONG: usize = 40;
+/// How many headers and empty lines may come in a row.
+const MOST_GAPS: u8 = 8;
+
+/// A key whose BEGIN has been seen and whose END has not.
+#[derive(Clone, Copy)]
+pub(crate) struct OpenKey {
+    /// The words before BEGIN. A log's or a listing's prefix has as many on every line.
+    prefix_words: usize,
+    /// A diff's `+`, which is also a base64 digit.
+    added: bool,
+    in_body: bool,
+    /// Only the last line of a body is short.
+    short_allowed: bool,
+    gaps: u8,
+}
+
+/// The length of a private key's label and closing dashes.
+fn label(bytes: &[u8]) -> Option<usize> {
+    let len = run(head(bytes, 48), |b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b' ');
+    (holds(&bytes[..len], "PRIVATE KEY") && bytes[len..].starts_with(DASHES))
+        .then_some(len + DASHES.len())
+}
+
+/// The length of the END line that `bytes` begins with.
+fn end(bytes: &[u8]) -> Option<usize> {
+    let rest = bytes.strip_prefix(b"-----END ")?;
+    Some(bytes.len() - rest.len() + label(rest).unwrap_or(0))
+}
+
+fn words(bytes: &[u8]) -> usize {
+    bytes.split(|&byte| !alnum(byte)).filter(|word| !word.is_empty()).count()
+}
+
+/// The first run of base64 that is too long to be a word, a hash or a path.
+fn long_run(bytes: &[u8]) -> Option<Range<usize>> {
+    let mut at = 0;
+    while at < bytes.len() {
+        let len = encoded(&bytes[at..]);
+        let capitals = bytes[at..at + len].iter().filter(|b| b.is_ascii_uppercase()).count();
+        if len >= LONG && capitals * 8 >= len {
+            return Some(at..at + len);
+        }
+        at += len + 1;
+    }
+    None
+}
+
+/// The length of a run of base64, in which JSON may have escaped some digits.
+fn encoded(bytes: &[u8]) -> usize {
+    let mut at = 0;
+    loop {
+        at += run(&bytes[at..], base64);
+        match bytes[at..] {
+            [b'\\', b'/', ..] | [b'\\', b'u', b'0', b'0', ..] => at += 2,
+            _ => return at,
+        }
+    }
+}
+
+/// The length of the blanks and escaped line ends that `bytes` begins with.
+fn separator(bytes: &[u8]) -> usize {
+    let mut at = 0;
+    loop {
+        let slashes = run(&bytes[at..], |byte| byte == b'\\');
+        match bytes[at + slashes..] {
+            [b'n' | b'r', ..] if slashes > 0 => at += slashes + 1,
+            [b' ' | b'\t' | b'\r', ..] if slashes == 0 => at += 1,
+            _ => return at,
+        }
+    }
+}
+
+/// The length of the key text that follows BEGIN on its line, when no END does.
+fn inline_body(bytes: &[u8], cut_short: bool) -> usize {
+    let (mut len, mut after_long) = (0, false);
+    loop {
+        let at = len + separator(&bytes[len..]);
+        let rest = &bytes[at..];
+        if let Some(header) = HEADERS.iter().find(|header| rest.starts_with(header.as_bytes())) {
+            let value = |byte| alnum(byte) || matches!(byte, b',' | b'-' | b'.');
+            len = at + header.len() + run(&rest[header.len()..], value);
+            continue;
+        }
+        let piece = &rest[..encoded(rest)];
+        let long = piece.len() >= 16;
+        let last = (after_long && !is_word(piece)) || (cut_short && piece.len() == rest.len());
+        if piece.is_empty() || !(long || last) {
+            return len;
+        }
+        (len, after_long) = (at + piece.len(), long);
+    }
+}
+
+fn is_word(bytes: &[u8]) -> bool {
+    bytes.len() < 16 && bytes.iter().all(u8::is_ascii_lowercase)
+}
+
+/// Reads a key whose `BEGIN ` is `literal`: what to mask here, and whether more may follow.
+pub(crate) fn begin(line: Line, literal: Range<usize>) -> (Option<Range<usize>>, Option<OpenKey>) {
+    let (Some(prefix), Some(label)) =
+        (line.bytes[..literal.start].strip_suffix(DASHES), label(line.rest(literal.end)))
+    else {
+        return (None, None);
+    };
+    let (start, body) = (prefix.len(), literal.end + label);
+    let rest = line.rest(body);
+    let dashes = memmem::find(rest, DASHES);
+    let between = &rest[..dashes.unwrap_or(rest.len())];
+    let len = inline_body(between, line.cut_short && dashes.is_none());
+    let bare = len + separator(&between[len..]) == between.len();
+    if let Some(end) = end(&rest[between.len()..])
+        && ((bare && len > 0) || long_run(between).is_some())
+    {
+        return (Some(start..body + between.len() + end), None);
+    }
+    let open = dashes.is_none().then(|| OpenKey {
+        prefix_words: words(tail(prefix, 256)),
+        added: prefix.ends_with(b"+"),
+        in_body: len > 0,
+        short_allowed: bare,
+        gaps: 0,
+    });
+    // Code and prose name the BEGIN line without holding a key.
+    ((len > 0 || (bare && open.is_some())).then_some(start..body + len), open)
+}
+
+impl OpenKey {
+    /// Reads the next line: what to mask in it, and whether the key is still open.
+    pub(crate) fn next(&mut self, line: Line) -> (Option<Range<usize>>, bool) {
+        let bytes = line.bytes;
+        if let Some(at) = memmem::find(bytes, b"-----END ") {
+            let start = long_run(&bytes[..at]).or_else(|| self.last_run(&bytes[..at]));
+            let start = start.filter(|run| !self.is_empty(&bytes[..run.end]));
+            let range = start.map_or(at, |run| run.start)..at + end(&bytes[at..]).unwrap_or(0);
+            return (Some(range), false);
+        }
+        if memmem::find(bytes, b"-----BEGIN").is_some() {
+            return (None, false);
+        }
+        if let Some(run) = long_run(bytes) {
+            (self.in_body, self.short_allowed, self.gaps) = (true, true, 0);
+            let end = run.end + inline_body(&bytes[run.end..], line.cut_short);
+            return (Some(self.without_sign(bytes, run.start)..end), true);
+        }
+        self.gaps += 1;
+        let open = self.gaps < MOST_GAPS;
+        let header = HEADERS.iter().find_map(|header| memmem::find(bytes, header.as_bytes()));
+        if let Some(at) = header.filter(|_| !self.in_body) {
+            return (Some(at..bytes.len()), open);
+        }
+        if self.is_empty(bytes) {
+            self.short_allowed &= !self.in_body;
+            return (None, open);
+        }
+        let Some(run) = self.last_run(bytes) else { return (None, false) };
+        let checksum = run.len() == 5 && bytes[run.start] == b'=';
+        if !(self.short_allowed || checksum) {
+            return (None, false);
+        }
+        // Some tools wrap a body narrowly.
+        self.short_allowed = run.len() >= 16;
+        self.in_body = true;
+        self.gaps = if self.short_allowed { 0 } else { self.gaps };
+        (Some(run), open)
+    }
+
+    /// Whether a line holds its prefix at most.
+    fn is_empty(&self, bytes: &[u8]) -> bool {
+        let count = words(bytes);
+        count == 0 || (count == self.prefix_words && run_back(bytes, base64) < 4)
+    }
+
+    fn without_sign(&self, bytes: &[u8], start: usize) -> usize {
+        start + usize::from(self.added && bytes.get(start) == Some(&b'+'))
+    }
+
+    /// The base64 that ends a line, if only the usual prefix stands before it.
+    fn last_run(&self, bytes: &[u8]) -> Option<Range<usize>> {
+        let closing = |byte| blank(byte) || quote(byte) || b",;\\$)".contains(&byte);
+        let bytes = bytes.strip_suffix(b" +").unwrap_or(bytes);
+        let bytes = &bytes[..bytes.len() - run_back(bytes, closing)];
+        let bytes = bytes.strip_suffix(b"\\n").unwrap_or(bytes);
+        let bytes = bytes.strip_suffix(b"\\r").unwrap_or(bytes);
+        let start = self.without_sign(bytes, bytes.len() - run_back(bytes, base64));
+        let prefix = words(&bytes[..start]);
+        ((prefix == 0 || prefix == self.prefix_words) && !is_word(&bytes[start..]))
+            .then_some(start..bytes.len())
+    }
+}

@@ -1,0 +1,164 @@
+//! Lines, character classes and markers, as every matcher sees them.
+
+use std::ops::Range;
+
+use memchr::{memchr, memrchr};
+
+/// One line without its line end, or the visible part of a very long one.
+#[derive(Clone, Copy)]
+pub(crate) struct Line<'a> {
+    pub(crate) bytes: &'a [u8],
+    /// Where `bytes` begins in the searched text.
+    pub(crate) start: usize,
+    /// Where the next line begins, if this one has an LF.
+    pub(crate) next: Option<usize>,
+    /// The stream ends here, perhaps inside a secret.
+    pub(crate) cut_short: bool,
+}
+
+impl<'a> Line<'a> {
+    /// The line that holds `at`. `last` says that the stream ends with `text`.
+    pub(crate) fn around(text: &'a [u8], at: usize, last: bool) -> Self {
+        let start = memrchr(b'\n', &text[..at]).map_or(0, |lf| lf + 1);
+        let lf = memchr(b'\n', &text[at..]).map(|lf| at + lf);
+        let bytes = &text[start..lf.unwrap_or(text.len())];
+        let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+        Self { bytes, start, next: lf.map(|lf| lf + 1), cut_short: last && lf.is_none() }
+    }
+
+    /// The bytes from `at` on; none if that is past the end.
+    pub(crate) fn rest(&self, at: usize) -> &'a [u8] {
+        self.bytes.get(at..).unwrap_or_default()
+    }
+
+    pub(crate) fn stream_ends_at(&self, at: usize) -> bool {
+        self.cut_short && at == self.bytes.len()
+    }
+
+    /// Turns a range of this line into one of the searched text.
+    pub(crate) fn place(&self, range: Range<usize>) -> Range<usize> {
+        self.start + range.start..self.start + range.end
+    }
+}
+
+pub(crate) type Class = fn(u8) -> bool;
+
+pub(crate) fn alnum(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric()
+}
+
+pub(crate) fn digit(byte: u8) -> bool {
+    byte.is_ascii_digit()
+}
+
+pub(crate) fn word(byte: u8) -> bool {
+    alnum(byte) || byte == b'_'
+}
+
+pub(crate) fn base64(byte: u8) -> bool {
+    alnum(byte) || matches!(byte, b'+' | b'/' | b'=')
+}
+
+pub(crate) fn base64url(byte: u8) -> bool {
+    word(byte) || byte == b'-'
+}
+
+pub(crate) fn dotted(byte: u8) -> bool {
+    base64url(byte) || byte == b'.'
+}
+
+/// The characters of an opaque HTTP credential.
+pub(crate) fn opaque(byte: u8) -> bool {
+    dotted(byte) || base64(byte) || byte == b'~'
+}
+
+pub(crate) fn blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+pub(crate) fn quote(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'' | b'`')
+}
+
+/// How many bytes at the start are in `class`.
+pub(crate) fn run(bytes: &[u8], class: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().take_while(|&&byte| class(byte)).count()
+}
+
+/// How many bytes at the end are in `class`.
+pub(crate) fn run_back(bytes: &[u8], class: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().rev().take_while(|&&byte| class(byte)).count()
+}
+
+/// At most the first `most` bytes.
+pub(crate) fn head(bytes: &[u8], most: usize) -> &[u8] {
+    &bytes[..bytes.len().min(most)]
+}
+
+/// At most the last `most` bytes.
+pub(crate) fn tail(bytes: &[u8], most: usize) -> &[u8] {
+    &bytes[bytes.len().saturating_sub(most)..]
+}
+
+/// Whether `bytes` starts with `prefix`, in any case.
+pub(crate) fn begins(bytes: &[u8], prefix: &str) -> bool {
+    head(bytes, prefix.len()).eq_ignore_ascii_case(prefix.as_bytes())
+}
+
+/// Whether `bytes` ends with `suffix`, in any case.
+pub(crate) fn ends(bytes: &[u8], suffix: &str) -> bool {
+    tail(bytes, suffix.len()).eq_ignore_ascii_case(suffix.as_bytes())
+}
+
+/// Whether `bytes` holds `part`, in any case.
+pub(crate) fn holds(bytes: &[u8], part: &str) -> bool {
+    bytes.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
+}
+
+/// Whether `bytes` is one of the space-separated words of `list`, in any case.
+pub(crate) fn among(bytes: &[u8], list: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|word| word.eq_ignore_ascii_case(bytes))
+}
+
+/// Whether a word may begin after `before`. An escape such as `\n` or `%3D` separates words.
+pub(crate) fn at_boundary(before: &[u8]) -> bool {
+    match before {
+        [] | [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'0'..=b'7', _] => true,
+        [.., b'\\', b'u', _, _, _, _] => true,
+        [.., last] => !alnum(*last),
+    }
+}
+
+/// Whether `bytes` starts with `⟦` or `⟧`.
+pub(crate) fn bracket(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xE2, 0x9F, 0xA6 | 0xA7, ..])
+}
+
+/// Whether `at` lies inside one of the views' markers. Any other bracketed text is searched,
+/// since the data view lets a literal `⟦` through.
+pub(crate) fn in_marker(line: &[u8], at: usize) -> bool {
+    const LONGEST: usize = 64;
+    const OPENINGS: [&str; 8] = [
+        "redacted: ",
+        "hidden: ",
+        "invisible: ",
+        "overwritten: ",
+        "omitted: ",
+        "unterminated ",
+        "U+",
+        "x",
+    ];
+    let inner = |byte| base64url(byte) || matches!(byte, b' ' | b':' | b'+');
+    let (before, after) = line.split_at(at.min(line.len()));
+    let start = before.len() - run_back(tail(before, LONGEST), inner);
+    let end = before.len() + run(head(after, LONGEST), inner);
+    let words = &line[start..end];
+    let hex = |digits: &[u8]| digits.iter().all(|byte| b"0123456789ABCDEF ".contains(byte));
+    line[..start].ends_with("⟦".as_bytes())
+        && line[end..].starts_with("⟧".as_bytes())
+        && OPENINGS.iter().any(|opening| {
+            words
+                .strip_prefix(opening.as_bytes())
+                .is_some_and(|rest| opening.len() > 2 || hex(rest))
+        })
+}

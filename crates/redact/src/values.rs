@@ -1,0 +1,124 @@
+//! What a value looks like: generated, chosen by a person, a placeholder, or code.
+
+use crate::text::{alnum, among, begins, digit, dotted, ends, holds, run, word};
+
+/// Words that stand where a secret would, in settings, help texts, types and prose.
+const STAND_INS: &str = "true false yes no on off none null nil undefined unset empty default \
+    required optional enabled disabled hidden masked redacted filtered sensitive string str text \
+    bytes bool boolean int value name file path prompt stdin env todo tbd test example dummy \
+    placeholder password passwd pass pwd pw passphrase secret token key apikey credentials auth \
+    foo bar baz xyz invalid incorrect missing expired unknown changed unchanged provided accepted \
+    a an the to is and or for if in of with as are was not be can may must will flag option \
+    argument parameter instead when authentication authorization scheme header here read write";
+
+/// Whether `value` only shows where a secret goes, or is already masked.
+pub(crate) fn is_placeholder(value: &[u8]) -> bool {
+    let name = |name: &[u8]| {
+        let cased = name.iter().any(u8::is_ascii_lowercase);
+        name.iter().all(|&byte| dotted(byte) || byte == b':')
+            && !(cased && name.iter().any(u8::is_ascii_uppercase) && has_digit(name))
+    };
+    let template = match value {
+        [b'$', b'{' | b'(', ..] | [b'{', b'{' | b'%', ..] | [b'%', b'(' | b'{', ..] => true,
+        [b'#', b'{', ..] | [b'<', b'%', ..] | [b'%', _] | [b'*', b'*', b'*', ..] => true,
+        [b'<', .., b'>'] | [b'[', .., b']'] | [b'{', .., b'}'] | [b'(', .., b')'] => true,
+        [b'%', inner @ .., b'%'] | [b'@', inner @ .., b'@'] => name(inner),
+        [b'$' | b'<' | b'{' | b'[' | b'(', rest @ ..] => name(rest),
+        _ => false,
+    };
+    let filler = |byte: &u8| !alnum(*byte) || byte.eq_ignore_ascii_case(&b'x');
+    template
+        || !value.iter().any(|&byte| alnum(byte))
+        || (value.len() > 2 && value.iter().all(filler))
+        || among(value, STAND_INS)
+        || ["${", "{{", "{}", "...", "…", "****", "xxxxx"].iter().any(|part| holds(value, part))
+        || (!has_digit(value) && (begins(value, "your") || ends(value, "here")))
+}
+
+/// Whether `value` speaks of a secret, as `access_token` and `Enter a password` do.
+pub(crate) fn names_a_secret(value: &[u8]) -> bool {
+    ["token", "secret", "passw", "key"].iter().any(|part| holds(value, part))
+}
+
+pub(crate) fn has_digit(value: &[u8]) -> bool {
+    value.iter().any(u8::is_ascii_digit)
+}
+
+pub(crate) fn is_number(value: &[u8]) -> bool {
+    value.iter().all(|&byte| digit(byte) || matches!(byte, b'.' | b'-' | b'_' | b','))
+}
+
+/// A file's place. Base64 may begin with a slash too, but has no words in it.
+pub(crate) fn is_path(value: &[u8]) -> bool {
+    match value {
+        [b'~' | b'.', b'/', ..] | [b'.', b'.', b'/', ..] | [_, b':', b'\\', ..] => true,
+        [b'/', ..] => value.contains(&b'.') || !is_generated(value),
+        _ => false,
+    }
+}
+
+pub(crate) fn is_url(value: &[u8]) -> bool {
+    value[run(value, |byte| alnum(byte) || byte == b'+')..].starts_with(b"://")
+}
+
+/// One word of letters, in lower case, upper case or with a capital.
+pub(crate) fn is_plain_word(value: &[u8]) -> bool {
+    let rest = value.get(1..).unwrap_or_default();
+    value.len() < 20
+        && value.iter().all(u8::is_ascii_alphabetic)
+        && (rest.iter().all(u8::is_ascii_lowercase) || rest.iter().all(u8::is_ascii_uppercase))
+}
+
+/// A name such as `self.value` or `first_item`, which a program reads a value from.
+pub(crate) fn is_reference(value: &[u8]) -> bool {
+    value.first().is_some_and(|&first| !digit(first))
+        && value.iter().all(|&byte| word(byte) || byte == b'.')
+        && value.iter().any(|&byte| !alnum(byte))
+        && !is_generated(value)
+}
+
+/// A call, an index, a path of types or a generic type.
+pub(crate) fn is_code(value: &[u8]) -> bool {
+    let value = &value[run(value, |byte| matches!(byte, b'&' | b'*' | b'!' | b'('))..];
+    let (name, rest) = value.split_at(run(value, |byte| word(byte) || byte == b'.'));
+    let closed = |close: u8| rest.len() == 1 || rest.contains(&close) || name.len() > 3;
+    let opens = match rest {
+        [b'(', ..] | [b'!', b'(' | b'[', ..] => closed(b')'),
+        [b'[', ..] => closed(b']'),
+        [b'<', ..] => closed(b'>'),
+        [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] => true,
+        _ => false,
+    };
+    opens && (!is_choppy(name) || name.len() < 4 || is_reference(name))
+}
+
+/// Whether the case or class changes more often than it does in words.
+fn is_choppy(value: &[u8]) -> bool {
+    let mut pieces = 0;
+    let mut previous = b' ';
+    for &byte in value {
+        let continues = match byte {
+            b'a'..=b'z' => previous.is_ascii_alphabetic(),
+            b'A'..=b'Z' => previous.is_ascii_uppercase(),
+            b'0'..=b'9' => digit(previous),
+            _ => true,
+        };
+        pieces += usize::from(!continues);
+        previous = byte;
+    }
+    value.iter().filter(|&&byte| alnum(byte)).count() * 10 < pieces * 33
+}
+
+/// Whether `value` looks like the output of a random generator.
+pub(crate) fn is_generated(value: &[u8]) -> bool {
+    if value.len() < 12 || value.contains(&b' ') || !value.is_ascii() {
+        return false;
+    }
+    let count = |class: fn(&u8) -> bool| value.iter().filter(|byte| class(byte)).count();
+    let letters = count(u8::is_ascii_alphabetic);
+    let vowels = count(|byte| b"aeiouAEIOU".contains(byte));
+    let joints = count(|byte| matches!(byte, b'_' | b'.' | b'/' | b'-' | b':'));
+    let hex = value.len() >= 20 && value.iter().all(u8::is_ascii_hexdigit);
+    let unspeakable = letters >= 16 && vowels * 4 < letters;
+    letters > 0 && joints * 6 < value.len() && (hex || unspeakable || is_choppy(value))
+}
