@@ -90,7 +90,9 @@ fn tie(before: &[u8], name: &[u8], after: &[u8]) -> Option<(Tie, usize)> {
         }
         // With nothing between, it is a path, an ARN or an image's tag.
         [b':', next, ..] if closed > 0 || blank(next) || quote(next) => (Tie::Colon, 1),
-        [b'>', ..] if at == 0 && before.ends_with(b"<") => (Tie::Colon, 1),
+        [b'>', ..] if at == 0 && before.ends_with(b"<") && !before.ends_with(b"P<") => {
+            (Tie::Colon, 1)
+        }
         [next, ..] if flag && closed == 0 && at == 1 && next != b'-' => (Tie::Flag, 0),
         // As `aws configure set` and `.netrc` have it.
         _ if closed == 0 && at > 0 && is_spoken(before, name) => (Tie::Tight, 0),
@@ -181,10 +183,17 @@ impl Place<'_> {
         if values::is_path(value) || values::is_url(value) || value.starts_with(b"arn:") {
             return false;
         }
-        if !self.quoted && values::is_code(value) {
+        let constant = self.tie != Tie::Setting && values::is_constant(value);
+        if constant || (!self.quoted && values::is_code(value)) {
             return false;
         }
-        if is_generated(value) {
+        // What follows makes it an argument, a field or a statement.
+        let in_code = !self.quoted && matches!(after.first(), Some(b',' | b')' | b';' | b']'));
+        if in_code && self.tie != Tie::Setting {
+            let credential = value.len() >= 16 && value.iter().all(|&byte| opaque(byte));
+            return credential && has_digit(value) && is_generated(value);
+        }
+        if is_generated(value) && (has_digit(value) || !names_a_secret(value)) {
             return self.class != Name::Doubtful || (value.len() >= 20 && has_digit(value));
         }
         if self.class == Name::Doubtful || (names_a_secret(value) && self.is_a_name(value)) {
@@ -195,14 +204,14 @@ impl Place<'_> {
             return value.len() >= least && !matches!(self.tie, Tie::Spaced | Tie::Tight);
         }
         let capitals = value.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_');
-        let argument = !self.quoted && matches!(after.first(), Some(b',' | b')'));
         match self.tie {
             Tie::Setting | Tie::Flag if capitals && self.name.starts_with(b"-") => false,
-            Tie::Setting => !argument || is_chosen(value),
+            Tie::Setting => !in_code || after.starts_with(b";") || is_chosen(value),
             Tie::Flag => password || !is_plain_word(value),
             _ if self.quoted => self.is_literal_secret(value),
-            _ if argument || values::is_reference(value) || after.starts_with(b";") => {
-                password && is_chosen(value) && !value.iter().all(|&byte| dotted(byte))
+            _ if values::is_reference(value) => {
+                let data = self.tie != Tie::Spaced && ends_line(after) && !value.contains(&b'.');
+                password && data && has_digit(value)
             }
             Tie::Tight => is_chosen(value) && (password || value.len() >= 8),
             _ => ends_line(after) && self.is_literal_secret(value),

@@ -28,6 +28,7 @@ fn holds_secret(name: &[u8], value: &[u8]) -> bool {
     let any = |list| words().any(|word| among(word, list));
     match names::classify(name) {
         Some(Name::Password | Name::Secret) => true,
+        Some(Name::Doubtful) if name == b"PWD" => false,
         Some(Name::Doubtful) => {
             values::has_digit(value) || values::is_generated(value) || value.contains(&b':')
         }

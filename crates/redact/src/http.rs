@@ -32,7 +32,12 @@ pub(crate) fn authorization(line: Line, at: usize) -> Option<(Range<usize>, &'st
     let seen = &rest[..run(head(rest, JUDGED), opaque)];
     let named =
         !has_digit(seen) && !is_generated(seen) && (names_a_secret(seen) || is_reference(seen));
-    if named || is_placeholder(seen) || is_placeholder(&seen[..seen.len() - full_stop(seen)]) {
+    let parameters = seen.starts_with(b"realm=") || seen.starts_with(b"oauth_");
+    if named
+        || parameters
+        || is_placeholder(seen)
+        || is_placeholder(&seen[..seen.len() - full_stop(seen)])
+    {
         return None;
     }
     let kind = if among(scheme, "basic") { BASIC_AUTH } else { BEARER_TOKEN };

@@ -180,7 +180,9 @@ impl OpenKey {
     /// Whether a line holds its prefix at most.
     fn is_empty(&self, bytes: &[u8]) -> bool {
         let count = words(bytes);
-        count == 0 || (count == self.prefix_words && run_back(bytes, base64) < 4)
+        let last = tail(bytes, run_back(bytes, base64));
+        let numbering = last.len() < 4 || last.iter().all(u8::is_ascii_digit);
+        count == 0 || (count == self.prefix_words && numbering)
     }
 
     fn without_sign(&self, bytes: &[u8], start: usize) -> usize {

@@ -77,7 +77,12 @@ pub(crate) fn is_reference(value: &[u8]) -> bool {
         && !is_generated(value)
 }
 
-/// A call, an index, a path of types or a generic type.
+/// A name such as `MAX_SIZE`.
+pub(crate) fn is_constant(value: &[u8]) -> bool {
+    value.contains(&b'_') && value.iter().all(|&byte| word(byte) && !byte.is_ascii_lowercase())
+}
+
+/// A call, an index, a member, a cast or a generic type.
 pub(crate) fn is_code(value: &[u8]) -> bool {
     let value = &value[run(value, |byte| matches!(byte, b'&' | b'*' | b'!' | b'('))..];
     let (name, rest) = value.split_at(run(value, |byte| word(byte) || byte == b'.'));
@@ -86,27 +91,35 @@ pub(crate) fn is_code(value: &[u8]) -> bool {
         [b'(', ..] | [b'!', b'(' | b'[', ..] => closed(b')'),
         [b'[', ..] => closed(b']'),
         [b'<', ..] => closed(b'>'),
-        [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] => true,
+        [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] | [b'*', b')', ..] => true,
         _ => false,
     };
-    opens && (!is_choppy(name) || name.len() < 4 || is_reference(name))
+    opens && (name.len() < 4 || !has_digit(name) || is_wordy(name) || is_reference(name))
 }
 
-/// Whether the case or class changes more often than it does in words.
-fn is_choppy(value: &[u8]) -> bool {
-    let mut pieces = 0;
-    let mut previous = b' ';
-    for &byte in value {
-        let continues = match byte {
-            b'a'..=b'z' => previous.is_ascii_alphabetic(),
-            b'A'..=b'Z' => previous.is_ascii_uppercase(),
-            b'0'..=b'9' => digit(previous),
-            _ => true,
-        };
-        pieces += usize::from(!continues);
-        previous = byte;
-    }
-    value.iter().filter(|&&byte| alnum(byte)).count() * 10 < pieces * 33
+/// Splits `value` where its case or class changes, as an identifier splits into words.
+fn pieces(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let continues = |previous: &u8, byte: &u8| match byte {
+        b'a'..=b'z' => previous.is_ascii_alphabetic(),
+        b'A'..=b'Z' => previous.is_ascii_uppercase(),
+        _ => digit(*byte) && digit(*previous),
+    };
+    value.chunk_by(continues).filter(|piece| piece.iter().all(|&byte| alnum(byte)))
+}
+
+fn is_vowel(byte: &u8) -> bool {
+    b"aeiouy".contains(&byte.to_ascii_lowercase())
+}
+
+/// Whether most of `value` is words that could be spoken.
+fn is_wordy(value: &[u8]) -> bool {
+    let speakable = |piece: &&[u8]| {
+        (3..16).contains(&piece.len())
+            && piece.iter().any(is_vowel)
+            && piece.split(is_vowel).all(|consonants| consonants.len() < 4)
+    };
+    let spoken: usize = pieces(value).filter(speakable).map(<[u8]>::len).sum();
+    spoken * 5 >= pieces(value).map(<[u8]>::len).sum::<usize>() * 3
 }
 
 /// Whether `value` looks like the output of a random generator.
@@ -114,11 +127,13 @@ pub(crate) fn is_generated(value: &[u8]) -> bool {
     if value.len() < 12 || value.contains(&b' ') || !value.is_ascii() {
         return false;
     }
+    if value.len() >= 20 && value.iter().all(u8::is_ascii_hexdigit) {
+        return true;
+    }
     let count = |class: fn(&u8) -> bool| value.iter().filter(|byte| class(byte)).count();
     let letters = count(u8::is_ascii_alphabetic);
-    let vowels = count(|byte| b"aeiouAEIOU".contains(byte));
     let joints = count(|byte| matches!(byte, b'_' | b'.' | b'/' | b'-' | b':'));
-    let hex = value.len() >= 20 && value.iter().all(u8::is_ascii_hexdigit);
-    let unspeakable = letters >= 16 && vowels * 4 < letters;
-    letters > 0 && joints * 6 < value.len() && (hex || unspeakable || is_choppy(value))
+    let choppy = count(u8::is_ascii_alphanumeric) * 10 < pieces(value).count() * 35;
+    let unspeakable = letters >= 16 && count(is_vowel) * 10 < letters * 3;
+    letters > 0 && joints * 6 < value.len() && (choppy || unspeakable) && !is_wordy(value)
 }

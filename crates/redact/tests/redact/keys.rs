@@ -1,0 +1,61 @@
+//! Private keys in the shapes that tools give them.
+
+use ttyward_redact::Redactor;
+
+use crate::check;
+use crate::samples::{Random, key_lines};
+
+/// Checks the lines with `prefix` before and `suffix` after each.
+#[track_caller]
+fn check_lines(lines: &[String], prefix: fn(usize) -> String, suffix: &str) {
+    let line = |(i, line): (usize, &String)| match line.is_empty() {
+        true => format!("{}{suffix}", prefix(i)),
+        false => format!("{}«{line}»{suffix}", prefix(i)),
+    };
+    let text: String = lines.iter().enumerate().map(line).collect();
+    check(&Redactor::default(), &[&format!("before\n{text}after that\n")]);
+}
+
+#[test]
+fn with_a_prefix_on_each_line() {
+    let prefixes: [fn(usize) -> String; 7] = [
+        |_| String::new(),
+        |_| "    ".into(),
+        |_| "+".into(),
+        |_| "-".into(),
+        |i| format!("{:6}\t", i + 998),
+        |i| format!("2026-01-05T10:00:{i:02}Z web-1 | "),
+        |i| format!("keys/id.pem:{i}:"),
+    ];
+    for (seed, prefix) in (0..).zip(prefixes) {
+        let plain = key_lines(&mut Random(seed), "RSA PRIVATE");
+        let mut encrypted = plain.clone();
+        let headers = ["Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC,00FF", ""];
+        encrypted.splice(1..1, headers.map(String::from));
+        let mut pgp = key_lines(&mut Random(seed), "PGP PRIVATE");
+        pgp.insert(1, String::new());
+        pgp.insert(pgp.len() - 1, "=a1B2".into());
+        pgp.iter_mut().for_each(|line| *line = line.replace("KEY-", "KEY BLOCK-"));
+        for lines in [&plain[..], &encrypted, &pgp, &plain[..3]] {
+            check_lines(lines, prefix, "\n");
+            check_lines(lines, prefix, "\r\n");
+        }
+    }
+}
+
+#[test]
+fn on_one_line() {
+    let lines = key_lines(&mut Random(1), "PRIVATE");
+    for joint in ["\\n", "\\r\\n", "\\\\n", " ", ""] {
+        let (whole, part) = (lines.join(joint), lines[..3].join(joint));
+        let cases = [format!("\"«{whole}»\", 1\n"), format!("\"«{part}»\", 1\n")];
+        check(&Redactor::default(), &[&cases[0], &cases[1], &cases[0].replace('/', "\\/")]);
+    }
+}
+
+#[test]
+fn cut_by_the_end_of_the_stream() {
+    let lines = key_lines(&mut Random(1), "PRIVATE");
+    let text = format!("«{}»\n«{}»\n«{}»", lines[0], lines[1], &lines[2][..9]);
+    check(&Redactor::default(), &[&text]);
+}
