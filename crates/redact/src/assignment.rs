@@ -61,7 +61,8 @@ pub(crate) fn find(line: Line, at: usize) -> Option<(Range<usize>, &'static str)
     let opening = &opening[run(opening, alnum)..];
     let value = Value { rest: line.rest(start), opening };
     let seen = &value.rest[..value.len(JUDGED)];
-    if seen.is_empty() || values::is_placeholder(seen) {
+    // A value that begins with a blank is the text after a quoted prompt.
+    if seen.first().is_none_or(|&byte| blank(byte)) || values::is_placeholder(seen) {
         return None;
     }
     let kind = vendor(name, seen).or_else(|| {
@@ -206,6 +207,7 @@ impl Place<'_> {
         let capitals = value.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_');
         match self.tie {
             Tie::Setting | Tie::Flag if capitals && self.name.starts_with(b"-") => false,
+            Tie::Setting if value.len() < 4 => self.name.starts_with(b"-"),
             Tie::Setting => !in_code || after.starts_with(b";") || is_chosen(value),
             Tie::Flag => password || !is_plain_word(value),
             _ if self.quoted => self.is_literal_secret(value),
@@ -222,7 +224,7 @@ impl Place<'_> {
     fn is_a_name(&self, value: &[u8]) -> bool {
         match self.tie {
             Tie::Setting | Tie::Flag => values::is_reference(value) && !has_digit(value),
-            Tie::Colon => !has_digit(value),
+            Tie::Colon => !has_digit(value) || (!self.quoted && values::is_type(value)),
             _ => !has_digit(value) || value.iter().all(|&byte| word(byte)) && !self.quoted,
         }
     }

@@ -22,6 +22,7 @@ const OTHER_KEYS: &str = "public pub publishable cache primary foreign sort part
 const OTHER_TOKENS: &str = "page next prev continuation pagination cancel cancellation sync \
     idempotency request eos bos pad unk sep cls mask start stop end last first current key \
     unexpected expected invalid unknown bad lock change resume";
+const NOT_PASSWORDS: &str = "old first second render compiler debug print run test tests";
 /// Words that make a name a switch or a count.
 const SWITCHES: &str = "has is no use max min num ask show hide skip require";
 
@@ -50,7 +51,7 @@ pub(crate) fn classify(name: &[u8]) -> Option<Name> {
         match qualifier {
             [] if last == b"Pwd" => Name::Password,
             [] => Name::Doubtful,
-            _ if among(qualifier, "old first second render compiler test tests") => return None,
+            _ if among(qualifier, NOT_PASSWORDS) => return None,
             _ => Name::Password,
         }
     } else if one_of(&["secret", "apikey", "secretkey", "accesskey", "authkey"])

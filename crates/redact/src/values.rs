@@ -9,7 +9,8 @@ const STAND_INS: &str = "true false yes no on off none null nil undefined unset 
     placeholder password passwd pass pwd pw passphrase secret token key apikey credentials auth \
     foo bar baz xyz invalid incorrect missing expired unknown changed unchanged provided accepted \
     a an the to is and or for if in of with as are was not be can may must will flag option \
-    argument parameter instead when authentication authorization scheme header here read write";
+    argument parameter instead when authentication authorization scheme header here read write \
+    options flags arguments has have should does it by from via so but that which only";
 
 /// Whether `value` only shows where a secret goes, or is already masked.
 pub(crate) fn is_placeholder(value: &[u8]) -> bool {
@@ -20,7 +21,12 @@ pub(crate) fn is_placeholder(value: &[u8]) -> bool {
     };
     let template = match value {
         [b'$', b'{' | b'(', ..] | [b'{', b'{' | b'%', ..] | [b'%', b'(' | b'{', ..] => true,
-        [b'#', b'{', ..] | [b'<', b'%', ..] | [b'%', _] | [b'*', b'*', b'*', ..] => true,
+        [b'#', b'{', ..]
+        | [b'&', b'#', ..]
+        | [b'&', b'l', b't', b';', ..]
+        | [b'<', b'%', ..]
+        | [b'%', _]
+        | [b'*', b'*', b'*', ..] => true,
         [b'<', .., b'>'] | [b'[', .., b']'] | [b'{', .., b'}'] | [b'(', .., b')'] => true,
         [b'%', inner @ .., b'%'] | [b'@', inner @ .., b'@'] => name(inner),
         [b'$' | b'<' | b'{' | b'[' | b'(', rest @ ..] => name(rest),
@@ -80,6 +86,11 @@ pub(crate) fn is_reference(value: &[u8]) -> bool {
 /// A name such as `MAX_SIZE`.
 pub(crate) fn is_constant(value: &[u8]) -> bool {
     value.contains(&b'_') && value.iter().all(|&byte| word(byte) && !byte.is_ascii_lowercase())
+}
+
+/// A name such as `OAuth2Token`.
+pub(crate) fn is_type(value: &[u8]) -> bool {
+    matches!(value, [b'A'..=b'Z', .., b'a'..=b'z']) && value.iter().all(|&byte| alnum(byte))
 }
 
 /// A call, an index, a member, a cast or a generic type.
