@@ -10,6 +10,7 @@ mod inert;
 mod memory;
 mod product;
 mod report;
+mod secrets;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -48,6 +49,15 @@ enum Task {
         /// Only workloads whose name contains this
         filter: Option<String>,
     },
+    /// Measure what redaction masks, and what it changes in source code
+    Secrets {
+        /// A folder of source code; may be repeated
+        #[arg(long, value_name = "DIR")]
+        source: Vec<PathBuf>,
+        /// Run this Kingfisher binary on the same inputs
+        #[arg(long, value_name = "PATH")]
+        kingfisher: Option<PathBuf>,
+    },
     /// Run every check that CI runs after the tests
     Ci,
     /// Run a command and print its peak memory and time; used by `memory`
@@ -79,6 +89,9 @@ fn run(cli: Cli) -> Result<bool> {
         Task::Acceptance { filter } => acceptance::run(&product(Profile::Dev)?, filter.as_deref()),
         Task::Conformance { data } => conformance::run(&product(Profile::Dev)?, &data),
         Task::Memory { filter } => memory::run(&product(Profile::Release)?, filter.as_deref()),
+        Task::Secrets { source, kingfisher } => {
+            secrets::run(&product(Profile::Dev)?, &source, kingfisher.as_deref())
+        }
         Task::Ci => ci::run(&product(Profile::Dev)?),
         Task::Measure { command } => memory::measure::serve(&command),
     }

@@ -105,7 +105,9 @@ fn inline_body(bytes: &[u8], cut_short: bool) -> usize {
 }
 
 fn is_word(bytes: &[u8]) -> bool {
-    bytes.len() < 16 && bytes.iter().all(u8::is_ascii_lowercase)
+    // Four base64 digits too often look like a word with a capital.
+    let capital = usize::from(bytes.len() > 4 && bytes[0].is_ascii_uppercase());
+    bytes.len() < 16 && bytes[capital..].iter().all(u8::is_ascii_lowercase)
 }
 
 /// Reads a key whose `BEGIN ` is `literal`: what to mask here, and whether more may follow.
