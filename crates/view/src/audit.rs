@@ -3,6 +3,7 @@
 use ttyward_grammar::{ControlString, Csi, Esc, StringKind};
 
 use crate::link::Link;
+use crate::output::Fit;
 use crate::writer::Writer;
 use crate::{SourceMap, WithheldKind, rule};
 
@@ -107,7 +108,7 @@ impl Audit {
                 text.extend(chunk.invalid().iter().map(|_| '?'));
             }
             let mut map = SourceMap::default();
-            map.push(0, text.len(), string.payload_span, true);
+            map.push(0, text.len(), string.payload_span, Fit::Literal);
             writer.withhold(WithheldKind::Payload(string.kind), text, map);
         }
     }

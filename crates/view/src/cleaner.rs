@@ -67,6 +67,22 @@ impl Cleaner {
         &self.interpreter.writer.out
     }
 
+    /// How many raw bytes are done with: no later text, shown or withheld, comes from them.
+    pub fn settled(&self) -> u64 {
+        match self.interpreter.writer.view {
+            View::Strict => self.offset,
+            _ => {
+                self.interpreter.earliest_source().unwrap_or(u64::MAX).min(self.decoder.reported())
+            }
+        }
+    }
+
+    /// The last raw offset that lies between sequences and characters, and whether the text that
+    /// follows it is concealed.
+    pub fn resume_point(&self) -> (u64, bool) {
+        (self.decoder.reported(), self.interpreter.conceals())
+    }
+
     /// Ends the stream, and gives the rest of the text.
     pub fn finish(mut self) -> (Output, Report) {
         self.interpreter.writer.out.clear();

@@ -45,6 +45,11 @@ impl Inert {
         &self.0
     }
 
+    /// Empties it, and keeps its capacity.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// Appends more inert text.
     pub fn push(&mut self, more: &Inert) {
         self.0.push_str(more);
@@ -101,6 +106,11 @@ impl<T> Untrusted<T> {
     /// The content, for analysis or for a view. It must not be shown as it is.
     pub fn expose_untrusted(&self) -> &T {
         &self.0
+    }
+
+    /// The content, owned. It must not be shown as it is.
+    pub fn into_untrusted(self) -> T {
+        self.0
     }
 }
 

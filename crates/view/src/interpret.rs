@@ -77,6 +77,15 @@ impl Interpreter {
         self.writer.paint(Style::default());
     }
 
+    /// The first raw byte that may still become text.
+    pub(crate) fn earliest_source(&self) -> Option<u64> {
+        self.editor.earliest_source()
+    }
+
+    pub(crate) fn conceals(&self) -> bool {
+        self.style.hides()
+    }
+
     fn may_precede_lf(&self, event: &Event<'_>) -> bool {
         match event {
             Event::Text(text) => text.starts_with('\n'),

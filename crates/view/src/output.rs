@@ -16,27 +16,46 @@ pub struct Output {
     pub map: SourceMap,
     /// What the text leaves out. Empty without [`Options::trace`](crate::Options).
     pub withheld: Vec<Withheld>,
+    /// Each line that has hidden or invisible text, as it reads with the hidden text in its place
+    /// and the invisible characters gone. Empty without [`Options::trace`](crate::Options).
+    pub unveiled: Vec<Withheld>,
 }
 
 impl Output {
     /// Appends the output of a later call.
     pub fn append(&mut self, later: &Output) {
-        for segment in &later.map.segments {
+        self.append_text(later, 0..later.text.len());
+        self.withheld.extend_from_slice(&later.withheld);
+        self.unveiled.extend_from_slice(&later.unveiled);
+    }
+
+    /// Appends a range of another output's text, with its part of the map. The range is narrowed
+    /// so that it ends inside no marker, and its new end is returned.
+    pub fn append_text(&mut self, other: &Output, range: Range<usize>) -> usize {
+        let (start, mut end) =
+            (other.text.ceil_char_boundary(range.start), other.text.floor_char_boundary(range.end));
+        for segment in other.map.touching(start..end) {
+            let (from, to) = (segment.start.max(start), end.min(segment.start + segment.len));
+            if segment.fit != Fit::Literal && to < segment.start + segment.len {
+                end = from;
+                break;
+            }
             self.map.push(
-                self.text.len() + segment.start,
-                segment.len,
-                segment.source,
-                segment.literal,
+                self.text.len() + from - start,
+                to - from,
+                segment.source_of(from..to),
+                segment.fit,
             );
         }
-        self.text.push(&later.text);
-        self.withheld.extend_from_slice(&later.withheld);
+        self.text.0.push_str(other.text.get(start..end).unwrap_or_default());
+        end
     }
 
     pub(crate) fn clear(&mut self) {
         self.text.0.clear();
         self.map.segments.clear();
         self.withheld.clear();
+        self.unveiled.clear();
     }
 }
 
@@ -85,49 +104,69 @@ pub enum WithheldKind {
 /// A map between ranges of a text and the raw bytes behind them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceMap {
-    segments: Vec<Segment>,
+    pub(crate) segments: Vec<Segment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Segment {
-    start: usize,
-    len: usize,
-    source: Span,
-    /// The text matches its source byte for byte, so part of it maps to part of the source.
-    literal: bool,
+pub(crate) struct Segment {
+    pub(crate) start: usize,
+    pub(crate) len: usize,
+    pub(crate) source: Span,
+    pub(crate) fit: Fit,
+}
+
+/// How a segment's text stands to its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fit {
+    /// Byte for byte, so part of it maps to part of the source.
+    Literal,
+    /// It spells its source another way.
+    Whole,
+    /// It is a marker of ours.
+    Marker,
+}
+
+impl Segment {
+    fn source_of(&self, range: Range<usize>) -> Span {
+        if self.fit != Fit::Literal {
+            return self.source;
+        }
+        let skipped = range.start.saturating_sub(self.start);
+        Span::at(
+            self.source.start + skipped as u64,
+            self.len.min(range.end - self.start).saturating_sub(skipped),
+        )
+    }
 }
 
 impl SourceMap {
     /// The raw bytes behind `range`, in the order of the text. A marker maps as a whole.
     pub fn sources(&self, range: Range<usize>) -> impl Iterator<Item = Span> {
-        let first =
-            self.segments.partition_point(|segment| segment.start + segment.len <= range.start);
-        let touched =
-            self.segments[first..].iter().take_while(move |segment| segment.start < range.end);
-        touched.map(move |segment| {
-            if !segment.literal {
-                return segment.source;
-            }
-            let skipped = range.start.saturating_sub(segment.start);
-            let len = segment.len.min(range.end - segment.start).saturating_sub(skipped);
-            Span::at(segment.source.start + skipped as u64, len)
-        })
+        self.touching(range.clone()).map(move |segment| segment.source_of(range.clone()))
     }
 
-    pub(crate) fn push(&mut self, start: usize, len: usize, source: Span, literal: bool) {
-        let literal = literal && source.len() == len as u64;
+    fn touching(&self, range: Range<usize>) -> impl Iterator<Item = &Segment> {
+        let first =
+            self.segments.partition_point(|segment| segment.start + segment.len <= range.start);
+        self.segments[first..]
+            .iter()
+            .take_while(move |segment| segment.start < range.end && !range.is_empty())
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, start: usize, len: usize, source: Span, fit: Fit) {
+        let fit = if fit == Fit::Literal && source.len() != len as u64 { Fit::Whole } else { fit };
         match self.segments.last_mut() {
             _ if len == 0 => {}
             Some(last)
-                if literal
-                    && last.literal
+                if (last.fit, fit) == (Fit::Literal, Fit::Literal)
                     && last.start + last.len == start
                     && last.source.end == source.start =>
             {
                 last.len += len;
                 last.source.end = source.end;
             }
-            _ => self.segments.push(Segment { start, len, source, literal }),
+            _ => self.segments.push(Segment { start, len, source, fit }),
         }
     }
 }

@@ -40,7 +40,7 @@ impl Writer {
     /// many it wrote.
     pub(crate) fn render_head(&mut self, row: &Row, len: usize) -> usize {
         self.sample(row);
-        let mut done = 0;
+        let (mut done, earlier) = (0, self.out.withheld.len());
         for (shape, range) in stretches(row) {
             if done >= len {
                 break;
@@ -57,6 +57,9 @@ impl Writer {
                 }
                 Shape::Hidden => self.hidden(row, range),
             };
+        }
+        if let Some(kind) = self.out.withheld.get(earlier).map(|first| first.kind) {
+            self.unveil(kind, row, done);
         }
         done
     }

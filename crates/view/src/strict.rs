@@ -3,6 +3,7 @@
 use ttyward_grammar::Span;
 
 use crate::Output;
+use crate::output::Fit;
 
 const HEX: &[u8; 16] = b"0123456789abcdef";
 
@@ -40,7 +41,7 @@ pub(crate) fn escape(bytes: &[u8], offset: u64, trace: bool, out: &mut Output) {
         let mut at = 0;
         for (&byte, source) in bytes.iter().zip(offset..) {
             let width = usize::from(FORMS[usize::from(byte)].1);
-            out.map.push(at, width, Span::at(source, 1), true);
+            out.map.push(at, width, Span::at(source, 1), Fit::Literal);
             at += width;
         }
     }

@@ -5,10 +5,11 @@ use std::fmt::{self, Write};
 use ttyward_grammar::Span;
 
 use crate::color::{legible, paint};
-use crate::line::Row;
+use crate::line::{Kind, Row};
+use crate::output::Fit;
 use crate::rule::Rule;
 use crate::style::Style;
-use crate::unicode::Context;
+use crate::unicode::{Context, is_invisible};
 use crate::{
     Findings, Options, Output, Removed, SourceMap, Untrusted, View, Withheld, WithheldKind,
 };
@@ -51,7 +52,7 @@ impl Writer {
     pub(crate) fn literal(&mut self, text: &str, style: Style, source: Span) {
         self.paint(style);
         if self.trace {
-            self.out.map.push(self.out.text.len(), text.len(), source, true);
+            self.out.map.push(self.out.text.len(), text.len(), source, Fit::Literal);
         }
         self.out.text.0.push_str(text);
     }
@@ -61,7 +62,7 @@ impl Writer {
         let start = self.out.text.len();
         _ = write!(self.out.text.0, "⟦{content}⟧");
         if self.trace {
-            self.out.map.push(start, self.out.text.len() - start, source, false);
+            self.out.map.push(start, self.out.text.len() - start, source, Fit::Marker);
         }
         self.context = Context::default();
     }
@@ -91,10 +92,39 @@ impl Writer {
         if self.trace {
             let mut map = SourceMap::default();
             for (piece, run) in row.pieces(range.clone()) {
-                map.push(piece.start - range.start, piece.len(), run.source_of(&piece), true);
+                map.push(
+                    piece.start - range.start,
+                    piece.len(),
+                    run.source_of(&piece),
+                    Fit::Literal,
+                );
             }
             self.withhold(kind, row.text[range].to_owned(), map);
         }
+    }
+
+    /// Notes the first `len` bytes of a row as they were written, but for invisible characters.
+    pub(crate) fn unveil(&mut self, kind: WithheldKind, row: &Row, len: usize) {
+        let (mut text, mut map) = (String::new(), SourceMap::default());
+        for (piece, run) in row.pieces(0..len).filter(|(_, run)| run.kind == Kind::Text) {
+            for (at, c) in row.text[piece.clone()].char_indices().filter(|&(_, c)| !is_invisible(c))
+            {
+                let start = piece.start + at;
+                map.push(
+                    text.len(),
+                    c.len_utf8(),
+                    run.source_of(&(start..start + c.len_utf8())),
+                    Fit::Literal,
+                );
+                text.push(c);
+            }
+        }
+        self.out.unveiled.push(Withheld {
+            kind,
+            line_no: self.line_no,
+            text: Untrusted::new(text),
+            map,
+        });
     }
 
     pub(crate) fn withhold(&mut self, kind: WithheldKind, text: String, map: SourceMap) {

@@ -20,6 +20,8 @@ pub enum Focus {
     Ends,
     /// Those, and error-looking lines from between them with a little context.
     Errors,
+    /// The head alone, so that a reader can go on from the cut.
+    Start,
 }
 
 /// Text that fits a budget.
@@ -72,16 +74,19 @@ impl Kept {
     }
 
     fn marker_size(&self) -> usize {
-        MARKER_WITHOUT_NUMBERS + 2 * (self.total_bytes().max(1).ilog10() as usize + 1)
+        MARKER_WITHOUT_NUMBERS
+            + 2 * (self.end.offset.max(self.end.line_no).max(1).ilog10() as usize + 1)
     }
 
     fn head(&self, len: usize) -> Range<u64> {
-        let piece = self.pieces.first().filter(|piece| piece.start.offset == 0);
-        piece.map_or(0..0, |piece| piece.absolute(0..cut::head_end(&piece.text, len)))
+        let piece = self.pieces.first().filter(|piece| piece.start.offset == self.start.offset);
+        piece.map_or(self.start.offset..self.start.offset, |piece| {
+            piece.absolute(0..cut::head_end(&piece.text, len))
+        })
     }
 
     fn tail(&self, len: usize) -> Range<u64> {
-        let end = self.total_bytes();
+        let end = self.end.offset;
         let piece = self.pieces.last().filter(|piece| piece.span().end == end);
         piece.map_or(end..end, |piece| {
             piece.absolute(cut::tail_start(&piece.text, len)..piece.text.len())
@@ -94,6 +99,7 @@ impl Kept {
         let (head, tail) = (self.head(room / 4), self.tail(room / 5 * 2));
         let mut spare = room - size(&head) - size(&tail);
         let mut ranges = match focus {
+            Focus::Start => return vec![self.head(room)],
             Focus::Ends => Vec::new(),
             Focus::Errors => self.errors(head.end..tail.start, &mut spare),
         };
@@ -154,7 +160,7 @@ impl Kept {
     fn assemble(&self, mut ranges: Vec<Range<u64>>) -> Excerpt {
         ranges.sort_by_key(|range| range.start);
         let mut excerpt = Excerpt::default();
-        let mut shown = Place::default();
+        let mut shown = self.start;
         for piece in &self.pieces {
             let (mut at, mut place) = (0, piece.start);
             for range in ranges.iter().map(|range| piece.relative(range)) {

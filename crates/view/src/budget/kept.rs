@@ -6,11 +6,49 @@ use crate::Inert;
 
 /// What was retained of a stream's cleaned text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(try_from = "Unchecked")
+)]
 pub struct Kept {
     /// In order, and not overlapping.
     pub(super) pieces: Vec<Piece>,
+    pub(super) start: Place,
     pub(super) end: Place,
+}
+
+/// The stored form, which is part of the store's format.
+#[cfg(feature = "serde")]
+#[derive(serde::Deserialize)]
+struct Unchecked {
+    pieces: Vec<Piece>,
+    start: Place,
+    end: Place,
+}
+
+#[cfg(feature = "serde")]
+impl TryFrom<Unchecked> for Kept {
+    type Error = &'static str;
+
+    fn try_from(Unchecked { pieces, start, end }: Unchecked) -> Result<Self, Self::Error> {
+        let sane = |place: &Place| place.offset < 1 << 62 && (1..1 << 62).contains(&place.line_no);
+        let ordered =
+            || {
+                let inner =
+                    pieces.iter().flat_map(|piece| [piece.start, piece.start.after(&piece.text)]);
+                [start].into_iter().chain(inner).chain([end]).is_sorted_by(|one, next| {
+                    one.offset <= next.offset && one.line_no <= next.line_no
+                })
+            };
+        let valid =
+            pieces.iter().map(|piece| &piece.start).chain([&start, &end]).all(sane) && ordered();
+        if valid {
+            Ok(Self { pieces, start, end })
+        } else {
+            Err("the pieces of the text are out of order")
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,10 +110,10 @@ impl Piece {
 impl Kept {
     /// The size of the whole text, kept or not.
     pub fn total_bytes(&self) -> u64 {
-        self.end.offset
+        self.end.offset - self.start.offset
     }
 
-    /// The number of lines in the whole text, kept or not.
+    /// The number of the last line, kept or not.
     pub fn total_lines(&self) -> u64 {
         self.end.last_line()
     }
@@ -98,7 +136,7 @@ impl Kept {
 
 impl From<Inert> for Kept {
     fn from(text: Inert) -> Self {
-        let mut kept = Self { pieces: Vec::new(), end: Place::default().after(&text) };
+        let mut kept = Self { end: Place::default().after(&text), ..Self::default() };
         kept.add(Place::default(), text.0);
         kept
     }

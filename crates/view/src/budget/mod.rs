@@ -5,6 +5,7 @@ mod errors;
 mod excerpt;
 mod keeper;
 mod kept;
+mod search;
 
 pub use excerpt::{Excerpt, Focus, Omitted};
 pub use keeper::Keeper;

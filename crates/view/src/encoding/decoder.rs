@@ -41,6 +41,11 @@ impl Decoder {
         }
     }
 
+    /// How many raw bytes have become events.
+    pub(crate) fn reported(&self) -> u64 {
+        self.parser.reported()
+    }
+
     pub(crate) fn head(&self) -> &[u8] {
         &self.head
     }

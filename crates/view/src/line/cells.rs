@@ -73,6 +73,11 @@ impl Cells {
         self.cells.last_key_value().map_or(0, |(column, _)| column + 1)
     }
 
+    /// The first raw byte that a cell or an open edit came from.
+    pub(super) fn earliest_source(&self) -> Option<u64> {
+        self.cells.values().chain(self.lost.values()).map(|cell| cell.source.start).min()
+    }
+
     /// What the line counts for against the limit on held text.
     pub(super) fn size(&self) -> usize {
         self.bytes.max(self.cursor)

@@ -159,6 +159,14 @@ impl Editor {
         }
     }
 
+    /// The first raw byte that held text came from.
+    pub(crate) fn earliest_source(&self) -> Option<u64> {
+        let runs = self.row.runs.iter().chain(&self.previous.runs);
+        runs.map(|run| run.source.start)
+            .chain(self.cells.as_ref().and_then(Cells::earliest_source))
+            .min()
+    }
+
     pub(crate) fn has_losses(&self) -> bool {
         self.overwritten.is_some()
     }

@@ -1,0 +1,136 @@
+//! Replaces the text that came from secret raw bytes, in any view.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ttyward_grammar::Span;
+
+use crate::output::Fit;
+use crate::{Inert, Output};
+
+/// With more spans than this waiting, neighbours are joined, which masks more and never less.
+const MAX_SPANS: usize = 1 << 16;
+const MAX_KIND: usize = 40;
+
+/// Spans of raw bytes to mask, and a count of the markers written for them.
+///
+/// ```
+/// use ttyward_view::{Cleaner, Inert, Masks, Options, Span, View};
+///
+/// let mut masks = Masks::default();
+/// masks.add(Span { start: 4, end: 8 }, "pin".into());
+/// let mut text = Inert::default();
+/// masks.apply(Cleaner::new(&Options::new(View::Strict).trace(true)).feed(b"pin 1234\n"), &mut text);
+/// assert_eq!(text, "pin ⟦redacted: pin⟧\\x0a");
+/// ```
+#[derive(Default)]
+pub struct Masks {
+    /// By end, with their start and kind. They do not overlap.
+    spans: BTreeMap<u64, (u64, Arc<str>)>,
+    /// The kind of the marker that the text so far ends with.
+    open: Option<Arc<str>>,
+    counts: BTreeMap<String, u64>,
+}
+
+impl Masks {
+    /// Masks whatever comes from `span`, as a secret of `kind`.
+    pub fn add(&mut self, mut span: Span, mut kind: Arc<str>) {
+        if span.is_empty() {
+            return;
+        }
+        while let Some((&end, &(start, _))) = self.spans.range(span.start + 1..).next()
+            && start < span.end
+        {
+            if let Some((_, earlier)) = self.spans.remove(&end).filter(|_| start <= span.start) {
+                kind = earlier;
+            }
+            span = span.join(Span { start, end });
+        }
+        self.spans.insert(span.end, (span.start, kind));
+        if self.spans.len() > MAX_SPANS {
+            let spans: Vec<_> = std::mem::take(&mut self.spans).into_iter().collect();
+            self.spans =
+                spans.chunks(2).map(|pair| (pair[pair.len() - 1].0, pair[0].1.clone())).collect();
+        }
+    }
+
+    /// Drops the spans that end at or before `offset`, once no text can come from them.
+    pub fn forget_before(&mut self, offset: u64) {
+        self.spans = self.spans.split_off(&offset.saturating_add(1));
+    }
+
+    /// Appends the text of a traced output to `into`, with a marker for each masked stretch.
+    /// The view's own markers and line ends stay.
+    pub fn apply(&mut self, output: &Output, into: &mut Inert) {
+        let text = output.text.as_str();
+        if self.spans.is_empty() {
+            self.open.take_if(|_| !text.is_empty());
+            return into.0.push_str(text);
+        }
+        let mut written = 0;
+        for segment in &output.map.segments {
+            let (end, source) = (segment.start + segment.len, segment.source);
+            let maskable = segment.fit != Fit::Marker && !source.is_empty();
+            let overlapping = self
+                .spans
+                .range(source.start + 1..)
+                .take_while(|(_, (start, _))| maskable && *start < source.end);
+            let mut masked_to = segment.start;
+            for (&span_end, (span_start, kind)) in overlapping {
+                let place = |offset: u64| {
+                    segment.start + (offset.clamp(source.start, source.end) - source.start) as usize
+                };
+                let range = match segment.fit {
+                    Fit::Literal => {
+                        text.floor_char_boundary(place(*span_start))
+                            ..text.ceil_char_boundary(place(span_end))
+                    }
+                    _ => segment.start..end,
+                };
+                let start = range.start.max(masked_to);
+                into.0.push_str(&text[written..start]);
+                if start > masked_to || self.open.as_ref() != Some(kind) {
+                    *self.counts.entry(into.push_redaction(kind)).or_default() += 1;
+                    self.open = Some(kind.clone());
+                }
+                into.0.extend(text[start..range.end].matches('\n'));
+                (written, masked_to) = (range.end, range.end);
+            }
+            self.open.take_if(|_| masked_to < end);
+        }
+        into.0.push_str(&text[written..]);
+    }
+
+    /// How many markers of each kind were written.
+    pub fn into_counts(self) -> BTreeMap<String, u64> {
+        self.counts
+    }
+}
+
+impl Inert {
+    /// This text with a marker in place of each range, of the kind beside it. Ranges are in order.
+    pub fn redacted<'a>(&self, ranges: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> Inert {
+        let mut masked = Inert::default();
+        let mut written = 0;
+        for (range, kind) in ranges {
+            let start = self.floor_char_boundary(range.start).max(written);
+            masked.0.push_str(&self[written..start]);
+            masked.push_redaction(kind);
+            written = self.ceil_char_boundary(range.end).max(start);
+        }
+        masked.0.push_str(&self[written..]);
+        masked
+    }
+
+    /// Writes a marker, and gives the kind as it is spelled there.
+    fn push_redaction(&mut self, kind: &str) -> String {
+        let kind: String = kind
+            .chars()
+            .take(MAX_KIND)
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+            .collect();
+        self.0.extend(["⟦redacted: ", &kind, "⟧"]);
+        kind
+    }
+}
