@@ -4,7 +4,7 @@ use std::fmt;
 
 use ttyward_view::{Severity, Stream, View, one_line};
 
-use crate::{End, Envelope, RunId, State, StoppedBy};
+use crate::{Availability, End, Envelope, Origin, RunId, State, StoppedBy};
 
 /// A run's text between its opening and closing lines. It ends with a newline.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,9 @@ impl Envelope {
             (_, Some(error), ..) => format!("not started: {}", one_line(error)),
             (_, _, Some(code), _) => format!("exit {code}"),
             (_, _, _, Some(signal)) => format!("signal {signal}"),
+            _ if let Some(code) = status.claimed_exit_code => {
+                format!("no status, claims exit {code}")
+            }
             _ if status.left_running => "no status, left running".to_owned(),
             _ => "no status".to_owned(),
         }
@@ -69,6 +72,17 @@ impl Frame<'_> {
             if raised("overwritten_text") { "overwritten frame" } else { "redraw" },
         ));
         parts.extend(raised("screen_rewrite").then(|| "screen edits not applied".to_owned()));
+        parts.extend(
+            counted(run.redactions.values().sum(), "secret")
+                .map(|secrets| format!("{secrets} redacted")),
+        );
+        parts.extend(
+            run.evidence
+                .error
+                .as_ref()
+                .and_then(|error| error.split(':').next())
+                .map(str::to_owned),
+        );
         parts.extend(self.findings());
         format!("⟦end {}: {}⟧\n", run.run_id, parts.join("; "))
     }
@@ -82,7 +96,9 @@ impl Frame<'_> {
             (End::Eof, End::Cutoff) => "stderr",
             (End::Cutoff, End::Cutoff) => "stdout and stderr",
         };
-        Some(format!("cutoff: {open} still open"))
+        let why =
+            if self.0.origin == Origin::Supervisor { "still open" } else { "not read to the end" };
+        Some(format!("cutoff: {open} {why}"))
     }
 
     fn omitted(&self) -> Option<String> {
@@ -95,7 +111,12 @@ impl Frame<'_> {
                 "line",
             )
         }?;
-        Some(format!("{amount} omitted"))
+        let readable = self.0.evidence.text == Availability::Kept;
+        Some(if readable {
+            format!("{amount} omitted, see `ttyward show {}`", self.0.run_id)
+        } else {
+            format!("{amount} omitted")
+        })
     }
 
     /// Text that was decoded in a way that the reader may not expect.

@@ -14,6 +14,8 @@
 
 #![forbid(unsafe_code)]
 
+mod decision;
+mod evidence;
 mod frame;
 mod id;
 mod limits;
@@ -21,6 +23,8 @@ mod run;
 mod status;
 mod text;
 
+pub use decision::{Channel, Decision, Ruling, Verdict};
+pub use evidence::{Availability, Evidence, RawGap};
 pub use frame::Frame;
 pub use id::{InvalidId, RunId};
 pub use limits::{Limits, OnLimit};

@@ -1,12 +1,14 @@
 //! The record of one run.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ttyward_view::{Inert, Stream, View};
 
 use crate::{
-    ChunkOrder, Containment, Limits, Mode, Risk, RunId, SpawnFailure, Status, StoppedBy,
+    ChunkOrder, Containment, Evidence, Limits, Mode, Risk, RunId, SpawnFailure, Status, StoppedBy,
     StreamRecord,
 };
 
@@ -49,6 +51,10 @@ pub struct Envelope {
     /// What was suspect.
     #[serde(flatten)]
     pub risk: Risk,
+    /// How many secrets of each kind were masked, in the text and in the command.
+    pub redactions: BTreeMap<String, u64>,
+    /// What the store has of the run.
+    pub evidence: Evidence,
     /// The limits in force, if the run was supervised.
     pub limits: Option<Limits>,
     /// The most bytes of text that both streams together may have here.
@@ -76,6 +82,8 @@ pub enum Trust {
 pub enum Origin {
     /// ttyward ran the command itself.
     Supervisor,
+    /// A sandbox left the record in a folder.
+    Spool,
 }
 
 /// Whether a run's record is complete.
@@ -101,6 +109,9 @@ pub struct CommandRecord {
     pub executable: Option<Inert>,
     /// The working folder.
     pub cwd: Option<Inert>,
+    /// The command was longer than a limit, and its end is missing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
 }
 
 impl Envelope {
@@ -126,6 +137,8 @@ impl Envelope {
             stdout: StreamRecord::default(),
             stderr: StreamRecord::default(),
             risk: Risk::default(),
+            redactions: BTreeMap::new(),
+            evidence: Evidence::default(),
             limits: None,
             budget_bytes: None,
             containment: None,

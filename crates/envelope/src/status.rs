@@ -23,6 +23,9 @@ pub struct Status {
     /// The supervisor returned while the child was still running.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub left_running: bool,
+    /// The exit code that someone other than the supervisor reported. Nothing vouches for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claimed_exit_code: Option<i32>,
     /// The signal to ttyward that cancelled the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interrupted_by: Option<i32>,

@@ -1,10 +1,12 @@
 //! The record of one cleaned stream.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ttyward_view::{Excerpt, Finding, Findings, Inert, Omitted, Removed, View};
 
-use crate::End;
+use crate::{End, RawGap};
 
 /// A stream's text, and what was done to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +33,9 @@ pub struct StreamRecord {
     pub removed: Removed,
     /// The name of the retained raw bytes, if they were kept as evidence.
     pub raw_artifact: Option<String>,
+    /// Where those bytes skip part of the stream.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raw_gap: Option<RawGap>,
 }
 
 impl Default for StreamRecord {
@@ -47,6 +52,7 @@ impl Default for StreamRecord {
             omitted: Vec::new(),
             removed: Removed::default(),
             raw_artifact: None,
+            raw_gap: None,
         }
     }
 }
@@ -104,4 +110,6 @@ pub struct TextRecord {
     /// What was suspect.
     #[serde(flatten)]
     pub risk: Risk,
+    /// How many secrets of each kind were masked.
+    pub redactions: BTreeMap<String, u64>,
 }

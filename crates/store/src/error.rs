@@ -1,0 +1,83 @@
+//! What can go wrong with a store.
+
+use std::io;
+use std::path::Path;
+
+use ttyward_envelope::RunId;
+use ttyward_view::{Inert, one_line};
+
+/// Why a store could not do what was asked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// A file or folder could not be used.
+    #[error("cannot use {path}: {cause}")]
+    Io {
+        /// The file or folder, in the line view.
+        path: Inert,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// SQLite refused: the database is full, read-only, locked or damaged.
+    #[error("the store's database failed: {0}")]
+    Database(Inert),
+    /// A later release wrote the store.
+    #[error(
+        "the store has format {found}, and this ttyward knows up to {known}; upgrade ttyward, or use another --store"
+    )]
+    Newer {
+        /// The store's format.
+        found: u32,
+        /// The newest format that this release reads.
+        known: u32,
+    },
+    /// Something stored does not match its digest, or cannot be decoded.
+    #[error("{0} is damaged")]
+    Damaged(Inert),
+    /// No run has this id or prefix.
+    #[error("there is no run `{0}` in the store")]
+    UnknownRun(Inert),
+    /// Several runs have this prefix.
+    #[error("more than one run starts with `{0}`; give more of the id")]
+    AmbiguousRun(Inert),
+    /// `last` was asked for in a project without runs.
+    #[error("no run has been stored for this project")]
+    NoRuns,
+    /// Retention has removed it.
+    #[error("the {what} of run {run} expired")]
+    Expired {
+        /// `text` or `raw bytes`.
+        what: &'static str,
+        /// The run.
+        run: RunId,
+    },
+    /// The run has not finished, or never did.
+    #[error("run {0} has no stored output, as it is still running or its supervisor died")]
+    Unfinished(RunId),
+    /// The bytes are encrypted, and no identity was given.
+    #[error("the raw bytes are sealed; give --identity")]
+    Sealed,
+    /// The identity does not open the bytes.
+    #[error("the identity does not open these raw bytes")]
+    WrongIdentity,
+    /// A key could not be read. The key itself is never quoted.
+    #[error("this is not an age {0}")]
+    BadKey(&'static str),
+}
+
+impl StoreError {
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: one_line(path.as_os_str().as_encoded_bytes()), cause }
+    }
+
+    pub(crate) fn damaged(what: impl AsRef<str>) -> Self {
+        Self::Damaged(one_line(what.as_ref()))
+    }
+}
+
+#[doc(hidden)]
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Database(one_line(error.to_string()))
+    }
+}

@@ -1,0 +1,64 @@
+//! Keeps the records, cleaned text and raw evidence of runs.
+//!
+//! A store is a private folder with a SQLite database and one file for each raw artifact. Any
+//! number of processes may use it at once, and retention needs no daemon.
+//!
+//! ```
+//! use ttyward_store::{Project, Settings, StoreError};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let store = Settings::at(folder.path().join("store")).open()?;
+//! assert!(matches!(store.resolve("last", &Project::current()), Err(StoreError::NoRuns)));
+//! assert!(store.verify(|_, _| {})?.problems.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod artifact;
+mod codec;
+mod decisions;
+mod error;
+mod project;
+mod read;
+mod record;
+mod retention;
+mod schema;
+mod seal;
+mod settings;
+mod verify;
+
+use std::path::{Path, PathBuf};
+
+pub use error::StoreError;
+pub use project::Project;
+pub use record::{Coverage, Raw, Recording};
+pub use retention::{Collected, Retention};
+pub use seal::{Identity, Recipient};
+pub use settings::Settings;
+pub use verify::Verified;
+
+/// An open store.
+pub struct Store {
+    db: rusqlite::Connection,
+    folder: PathBuf,
+    retention: Retention,
+}
+
+impl Store {
+    /// The folder that holds it.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Runs `work` as the only writer, and commits if it succeeds.
+    fn write<T>(&self, work: impl FnOnce() -> Result<T, StoreError>) -> Result<T, StoreError> {
+        let transaction = rusqlite::Transaction::new_unchecked(
+            &self.db,
+            rusqlite::TransactionBehavior::Immediate,
+        )?;
+        let value = work()?;
+        transaction.commit()?;
+        Ok(value)
+    }
+}

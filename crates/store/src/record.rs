@@ -1,0 +1,206 @@
+//! Writing a run: once before its child starts, and once when it has ended.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use rusqlite::OptionalExtension;
+use serde::{Deserialize, Serialize};
+use ttyward_envelope::{Envelope, RunId};
+use ttyward_view::{Excerpt, Kept};
+
+use crate::artifact::{NAME_PREFIX, Staged};
+use crate::codec::{self, Packed};
+use crate::settings::private_file;
+use crate::{Project, Recipient, Store, StoreError};
+
+/// The folder with one locked file for each run that is going on.
+pub(crate) const RUNNING: &str = "running";
+
+/// A run that has begun. If it is dropped, or its process dies, the run reads as incomplete.
+pub struct Recording {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        _ = std::fs::remove_file(&self.path);
+    }
+}
+
+/// The retained raw bytes of one stream.
+pub trait Raw {
+    /// The head and the tail.
+    fn parts(&self) -> [&[u8]; 2];
+}
+
+impl Raw for &[u8] {
+    fn parts(&self) -> [&[u8]; 2] {
+        [self, &[]]
+    }
+}
+
+/// How much of a spool one ingest covered.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// Records that were taken in.
+    pub added: u64,
+    /// Records that the store already had.
+    pub known: u64,
+    /// Records of which a stream or the command was cut.
+    pub cut: u64,
+    /// Files that were refused.
+    pub rejected: u64,
+    /// Records past the limit, which were not opened.
+    pub dropped: u64,
+}
+
+impl Store {
+    /// Records that a run is about to start.
+    pub fn begin(&self, envelope: &Envelope, project: &Project) -> Result<Recording, StoreError> {
+        let record = self.pack_envelope(envelope)?;
+        // Within the write, so that `gc` never sees the file before it is locked.
+        self.write(|| {
+            let path = self.running_path(&envelope.run_id);
+            let lock =
+                private_file().create_new(true).open(&path).map_err(StoreError::io(&path))?;
+            lock.lock().map_err(StoreError::io(&path))?;
+            self.put_run(envelope, project, None, &record)?;
+            Ok(Recording { path, _lock: lock })
+        })
+    }
+
+    /// Stores a finished run, fills in the envelope's evidence, and enforces retention.
+    ///
+    /// `source` identifies a record from outside. If the store has it already, nothing is added
+    /// and the envelope becomes that of the earlier run. After an error it is unchanged.
+    pub fn finish(
+        &self,
+        envelope: &mut Envelope,
+        project: &Project,
+        source: Option<&str>,
+        text: &[Kept; 2],
+        raw: [impl Raw; 2],
+    ) -> Result<(), StoreError> {
+        let mut stored = envelope.clone();
+        let mut digests = [None, None];
+        for ((record, raw), slot) in
+            [&mut stored.stdout, &mut stored.stderr].into_iter().zip(&raw).zip(&mut digests)
+        {
+            let digest =
+                record.sha256.clone().filter(|_| record.retained_bytes == record.observed_bytes);
+            let digest = digest.unwrap_or_else(|| codec::sha256(raw.parts()));
+            record.raw_artifact = Some(format!("{NAME_PREFIX}{digest}"));
+            *slot = raw.parts().iter().any(|part| !part.is_empty()).then_some(digest);
+        }
+        let recipient = self.recipient()?;
+        let staged = self.stage_all(&digests, &raw, recipient.as_ref())?;
+        // The raw bytes and the packed text together would double the peak of memory.
+        drop(raw);
+        let record = self.pack_envelope(&stored)?;
+        let size = text.iter().map(Kept::total_bytes).sum::<u64>().try_into().unwrap_or(usize::MAX);
+        let text = Packed::new(text, size).map_err(StoreError::io(&self.folder))?;
+        let id = self.write(|| {
+            if let Some(known) = source.map(|source| self.run_from(source)).transpose()?.flatten() {
+                return Ok(known);
+            }
+            let seq = self.put_run(&stored, project, source, &record)?;
+            let now = Timestamp::now().as_millisecond();
+            self.db.execute(
+                "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
+                (seq, now, text.text.len() as i64, &text.sha256, &text.text),
+            )?;
+            self.add_bytes(text.text.len() as i64)?;
+            // If the store was sealed meanwhile, the plain files must not land in it.
+            if self.recipient()? == recipient {
+                staged.into_iter().try_for_each(|file| self.install(file))?;
+                self.db.execute(
+                    "INSERT INTO raws VALUES (?, ?, ?, ?)",
+                    (seq, now, &digests[0], &digests[1]),
+                )?;
+            }
+            Ok(stored.run_id.clone())
+        })?;
+        // The run has landed, so a failure here is left for the next run or `gc` to meet.
+        _ = self.expire();
+        *envelope = self.envelope(&id).unwrap_or(stored);
+        Ok(())
+    }
+
+    /// The run that was made from the outside record `source`, if there is one.
+    pub fn run_from(&self, source: &str) -> Result<Option<RunId>, StoreError> {
+        let id: Option<String> = self
+            .db
+            .query_row("SELECT id FROM runs WHERE source = ?", [source], |row| row.get(0))
+            .optional()?;
+        Ok(id.and_then(|id| id.parse().ok()))
+    }
+
+    /// Records how much of a spool an ingest covered.
+    pub fn record_coverage(&self, coverage: &Coverage) -> Result<(), StoreError> {
+        let json = serde_json::to_string(coverage)
+            .map_err(|error| StoreError::io(&self.folder)(error.into()))?;
+        self.db.execute(
+            "INSERT INTO ingests VALUES (?, ?)",
+            (Timestamp::now().as_millisecond(), json),
+        )?;
+        Ok(())
+    }
+
+    /// The coverage of each ingest, oldest first.
+    pub fn coverage(&self) -> Result<Vec<Coverage>, StoreError> {
+        let rows = self.column::<String>("SELECT coverage FROM ingests ORDER BY rowid", [])?;
+        rows.iter()
+            .map(|json| {
+                serde_json::from_str(json)
+                    .map_err(|_| StoreError::damaged("the record of an ingest"))
+            })
+            .collect()
+    }
+
+    pub(crate) fn running_path(&self, run: &RunId) -> PathBuf {
+        self.folder.join(RUNNING).join(run.as_str())
+    }
+
+    fn stage_all(
+        &self,
+        digests: &[Option<String>; 2],
+        raw: &[impl Raw; 2],
+        recipient: Option<&Recipient>,
+    ) -> Result<Vec<Staged>, StoreError> {
+        digests
+            .iter()
+            .zip(raw)
+            .filter_map(|(digest, raw)| Some(self.stage(digest.as_ref()?, raw.parts(), recipient)))
+            .collect()
+    }
+
+    fn pack_envelope(&self, envelope: &Envelope) -> Result<Packed, StoreError> {
+        let mut bare = envelope.clone();
+        bare.stdout.set_excerpt(Excerpt::default(), false);
+        bare.stderr.set_excerpt(Excerpt::default(), false);
+        Packed::new(&bare, 2048).map_err(StoreError::io(&self.folder))
+    }
+
+    fn put_run(
+        &self,
+        envelope: &Envelope,
+        project: &Project,
+        source: Option<&str>,
+        record: &Packed,
+    ) -> Result<i64, StoreError> {
+        let sql = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?)
+                   ON CONFLICT (id) DO UPDATE SET sha256 = excluded.sha256, packed = excluded.packed RETURNING seq";
+        let row = (
+            envelope.run_id.as_str(),
+            &project.0,
+            envelope.started_at.as_millisecond(),
+            source,
+            &record.sha256,
+            &record.text,
+        );
+        Ok(self.db.query_row(sql, row, |row| row.get(0))?)
+    }
+}

@@ -1,0 +1,97 @@
+//! Where a store is, and opening it.
+
+use std::fs::{DirBuilder, File, OpenOptions, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::{Retention, Store, StoreError, artifact, record, schema};
+
+/// Which store to use, and how long it keeps things.
+///
+/// The default is `TTYWARD_STORE`, or else the user's state folder, or where that cannot be
+/// written a private temporary folder.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    folder: Option<PathBuf>,
+    retention: Retention,
+}
+
+impl Settings {
+    /// The store in `folder`.
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..Self::default() }
+    }
+
+    /// Sets how long things are kept.
+    #[must_use]
+    pub fn retention(self, retention: Retention) -> Self {
+        Self { retention, ..self }
+    }
+
+    /// Opens the store, and creates it on first use.
+    pub fn open(&self) -> Result<Store, StoreError> {
+        let named = self.folder.clone().or_else(|| {
+            std::env::var_os("TTYWARD_STORE").filter(|path| !path.is_empty()).map(PathBuf::from)
+        });
+        let folder = match named {
+            Some(folder) => make_folder(&folder)
+                .and_then(|()| std::path::absolute(&folder))
+                .map_err(StoreError::io(&folder))?,
+            None => state_folder().map_or_else(temporary_folder, Ok)?,
+        };
+        let db = schema::connect(&folder)?;
+        for name in [artifact::FOLDER, record::RUNNING] {
+            // A store that cannot be written can still be read.
+            _ = make_folder(&folder.join(name));
+        }
+        Ok(Store { db, folder, retention: self.retention })
+    }
+}
+
+fn state_folder() -> Option<PathBuf> {
+    let absolute =
+        |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = absolute("XDG_STATE_HOME")
+        .or_else(|| Some(absolute("HOME")?.join(".local/state")))?
+        .join("ttyward");
+    make_folder(&folder).ok()?;
+    // Some sandboxes allow what the mode bits allow and refuse the write itself.
+    private_file().create(true).open(folder.join(schema::LOCK)).ok().map(|_| folder)
+}
+
+fn temporary_folder() -> Result<PathBuf, StoreError> {
+    let user = rustix::process::geteuid().as_raw();
+    let folder = std::env::temp_dir().join(format!("ttyward-{user}"));
+    let found = make_folder(&folder)
+        .and_then(|()| folder.symlink_metadata())
+        .map_err(StoreError::io(&folder))?;
+    if !found.is_dir() || found.uid() != user || found.mode() & 0o077 != 0 {
+        return Err(StoreError::io(&folder)(io::Error::other(
+            "it is not a private folder of this user",
+        )));
+    }
+    Ok(folder)
+}
+
+fn make_folder(folder: &Path) -> io::Result<()> {
+    if folder.is_dir() {
+        Ok(())
+    } else {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)
+    }
+}
+
+/// Makes a folder private if it is about to become a store and holds nothing else.
+pub(crate) fn claim_if_empty(folder: &Path) {
+    let shared = folder.metadata().is_ok_and(|found| found.mode() & 0o1000 != 0);
+    if !shared && folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        _ = std::fs::set_permissions(folder, Permissions::from_mode(0o700));
+    }
+}
+
+pub(crate) fn private_file() -> OpenOptions {
+    let mut options = File::options();
+    options.write(true).mode(0o600);
+    options
+}
