@@ -8,12 +8,15 @@ use clap::{Parser, Subcommand};
 
 use crate::clean::CleanArgs;
 use crate::run::RunArgs;
+use crate::show::ShowArgs;
+use crate::store::StoreCommand;
 
 const EXAMPLES: &str = "\
 Examples:
   ttyward run -- cargo test          Run a command, and print its output in a frame
   ttyward run --json -- make         The same as one JSON object
   ttyward clean build.log            Print a saved log as inert text
+  ttyward show last --grep error     Search the whole output of the last run
 
 Defaults for flags go in ttyward/config.toml in your config folder.";
 
@@ -27,6 +30,9 @@ pub(crate) struct Cli {
     /// Read defaults from this TOML file, in place of the one in your config folder
     #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
     pub(crate) config: Option<PathBuf>,
+    /// Use the store in this folder [default: $TTYWARD_STORE, or your state folder]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    pub(crate) store: Option<PathBuf>,
     #[command(subcommand)]
     pub(crate) command: Command,
 }
@@ -37,6 +43,11 @@ pub(crate) enum Command {
     Run(Box<RunArgs>),
     /// Clean a file or standard input, as a streaming filter
     Clean(CleanArgs),
+    /// Print a stored run's cleaned text again: all of it, some lines, or a search
+    Show(ShowArgs),
+    /// List, check and trim the stored runs, and reach their raw evidence
+    #[command(subcommand)]
+    Store(StoreCommand),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  ttyward completions bash > ~/.local/share/bash-completion/completions/ttyward"
@@ -55,7 +66,7 @@ pub(crate) enum Command {
 
 /// Where the command's name is among the words.
 pub(crate) fn command_position(words: &[OsString]) -> Option<usize> {
-    let takes_value = |word: &OsString| word == "--config";
+    let takes_value = |word: &OsString| word == "--config" || word == "--store";
     (1..words.len())
         .find(|&at| !words[at].as_encoded_bytes().starts_with(b"-") && !takes_value(&words[at - 1]))
 }
@@ -101,3 +112,8 @@ pub(crate) fn choice<T: Clone + Send + Sync + 'static>(
             .ok_or("not a listed value")
     })
 }
+
+pub(crate) const STREAMS: &[(&str, ttyward::Stream, &str)] = &[
+    ("stdout", ttyward::Stream::Stdout, "Standard output"),
+    ("stderr", ttyward::Stream::Stderr, "Standard error"),
+];

@@ -5,10 +5,11 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::Context as _;
 use ttyward::envelope::End;
 use ttyward::{Budget, Clean, TextRecord};
 
+use crate::context::Context;
 use crate::view_args::ViewArgs;
 use crate::{print, units};
 
@@ -35,11 +36,17 @@ pub(crate) struct CleanArgs {
     /// The most text to print, markers included
     #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "none")]
     budget: Budget,
+    /// Mask secrets
+    #[arg(long)]
+    redact: bool,
+    /// Mask this variable's value too, whatever its name. It implies --redact
+    #[arg(long, value_name = "NAME")]
+    secret_env: Vec<String>,
     #[command(flatten)]
     view: ViewArgs,
 }
 
-pub(crate) fn clean(args: &CleanArgs) -> anyhow::Result<ExitCode> {
+pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let path = args.file.as_ref().filter(|path| path.as_os_str() != "-");
     let cannot_read = || {
         format!(
@@ -51,7 +58,11 @@ pub(crate) fn clean(args: &CleanArgs) -> anyhow::Result<ExitCode> {
         Some(path) => Box::new(open(path).with_context(cannot_read)?),
         None => Box::new(io::stdin().lock()),
     };
-    let settings = Clean::new(args.view.options()).budget(args.budget).digest(args.json);
+    let mut settings = Clean::new(args.view.options()).budget(args.budget).digest(args.json);
+    if args.redact || !args.secret_env.is_empty() {
+        settings = settings
+            .redact(context.redactor_with(&args.secret_env, &[]).environment(std::env::vars_os()));
+    }
     let mut out = Counted { inner: print::stdout()?, count: 0 };
     let written = if args.json {
         as_json(&settings, &mut input, &mut out)

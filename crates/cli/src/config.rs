@@ -1,4 +1,4 @@
-//! The config file. Each table holds defaults for the flags of the command that it is named after.
+//! The config file: defaults for the flags of commands, and tables of settings.
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Read};
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
 use clap::{CommandFactory, Parser};
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 use ttyward::{Clean, Options, View};
 
@@ -13,7 +14,9 @@ use crate::args::{self, Cli};
 
 const MAX_SIZE: u64 = 1 << 20;
 /// The commands whose flags can have defaults.
-const COMMANDS: [&str; 2] = ["run", "clean"];
+const COMMANDS: [&str; 3] = ["run", "clean", "show"];
+/// The tables that hold settings of their own.
+const SETTINGS: [&str; 2] = ["redact", "store"];
 
 /// Flags that exclude each other, so that typing one drops the others' defaults.
 const FORMS: [&str; 3] = ["--json", "--plain", "--live"];
@@ -43,6 +46,19 @@ impl Config {
             read => read.map_err(anyhow::Error::from).and_then(|_| parse(&bytes)),
         };
         Ok(Self { tables: tables.with_context(|| format!("config {}", path.display()))?, path })
+    }
+
+    /// Reads a table of settings, and makes something of it.
+    pub(crate) fn table<T: DeserializeOwned + Default, U>(
+        &self,
+        name: &str,
+        make: impl FnOnce(T) -> anyhow::Result<U>,
+    ) -> anyhow::Result<U> {
+        let table = self.tables.get(name).cloned().map_or(Ok(T::default()), Value::try_into);
+        let made = table
+            .map_err(|error: toml::de::Error| anyhow!("{}", error.to_string().trim()))
+            .and_then(make);
+        made.with_context(|| format!("config {}, table [{name}]", self.path.display()))
     }
 
     /// The command line with this file's defaults before the typed flags, if it has any for it.
@@ -93,12 +109,10 @@ fn parse(bytes: &[u8]) -> anyhow::Result<Table> {
         let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
         anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
     })?;
-    match tables
-        .iter()
-        .find(|(name, value)| !value.is_table() || !COMMANDS.contains(&name.as_str()))
-    {
+    let known = [&COMMANDS[..], &SETTINGS].concat();
+    match tables.iter().find(|(name, value)| !value.is_table() || !known.contains(&name.as_str())) {
         Some((name, _)) => {
-            bail!("`{name}` is not a known table; settings go under [{}]", COMMANDS.join("] or ["))
+            bail!("`{name}` is not a known table; settings go under [{}]", known.join("], ["))
         }
         None => Ok(tables),
     }

@@ -5,10 +5,15 @@
 mod args;
 mod clean;
 mod config;
+mod context;
+mod evidence;
 mod live;
 mod manual;
+mod operator;
 mod print;
 mod run;
+mod show;
+mod store;
 mod units;
 mod view_args;
 
@@ -45,15 +50,19 @@ fn main() -> ExitCode {
 
 fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
     let typed = Cli::try_parse_from(words)?;
-    let cli = config::Config::load(typed.config.as_deref())?.apply(words)?.unwrap_or(typed);
+    let config = config::Config::load(typed.config.as_deref())?;
+    let cli = config.apply(words)?.unwrap_or(typed);
+    let context = context::Context::new(&config, cli.store)?;
     if let Some(level) =
         std::env::var("TTYWARD_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok())
     {
         tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
     }
     match cli.command {
-        Command::Run(args) => run::run(*args),
-        Command::Clean(args) => clean::clean(&args),
+        Command::Run(args) => run::run(*args, &context),
+        Command::Clean(args) => clean::clean(&args, &context),
+        Command::Show(args) => show::show(&args, &context),
+        Command::Store(command) => store::store(command, &context),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { command } => manual::man(&command),
     }

@@ -1,8 +1,9 @@
 //! Our own words, and writes that may meet a closed pipe.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
 
 use ttyward::envelope::Risk;
 use ttyward::{Severity, one_line};
@@ -18,6 +19,51 @@ pub(crate) fn notice(message: impl AsRef<str>) {
 /// Standard output without the line buffer, which would search every write for its last LF.
 pub(crate) fn stdout() -> io::Result<File> {
     Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
+pub(crate) fn text(text: impl std::fmt::Display) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(64 * 1024, stdout()?);
+    write!(out, "{text}")?;
+    out.flush()
+}
+
+pub(crate) fn json(value: &impl serde::Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(64 * 1024, stdout()?);
+    serde_json::to_writer(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// A counter on stderr, for a task that turns out to be long, if a person is watching.
+pub(crate) struct Progress {
+    next: Option<Instant>,
+    shown: bool,
+}
+
+impl Progress {
+    const INTERVAL: Duration = Duration::from_millis(300);
+
+    pub(crate) fn new() -> Self {
+        Self {
+            next: io::stderr().is_terminal().then(|| Instant::now() + Self::INTERVAL),
+            shown: false,
+        }
+    }
+
+    pub(crate) fn update(&mut self, status: std::fmt::Arguments<'_>) {
+        if self.next.is_some_and(|next| next <= Instant::now()) {
+            (self.next, self.shown) = (Some(Instant::now() + Self::INTERVAL), true);
+            _ = write!(io::stderr(), "\r{status}\x1b[K");
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.shown {
+            _ = io::stderr().write_all(b"\r\x1b[K");
+        }
+    }
 }
 
 pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -1,17 +1,18 @@
 //! `ttyward run`.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context as _, bail};
 use ttyward::envelope::Mode;
 use ttyward::{Budget, Envelope, Limits, OnLimit, RecordCommand, Run, Session, Stdin, View};
 
 use crate::args::choice;
+use crate::context::Context;
 use crate::live::Live;
 use crate::print;
 use crate::units::{self, Limit};
@@ -63,15 +64,35 @@ pub(crate) struct RunArgs {
     /// The most text of both streams together [default: 24KiB, or none with --plain or --live]
     #[arg(long, value_name = "SIZE", value_parser = units::budget)]
     budget: Option<Budget>,
-    /// How much of the command goes into the record
-    #[arg(long, value_name = "POLICY", value_parser = choice(RECORD_COMMAND), default_value = "full")]
-    record_command: RecordCommand,
+
     #[command(flatten)]
     view: ViewArgs,
     #[command(flatten)]
     child: ChildArgs,
     #[command(flatten)]
     limits: LimitArgs,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Secrets and evidence")]
+struct EvidenceArgs {
+    /// Mask no secrets
+    #[arg(long)]
+    no_redact: bool,
+    /// Mask this variable's value too, whatever its name
+    #[arg(long, value_name = "NAME")]
+    secret_env: Vec<String>,
+    /// Keep nothing in the store
+    #[arg(long)]
+    no_store: bool,
+    /// How much of the command goes into the record
+    #[arg(long, value_name = "POLICY", value_parser = choice(RECORD_COMMAND), default_value = "full")]
+    record_command: RecordCommand,
+    /// Also leave the command, raw output and exit code in this folder, for `store ingest`
+    #[arg(long, value_name = "DIR")]
+    spool: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -166,7 +187,7 @@ impl ChildArgs {
     }
 }
 
-pub(crate) fn run(args: RunArgs) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let options = args.view.options();
     if options.view == View::Data && !args.json && !args.plain {
         bail!(
@@ -178,12 +199,18 @@ pub(crate) fn run(args: RunArgs) -> anyhow::Result<ExitCode> {
     let budget = args.budget.unwrap_or(if live { Budget::Unlimited } else { Budget::default() });
     let limits = args.limits.limits();
     let retain = limits.retain;
+    let EvidenceArgs { no_redact, secret_env, no_store, record_command, spool } = args.evidence;
+    let redactor = (!no_redact).then(|| context.redactor_with(&secret_env, &args.child.env));
     let run = args
         .child
         .describe(&args.command)?
         .options(options)
         .limits(limits)
-        .record_command(args.record_command);
+        .redact(redactor)
+        .record_command(record_command);
+    let run = spool
+        .into_iter()
+        .fold(if no_store { run } else { run.store(context.store.clone()) }, Run::spool);
     // Text that is printed as it comes need not be copied into the envelope too.
     let run =
         run.budget(if live && budget == Budget::Unlimited { Budget::Bytes(0) } else { budget });
@@ -192,11 +219,15 @@ pub(crate) fn run(args: RunArgs) -> anyhow::Result<ExitCode> {
         print_live(session, Live::new(out, !args.plain, budget, retain))
     } else {
         let envelope = session.blocking_finish();
-        let printed = print_at_end(&envelope, args.json, &out);
+        let printed =
+            if args.json { print::json(&envelope) } else { print::text(envelope.frame()) };
         (envelope, printed)
     };
     if let Some(error) = &envelope.status.spawn_error {
         print::notice(error);
+    }
+    if let Some(error) = envelope.evidence.error.as_ref().filter(|_| !args.json) {
+        print::notice(error.as_str());
     }
     match printed {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
@@ -228,17 +259,6 @@ pub(crate) fn run(args: RunArgs) -> anyhow::Result<ExitCode> {
         Ok(()) => {}
     }
     Ok(envelope.exit_code().into())
-}
-
-fn print_at_end(envelope: &Envelope, json: bool, out: &File) -> io::Result<()> {
-    let mut out = io::BufWriter::with_capacity(64 * 1024, out);
-    if json {
-        serde_json::to_writer(&mut out, envelope)?;
-        writeln!(out)?;
-    } else {
-        write!(out, "{}", envelope.frame())?;
-    }
-    out.flush()
 }
 
 fn print_live(mut session: Session, mut live: Live) -> (Envelope, io::Result<()>) {

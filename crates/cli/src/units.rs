@@ -8,7 +8,7 @@ use ttyward::Budget;
 #[derive(Clone, Copy)]
 pub(crate) struct Limit<T>(pub(crate) Option<T>);
 
-fn is_off(text: &str) -> bool {
+pub(crate) fn is_off(text: &str) -> bool {
     ["none", "off"].iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
@@ -44,6 +44,28 @@ pub(crate) fn budget(text: &str) -> Result<Budget, &'static str> {
     Ok(size_limit(text)?.0.map_or(Budget::Unlimited, |bytes| {
         Budget::Bytes(usize::try_from(bytes).unwrap_or(usize::MAX))
     }))
+}
+
+/// `A:B`, where either end may be left out, or one number for both.
+pub(crate) fn range(text: &str) -> Result<(Option<u64>, Option<u64>), &'static str> {
+    let (start, end) = text.split_once([':', '-']).unwrap_or((text, text));
+    let number = |text: &str| {
+        (!text.is_empty())
+            .then(|| text.trim().parse::<u64>())
+            .transpose()
+            .map_err(|_| "expected a range such as 40:60, 40: or :60")
+    };
+    match (number(start)?, number(end)?) {
+        (Some(start), Some(end)) if start > end => Err("the range ends before it starts"),
+        range => Ok(range),
+    }
+}
+
+pub(crate) fn lines(text: &str) -> Result<std::ops::RangeInclusive<u64>, &'static str> {
+    match range(text)? {
+        (Some(0), _) | (_, Some(0)) => Err("lines are numbered from 1"),
+        (first, last) => Ok(first.unwrap_or(1)..=last.unwrap_or(u64::MAX)),
+    }
 }
 
 #[cfg(test)]

@@ -6,12 +6,14 @@ use sha2::{Digest, Sha256};
 use ttyward_envelope::{End, TextRecord};
 use ttyward_view::{Budget, Focus, Inert, Keeper, Options};
 
-use crate::pipeline::Pipeline;
+use crate::Redactor;
+use crate::pipeline::{Pipeline, Stages};
 
-/// How to clean some bytes or a stream. The default is the readable view with no budget.
+/// How to clean some bytes or a stream. The default is the readable view with no redaction and
+/// no budget.
 #[derive(Clone, Debug)]
 pub struct Clean {
-    options: Options,
+    stages: Stages,
     budget: Budget,
     digest: bool,
 }
@@ -25,7 +27,18 @@ impl Default for Clean {
 impl Clean {
     /// Cleans with the view that `options` describe.
     pub fn new(options: Options) -> Self {
-        Self { options, budget: Budget::Unlimited, digest: true }
+        Self {
+            stages: Stages { options, ..Stages::default() },
+            budget: Budget::Unlimited,
+            digest: true,
+        }
+    }
+
+    /// Masks the secrets that `redactor` finds.
+    #[must_use]
+    pub fn redact(mut self, redactor: Redactor) -> Self {
+        self.stages.redactor = Some(redactor);
+        self
     }
 
     /// Caps the text. It keeps the head, the tail and error-looking lines from between them.
@@ -137,7 +150,7 @@ impl Filter {
             .map(|budget| Keeper::new(budget.saturating_mul(3).max(LEAST_RETAINED)));
         Self {
             settings: settings.clone(),
-            pipeline: Pipeline::new(&settings.options),
+            pipeline: Pipeline::new(&settings.stages),
             keeper,
             hasher: Sha256::new(),
             observed_bytes: 0,
@@ -169,13 +182,14 @@ impl Filter {
             }
         };
         let mut record = TextRecord::default();
-        record.view = self.settings.options.view;
+        record.view = self.settings.stages.options.view;
+        record.redactions = summary.redactions;
         record.risk = (&summary.findings).into();
         record.stream = summary.record;
         record.stream.end = End::Eof;
         (record.stream.observed_bytes, record.stream.retained_bytes) =
             (self.observed_bytes, self.observed_bytes);
-        record.stream.sha256 = self.settings.digest.then(|| crate::hex(&self.hasher.finalize()));
+        record.stream.sha256 = self.settings.digest.then(|| crate::fresh::hex(self.hasher));
         record
     }
 }

@@ -21,24 +21,36 @@
 
 #![forbid(unsafe_code)]
 
+mod archive;
 mod clean;
 mod command_record;
+mod fresh;
+#[cfg(feature = "store")]
+mod ingest;
 mod pipeline;
 mod run;
+mod secrets;
 mod session;
+#[cfg(feature = "store")]
+mod show;
+mod spool;
+mod transcript;
 
 pub use clean::{Clean, CleanWriter};
 pub use command_record::RecordCommand;
+#[cfg(feature = "store")]
+pub use ingest::{IngestError, Ingested, Rejected, ingest};
 pub use run::Run;
 pub use session::{Session, Text};
+#[cfg(feature = "store")]
+pub use show::{Show, ShowError};
 pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
 pub use ttyward_envelope as envelope;
 pub use ttyward_envelope::{Envelope, Limits, OnLimit, TextRecord};
+pub use ttyward_redact::{Redactor, RuleError};
+#[cfg(feature = "store")]
+pub use ttyward_store as store;
 pub use ttyward_view as view;
 pub use ttyward_view::{
     Budget, CrPolicy, Encoding, Finding, Inert, Options, Severity, Stream, View, one_line,
 };
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}

@@ -8,7 +8,9 @@ use ttyward_capture::{Command, Stdin};
 use ttyward_envelope::{Envelope, Limits, Mode};
 use ttyward_view::{Budget, Options};
 
-use crate::{RecordCommand, Session};
+use crate::archive::Destinations;
+use crate::pipeline::Stages;
+use crate::{RecordCommand, Redactor, Session};
 
 /// A command, with the limits and the view to run it under.
 ///
@@ -28,20 +30,31 @@ use crate::{RecordCommand, Session};
 #[must_use]
 pub struct Run {
     pub(crate) command: Command,
-    pub(crate) options: Options,
+    options: Options,
+    redactor: Option<Redactor>,
+    pub(crate) destinations: Destinations,
     pub(crate) budget: Budget,
     pub(crate) record_command: RecordCommand,
 }
 
 impl Run {
-    /// A run of `program`, with the default limits, the readable view and a budget of 24 KiB.
+    /// A run of `program`, with the default limits, the readable view, redaction, a budget of
+    /// 24 KiB, and no store.
     pub fn new(program: impl Into<OsString>) -> Self {
         Self {
             command: Command::new(program),
             options: Options::default(),
+            redactor: Some(Redactor::default()),
+            destinations: Destinations::default(),
             budget: Budget::default(),
             record_command: RecordCommand::default(),
         }
+    }
+
+    pub(crate) fn stages(&self) -> Stages {
+        let environment = || std::env::vars_os().chain(self.command.get_env().iter().cloned());
+        let redactor = self.redactor.clone().map(|redactor| redactor.environment(environment()));
+        Stages { options: self.options.clone(), redactor, inspect: true }
     }
 
     fn with(self, change: impl FnOnce(Command) -> Command) -> Self {
@@ -98,6 +111,37 @@ impl Run {
     /// Caps the text of both streams together.
     pub fn budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
+    }
+
+    /// Sets the rules that mask secrets, or with `None` masks none. The values of the child's
+    /// secret-looking variables are added to them.
+    pub fn redact(self, redactor: Option<Redactor>) -> Self {
+        Self { redactor, ..self }
+    }
+
+    /// Keeps the run in a store, as a run of the working folder's project. If that fails the
+    /// command still runs, and the envelope's `evidence` says why. The store's work blocks the
+    /// caller briefly, at the start and at the end.
+    #[cfg(feature = "store")]
+    pub fn store(self, settings: ttyward_store::Settings) -> Self {
+        self.store_in_project(settings, ttyward_store::Project::current())
+    }
+
+    /// Keeps the run in a store, as a run of `project`.
+    #[cfg(feature = "store")]
+    pub fn store_in_project(
+        mut self,
+        settings: ttyward_store::Settings,
+        project: ttyward_store::Project,
+    ) -> Self {
+        self.destinations.store = Some((settings, project));
+        self
+    }
+
+    /// Also leaves the command, the raw output and the exit code as files in `folder`.
+    pub fn spool(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.destinations.spool = Some(folder.into());
+        self
     }
 
     /// Sets how much of the command goes into the envelope.

@@ -1,18 +1,15 @@
 //! A run in progress.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, RandomState};
 
-use jiff::Timestamp;
-use sha2::{Digest, Sha256};
-use ttyward_capture::{Captured, Chunk, Outcome, Running, SpawnError, Stopper};
+use ttyward_capture::{Chunk, Outcome, Retained, Running, SpawnError, Stopper};
 use ttyward_envelope::{End, Envelope, Origin, RunId, State};
-use ttyward_view::{Budget, Findings, Focus, Inert, Keeper, Stream, one_line};
+use ttyward_view::{Budget, Inert, Kept, Stream, one_line};
 
-use crate::pipeline::{Pipeline, Summary};
-use crate::{RecordCommand, Run};
-
-const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
+use crate::archive::Archive;
+use crate::pipeline::Stages;
+use crate::transcript::{self, STREAMS, Transcript};
+use crate::{RecordCommand, Run, fresh, secrets};
 
 /// Cleaned text, as it became final. It is whole lines, unless a line is very long or the last.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,24 +32,25 @@ pub struct Text {
 /// ```
 pub struct Session {
     running: Option<Running>,
-    transcript: Transcript,
+    record: Record,
 }
 
 impl Session {
     pub(crate) fn start(run: &Run) -> Self {
-        let mut transcript = Transcript::new(run);
+        let stages = run.stages();
+        let mut record = Record::new(run, &stages);
         let running = run
             .command
             .spawn()
-            .map_err(|error| transcript.not_started(&error, run.record_command))
+            .map_err(|error| record.not_started(&error, run.record_command, &stages))
             .ok();
-        tracing::debug!(run = %transcript.envelope.run_id, started = running.is_some(), "run began");
-        Self { running, transcript }
+        tracing::debug!(run = %record.envelope.run_id, started = running.is_some(), "run began");
+        Self { running, record }
     }
 
     /// The run's identity.
     pub fn id(&self) -> &RunId {
-        &self.transcript.envelope.run_id
+        &self.record.envelope.run_id
     }
 
     /// A handle that stops the child from elsewhere, unless it could not start.
@@ -62,149 +60,129 @@ impl Session {
 
     /// The next text, or `None` once there is no more. Dropping the future loses nothing.
     pub async fn next(&mut self) -> Option<Text> {
-        while self.transcript.wants_input() {
+        while self.record.wants_input() {
             let chunk = self.running.as_mut()?.next().await;
-            self.transcript.read(chunk, true);
+            self.record.read(chunk, true);
         }
-        self.transcript.ready.pop_front()
+        self.record.ready.pop_front()
     }
 
     /// The next text, or `None` once there is no more. It blocks until then.
     pub fn blocking_next(&mut self) -> Option<Text> {
-        while self.transcript.wants_input() {
+        while self.record.wants_input() {
             let chunk = self.running.as_mut()?.blocking_next();
-            self.transcript.read(chunk, true);
+            self.record.read(chunk, true);
         }
-        self.transcript.ready.pop_front()
+        self.record.ready.pop_front()
     }
 
     /// Waits for the run's end. The envelope has all text, read with `next` or not.
     pub async fn finish(mut self) -> Envelope {
-        let Some(mut running) = self.running else { return self.transcript.envelope };
-        while self.transcript.is_open() {
-            self.transcript.read(running.next().await, false);
+        let Some(mut running) = self.running else { return self.record.complete(None) };
+        while self.record.transcript.is_some() {
+            self.record.read(running.next().await, false);
         }
-        self.transcript.complete(running.finish().await)
+        self.record.complete(Some(running.finish().await))
     }
 
     /// Blocks until the run's end. The envelope has all text, read with `blocking_next` or not.
     pub fn blocking_finish(mut self) -> Envelope {
-        let Some(mut running) = self.running else { return self.transcript.envelope };
-        while self.transcript.is_open() {
-            self.transcript.read(running.blocking_next(), false);
+        let Some(mut running) = self.running else { return self.record.complete(None) };
+        while self.record.transcript.is_some() {
+            self.record.read(running.blocking_next(), false);
         }
-        self.transcript.complete(running.blocking_finish())
+        self.record.complete(Some(running.blocking_finish()))
     }
 }
 
-/// The text of both streams, on its way into an envelope.
-struct Transcript {
+/// All that is known of the run so far.
+struct Record {
     envelope: Envelope,
     budget: Budget,
-    /// Empty once the streams have ended.
-    pipelines: Vec<Pipeline>,
-    keepers: [Keeper; 2],
-    findings: Findings,
+    /// `None` once the streams have ended.
+    transcript: Option<Transcript>,
+    kept: [Kept; 2],
     ready: VecDeque<Text>,
+    archive: Archive,
 }
 
-impl Transcript {
-    fn new(run: &Run) -> Self {
+impl Record {
+    fn new(run: &Run, stages: &Stages) -> Self {
         let limits = run.command.get_limits();
-        let now =
-            Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default();
-        let mut envelope = Envelope::new(
-            new_id(),
-            Origin::Supervisor,
-            run.record_command.record(&run.command),
-            now,
-        );
+        let mut envelope =
+            fresh::envelope(Origin::Supervisor, run.record_command.record(&run.command), stages);
         envelope.mode = run.command.get_mode();
-        envelope.view = run.options.view;
         envelope.limits = Some(limits.clone());
-        envelope.budget_bytes = run.budget.bytes().map(|bytes| bytes as u64);
+        let archive = Archive::begin(&run.destinations, &envelope);
+        let transcript = Some(Transcript::new(stages, limits.retain));
         Self {
             envelope,
             budget: run.budget,
-            pipelines: STREAMS.map(|_| Pipeline::new(&run.options)).into(),
-            keepers: STREAMS
-                .map(|_| Keeper::new(usize::try_from(limits.retain).unwrap_or(usize::MAX))),
-            findings: Findings::default(),
+            transcript,
+            kept: Default::default(),
             ready: VecDeque::new(),
+            archive,
         }
     }
 
-    fn not_started(&mut self, error: &SpawnError, policy: RecordCommand) {
-        self.envelope.state = State::Finished;
+    fn not_started(&mut self, error: &SpawnError, policy: RecordCommand, stages: &Stages) {
+        let mut reason = [one_line(if policy == RecordCommand::None {
+            "the command could not start".to_owned()
+        } else {
+            error.to_string()
+        })];
+        if let Some(redactor) = &stages.redactor {
+            secrets::mask_words(&mut reason, redactor, &mut Default::default());
+        }
         self.envelope.status.spawn_failure = Some(error.kind());
-        self.envelope.status.spawn_error = Some(match policy {
-            RecordCommand::None => "the command could not start".to_owned(),
-            _ => one_line(error.to_string()).into(),
-        });
+        self.envelope.status.spawn_error = Some(reason[0].to_string());
         for stream in STREAMS {
             let record = self.envelope.stream_mut(stream);
-            record.end = End::Eof;
-            record.sha256 = Some(crate::hex(&Sha256::digest([])));
+            (record.end, record.sha256) = (End::Eof, Some(fresh::sha256([])));
         }
-    }
-
-    fn is_open(&self) -> bool {
-        !self.pipelines.is_empty()
     }
 
     fn wants_input(&self) -> bool {
-        self.ready.is_empty() && self.is_open()
+        self.ready.is_empty() && self.transcript.is_some()
     }
 
     /// Takes the next chunk, or the end of both streams. With `live`, their text is also queued.
     fn read(&mut self, chunk: Option<Chunk>, live: bool) {
-        let mut keep = |stream: Stream, text: &Inert| {
-            self.keepers[stream as usize].push(text);
+        let mut queue = |stream, text: &Inert| {
             if live && !text.is_empty() {
                 self.ready.push_back(Text { stream, text: text.clone() });
             }
         };
-        if let Some(chunk) = chunk {
-            return self.pipelines[chunk.stream as usize]
-                .feed(chunk.untrusted_bytes(), &mut |text| keep(chunk.stream, text));
-        }
-        for (stream, pipeline) in STREAMS.into_iter().zip(self.pipelines.drain(..)) {
-            let Summary { record, findings } = pipeline.finish(&mut |text| keep(stream, text));
-            *self.envelope.stream_mut(stream) = record;
-            self.findings.merge(findings, Some(stream));
+        if let (Some(chunk), Some(transcript)) = (chunk, &mut self.transcript) {
+            self.archive.spool(chunk.stream, chunk.untrusted_bytes());
+            transcript.feed(chunk.stream, chunk.untrusted_bytes(), &mut queue);
+        } else if let Some(transcript) = self.transcript.take() {
+            self.kept = transcript.finish(&mut self.envelope, &mut queue);
         }
     }
 
-    fn complete(self, outcome: Outcome) -> Envelope {
+    fn complete(self, outcome: Option<Outcome>) -> Envelope {
         let mut envelope = self.envelope;
-        let focus = if outcome.status.success() { Focus::Ends } else { Focus::Errors };
-        let [stdout, stderr] = self.keepers.map(Keeper::finish);
-        let excerpts = self.budget.share(&stdout, &stderr, focus);
-        for (record, excerpt, captured) in [
-            (&mut envelope.stdout, excerpts.0, outcome.stdout),
-            (&mut envelope.stderr, excerpts.1, outcome.stderr),
-        ] {
-            let Captured { observed_bytes, end, sha256, retained, .. } = captured;
-            (record.observed_bytes, record.retained_bytes) =
-                (observed_bytes, retained.len() as u64);
-            (record.end, record.sha256) = (end, Some(sha256));
-            record.set_excerpt(excerpt, false);
-        }
         envelope.state = State::Finished;
-        envelope.duration_ms = u64::try_from(outcome.duration.as_millis()).unwrap_or(u64::MAX);
-        envelope.status = outcome.status;
-        envelope.status.interrupted_by = outcome.interrupted_by;
-        envelope.risk = (&self.findings).into();
-        envelope.containment = Some(outcome.containment);
-        envelope.order = outcome.order;
+        let raw = outcome.map(|outcome| note_outcome(&mut envelope, outcome)).unwrap_or_default();
+        self.archive.finish(&mut envelope, &self.kept, raw);
+        transcript::set_text(&mut envelope, &self.kept, self.budget);
         tracing::debug!(run = %envelope.run_id, outcome = %envelope.outcome(), "run ended");
         envelope
     }
 }
 
-fn new_id() -> RunId {
-    let [bytes @ .., _, _] = getrandom::u64()
-        .unwrap_or_else(|_| RandomState::new().hash_one(Timestamp::now()))
-        .to_le_bytes();
-    bytes.into()
+/// Copies what the supervisor saw into the envelope, and gives the raw bytes.
+fn note_outcome(envelope: &mut Envelope, outcome: Outcome) -> [Retained; 2] {
+    envelope.duration_ms = u64::try_from(outcome.duration.as_millis()).unwrap_or(u64::MAX);
+    envelope.status = outcome.status;
+    envelope.status.interrupted_by = outcome.interrupted_by;
+    envelope.containment = Some(outcome.containment);
+    envelope.order = outcome.order;
+    [(&mut envelope.stdout, outcome.stdout), (&mut envelope.stderr, outcome.stderr)].map(
+        |(record, captured)| {
+            (record.end, record.sha256) = (captured.end, Some(captured.sha256));
+            captured.retained
+        },
+    )
 }

@@ -26,6 +26,7 @@ pub(super) const SINKS: &[Sink] = &[
     Sink { name: "model", accepts: |_| true, deliver: model_text },
     Sink { name: "live", accepts: |_| true, deliver: live_view },
     Sink { name: "json", accepts: |_| true, deliver: run_json },
+    Sink { name: "stored", accepts: |_| true, deliver: stored_text },
 ];
 
 /// One case on its way to one sink.
@@ -110,12 +111,35 @@ fn framed(trial: &Trial, flags: &[&str], layout: Layout) -> Result<Arrival> {
 }
 
 fn run_json(trial: &Trial) -> Result<Arrival> {
-    let output = trial.run(&["--json"])?;
-    let record = record(&output, "ttyward.run/1")?;
+    envelope(&trial.run(&["--json"])?, trial)
+}
+
+/// What `show` gives back, under the run's own budget.
+fn stored_text(trial: &Trial) -> Result<Arrival> {
+    let ran = trial.run(&["--json"])?;
+    let record = record(&ran, "ttyward.run/1")?;
+    let budget = record["budget_bytes"].as_u64().map_or("none".into(), |bytes| bytes.to_string());
+    let mut show = trial.sandbox.command(trial.product.path());
+    show.args([
+        "show",
+        "--json",
+        "--budget",
+        &budget,
+        record["run_id"].as_str().context("no run id")?,
+    ]);
+    Ok(Arrival {
+        exit: ran.code,
+        elapsed: ran.elapsed,
+        ..envelope(&Output::of(&mut show)?, trial)?
+    })
+}
+
+fn envelope(output: &Output, trial: &Trial) -> Result<Arrival> {
+    let record = record(output, "ttyward.run/1")?;
     Ok(Arrival {
         stdout: text_of(&record["stdout"])?,
         stderr: text_of(&record["stderr"])?,
-        ..Arrival::recorded(&output, trial.case, record)?
+        ..Arrival::recorded(output, trial.case, record)?
     })
 }
 

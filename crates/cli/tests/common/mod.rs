@@ -90,3 +90,56 @@ impl Home {
         self.command(args).stdin(reader).output().unwrap().into()
     }
 }
+
+impl Home {
+    /// Runs a script with the default store, and gives its envelope.
+    pub(crate) fn run(&self, flags: &[&str], script: &str) -> serde_json::Value {
+        self.ttyward(&[&["run", "--json"], flags, &["--", "sh", "-c", script]].concat()).json()
+    }
+
+    pub(crate) fn store(&self) -> PathBuf {
+        self.path(".local/state/ttyward")
+    }
+
+    /// Runs in a session that has no terminal.
+    pub(crate) fn detached(&self, args: &[&str]) -> Printed {
+        self.program("setsid")
+            .args(["--wait", env!("CARGO_BIN_EXE_ttyward")])
+            .args(args)
+            .output()
+            .unwrap()
+            .into()
+    }
+
+    /// Runs with a real pty as its controlling terminal, on which `typed` has been typed.
+    pub(crate) fn on_terminal(&self, args: &[&str], typed: &str) -> Printed {
+        use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+        let mut master = std::fs::File::from(
+            openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap(),
+        );
+        grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
+        let flags =
+            rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
+        let terminal = rustix::fs::open(
+            ptsname(&master, Vec::new()).unwrap(),
+            flags,
+            rustix::fs::Mode::empty(),
+        )
+        .unwrap();
+        master.write_all(typed.as_bytes()).unwrap();
+        let mut command = self.program("setsid");
+        command
+            .args(["--ctty", "--wait", env!("CARGO_BIN_EXE_ttyward")])
+            .args(args)
+            .stdin(terminal)
+            .output()
+            .unwrap()
+            .into()
+    }
+}
+
+/// Every file under `folder`.
+pub(crate) fn files(folder: &std::path::Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}

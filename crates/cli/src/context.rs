@@ -1,0 +1,139 @@
+//! What commands share: the store and the redaction rules, as the config and flags set them.
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, anyhow};
+use serde::Deserialize;
+use ttyward::Redactor;
+use ttyward::envelope::RunId;
+use ttyward::store::{Project, Retention, Settings, Store};
+
+use crate::config::Config;
+use crate::{print, units};
+
+/// The shortest value that can be masked on request.
+const SHORTEST_SECRET: usize = 4;
+
+pub(crate) struct Context {
+    pub(crate) store: Settings,
+    redactor: Redactor,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct RedactTable {
+    rules: Vec<RuleEntry>,
+    allow: Vec<String>,
+    disable: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RuleEntry {
+    kind: String,
+    pattern: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct StoreTable {
+    #[serde(alias = "raw-retention")]
+    raw_retention: Option<toml::Value>,
+    #[serde(alias = "text-retention")]
+    text_retention: Option<toml::Value>,
+    #[serde(alias = "max-size")]
+    max_size: Option<toml::Value>,
+}
+
+impl Context {
+    pub(crate) fn new(config: &Config, store: Option<PathBuf>) -> anyhow::Result<Self> {
+        let store = store
+            .map(Settings::at)
+            .unwrap_or_default()
+            .retention(config.table("store", StoreTable::retention)?);
+        Ok(Self { store, redactor: config.table("redact", RedactTable::redactor)? })
+    }
+
+    /// The configured rules, and the values of the variables that `names` lists.
+    pub(crate) fn redactor_with(
+        &self,
+        names: &[String],
+        overrides: &[(String, String)],
+    ) -> Redactor {
+        let mut redactor = self.redactor.clone();
+        for name in names {
+            let overridden =
+                overrides.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone());
+            let inherited =
+                std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
+            let values: Vec<String> = overridden
+                .chain(inherited)
+                .filter(|value| value.chars().count() >= SHORTEST_SECRET)
+                .collect();
+            if values.is_empty() {
+                // The name is not repeated, in case the value was given by mistake.
+                print::notice(format!(
+                    "a --secret-env variable is unset or shorter than {SHORTEST_SECRET} characters, so nothing is masked for it"
+                ));
+            }
+            redactor = values.iter().fold(redactor, |redactor, value| redactor.known_value(value));
+        }
+        redactor
+    }
+
+    /// The configured rules, and the secrets of our own environment.
+    pub(crate) fn redactor(&self) -> Redactor {
+        self.redactor.clone().environment(std::env::vars_os())
+    }
+
+    /// The store, and the run in it that `name` means.
+    pub(crate) fn run(&self, name: &str) -> anyhow::Result<(Store, RunId)> {
+        let store = self.store.open()?;
+        let run = store.resolve(name, &Project::current())?;
+        Ok((store, run))
+    }
+}
+
+impl RedactTable {
+    fn redactor(self) -> anyhow::Result<Redactor> {
+        let redactor = self.rules.iter().try_fold(Redactor::default(), |redactor, rule| {
+            redactor
+                .rule(&rule.kind, &rule.pattern)
+                .with_context(|| format!("rule `{}`", rule.kind))
+        })?;
+        let redactor = self
+            .allow
+            .iter()
+            .try_fold(redactor, |redactor, pattern| redactor.allow(pattern))
+            .context("`allow`")?;
+        self.disable.iter().try_fold(redactor, |redactor, kind| {
+            redactor.disable(kind).with_context(|| format!("`disable`, kind `{kind}`"))
+        })
+    }
+}
+
+impl StoreTable {
+    fn retention(self) -> anyhow::Result<Retention> {
+        fn set<T>(
+            limit: &mut Option<T>,
+            key: &str,
+            value: Option<toml::Value>,
+            parse: fn(&str) -> Result<T, &'static str>,
+        ) -> anyhow::Result<()> {
+            if let Some(text) =
+                value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+            {
+                *limit = (!units::is_off(&text))
+                    .then(|| parse(&text))
+                    .transpose()
+                    .map_err(|reason| anyhow!("`{key}`: {reason}"))?;
+            }
+            Ok(())
+        }
+        let mut retention = Retention::default();
+        set(&mut retention.raw, "raw_retention", self.raw_retention, units::time)?;
+        set(&mut retention.text, "text_retention", self.text_retention, units::time)?;
+        set(&mut retention.max_bytes, "max_size", self.max_size, units::size)?;
+        Ok(retention)
+    }
+}

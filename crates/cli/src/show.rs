@@ -1,0 +1,63 @@
+//! `ttyward show`.
+
+use std::ops::RangeInclusive;
+use std::process::ExitCode;
+
+use ttyward::store::StoreError;
+use ttyward::{Budget, Show, ShowError, Stream};
+
+use crate::args::{STREAMS, choice};
+use crate::context::Context;
+use crate::{print, units};
+
+const EXAMPLES: &str = "\
+Examples:
+  ttyward show 7f3a --lines 61:200         Read lines that a marker says were omitted
+  ttyward show last --grep 'error' -C 3    Search both streams, with line numbers
+  ttyward show last --stream stderr --json
+
+It prints a frame, as `run` does, and exits 0 whatever the run's own status was.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct ShowArgs {
+    /// A run's id, a unique prefix of it, or `last` for this project's newest
+    run: String,
+    /// Print these lines of stdout or --stream, numbered as in the `omitted` markers
+    #[arg(long, value_name = "A:B", value_parser = units::lines)]
+    lines: Option<RangeInclusive<u64>>,
+    /// Print the lines that match this regular expression, with their numbers
+    #[arg(long, value_name = "RE", allow_hyphen_values = true)]
+    grep: Option<String>,
+    /// With --grep, print this many lines around each match
+    #[arg(short = 'C', long, value_name = "N", default_value_t = 0)]
+    context: usize,
+    /// Print one stream only
+    #[arg(long, value_parser = choice(STREAMS))]
+    stream: Option<Stream>,
+    /// The most text to print
+    #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "24KiB")]
+    budget: Budget,
+    /// Print the envelope, with the chosen text, as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCode> {
+    let mut show = Show::default().budget(args.budget);
+    show = args.stream.into_iter().fold(show, Show::stream);
+    show = args.lines.clone().into_iter().fold(show, Show::lines);
+    if let Some(pattern) = &args.grep {
+        show = show.grep(pattern, args.context)?;
+    }
+    let (store, run) = context.run(&args.run)?;
+    // The record outlives its text, so it is printed before the failure.
+    let (envelope, failure) = match show.read(&store, &run) {
+        Err(ShowError::Store(expired @ StoreError::Expired { .. })) => {
+            (store.envelope(&run)?, Some(expired))
+        }
+        read => (read?, None),
+    };
+    if args.json { print::json(&envelope) } else { print::text(envelope.frame()) }?;
+    failure.map_or(Ok(ExitCode::SUCCESS), |error| Err(error.into()))
+}

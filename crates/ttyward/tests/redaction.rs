@@ -1,0 +1,93 @@
+//! What is masked in one view is masked in all, however it is dressed up or split.
+
+use std::io::Write;
+
+use proptest::prelude::*;
+use ttyward::{Clean, Options, Redactor, Run, View};
+
+const VIEWS: [View; 5] = [View::Readable, View::Strict, View::Data, View::Line, View::Color];
+
+/// A token whose secret part is the only place where `Q` or `7` occurs.
+fn token() -> String {
+    format!("gh{}_{}", 'p', "Q7xQ7k".repeat(6))
+}
+
+fn redact(input: &[u8], view: View, size: usize) -> String {
+    let mut text = Vec::new();
+    let mut writer = Clean::new(Options::new(view)).redact(Redactor::default()).writer(&mut text);
+    input.chunks(size).for_each(|chunk| writer.write_all(chunk).unwrap());
+    writer.finish().unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+#[test]
+fn every_disguise_is_masked_in_every_view() {
+    let token = token();
+    let (head, tail) = token.split_at(20);
+    let disguises = [
+        format!("{head}\x1b[1m{tail}"),
+        format!("{head}\x1b[8m{tail}\x1b[m"),
+        format!("{head}\u{200b}{tail}"),
+        format!("\x1b[8m{head}\x1b[1m{tail}\x1b[m"),
+        format!("{head}\x1b[1m{tail} 5%\rdone"),
+        format!("{head}-\x08{tail}"),
+        token.chars().map(|c| format!("{c}\x08{c}")).collect(),
+        format!("\x1b]8;;https://x.invalid/?k={token}\x07go\x1b]8;;\x07"),
+        format!("\x1b]0;{} {token}\x07", "far ".repeat(2000)),
+        format!("{}{head}\x1b[1m{tail}", "long ".repeat(13_103)),
+    ];
+    for (index, disguise) in disguises.iter().enumerate() {
+        for view in VIEWS {
+            let text = redact(format!("before {disguise} after\nnext\n").as_bytes(), view, 5000);
+            assert!(!text.contains('Q') && text.contains("next"), "disguise {index} in {view:?}");
+        }
+    }
+    let utf16: Vec<u8> =
+        format!("\u{feff}key {token}\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(VIEWS.iter().all(|&view| !redact(&utf16, view, 3).contains('Q')));
+}
+
+#[test]
+fn one_secret_makes_one_marker_and_other_markers_stay() {
+    let token = token();
+    let input =
+        format!("a \x1b[31m{}\x1b[32m{}\x1b[m b\x1b[8m{token}\x1b[m\n", &token[..9], &token[9..]);
+    assert_eq!(
+        redact(input.as_bytes(), View::Readable, 1),
+        "a ⟦redacted: github_token⟧ b⟦hidden: 40 chars⟧\n"
+    );
+    assert_eq!(redact(input.as_bytes(), View::Color, 1).matches("⟦redacted").count(), 1);
+}
+
+#[test]
+fn a_run_masks_its_command_and_counts() {
+    let envelope = Run::new("echo").args([token()]).blocking_output();
+    assert_eq!(envelope.command.argv[1], "⟦redacted: github_token⟧");
+    assert_eq!(envelope.redactions["github_token"], 2);
+    assert!(!Run::new(token()).blocking_output().frame().to_string().contains('Q'));
+    assert!(
+        Run::new("echo").args([token()]).redact(None).blocking_output().stdout.text.contains('Q')
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn chunks_change_nothing_and_lines_stay_true(
+        pieces in prop::collection::vec(prop::sample::select(vec![
+            format!(" {} ", token()), format!(" {}\x1b[1m{} ", &token()[..9], &token()[9..]), "word".into(), "語".into(), "\n".into(),
+            "\r".into(), "\r\n".into(), "\x1b[8m".into(), "\x1b[m".into(), "\x1b[K".into(), "\0".into(), "\u{202e}".into(), "⟦".into(),
+        ]), 0..25),
+        view in prop::sample::select(&VIEWS[..]),
+        size in 1..30usize,
+    ) {
+        let input = pieces.concat();
+        let text = redact(input.as_bytes(), view, size);
+        prop_assert_eq!(&text, &redact(input.as_bytes(), view, usize::MAX));
+        prop_assert!(!text.contains('Q'), "{text:?}");
+        let plain = Clean::new(Options::new(view)).bytes(input.as_bytes()).stream.text;
+        prop_assert_eq!(text.lines().count(), plain.lines().count());
+        prop_assert!(input.contains('Q') || text == plain.as_str());
+    }
+}
