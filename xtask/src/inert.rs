@@ -33,7 +33,7 @@ pub(crate) enum Alphabet {
     Color,
     /// Nothing.
     Line,
-    /// Nothing, and only ASCII.
+    /// Nothing, and only ASCII besides the brackets of a redaction or a cut.
     Ascii,
 }
 
@@ -57,6 +57,7 @@ pub(crate) fn check(bytes: &[u8], alphabet: Alphabet) -> Result<&str> {
     while let Some(c) = rest.chars().next() {
         let allowed = match c {
             ' '..='~' => Some(1),
+            '⟦' | '⟧' => Some(c.len_utf8()),
             _ if alphabet == Alphabet::Ascii => None,
             '\n' | '\t' if alphabet != Alphabet::Line => (c == '\t' || !styled).then_some(1),
             '\r' if alphabet == Alphabet::Data && rest.starts_with("\r\n") => Some(2),
