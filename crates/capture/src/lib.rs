@@ -52,6 +52,9 @@ pub use stdin::{Stdin, stdin_has_data};
 ///
 /// It undoes an ignored or blocked SIGCHLD inherited from the caller. While that signal is ignored
 /// the kernel discards exit statuses, and a run without [`Command::guard`] reports none.
+///
+/// It also makes a write past the limit on file size an error, so that evidence cannot kill the run.
 pub fn init_guard() {
     sys::keep_statuses();
+    sys::survive_file_size_limit();
 }

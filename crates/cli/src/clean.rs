@@ -60,8 +60,7 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
     };
     let mut settings = Clean::new(args.view.options()).budget(args.budget).digest(args.json);
     if args.redact || !args.secret_env.is_empty() {
-        settings = settings
-            .redact(context.redactor_with(&args.secret_env, &[]).environment(std::env::vars_os()));
+        settings = settings.redact(context.redactor(&args.secret_env));
     }
     let mut out = Counted { inner: print::stdout()?, count: 0 };
     let written = if args.json {

@@ -71,9 +71,11 @@ impl Context {
                 .filter(|value| value.chars().count() >= SHORTEST_SECRET)
                 .collect();
             if values.is_empty() {
-                // The name is not repeated, in case the value was given by mistake.
+                // What is not spelled like a name may be the value, given by mistake.
+                let is_name = name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+                let name = if is_name { name } else { "a variable" };
                 print::notice(format!(
-                    "a --secret-env variable is unset or shorter than {SHORTEST_SECRET} characters, so nothing is masked for it"
+                    "--secret-env: {name} is unset or shorter than {SHORTEST_SECRET} characters, so it is not masked"
                 ));
             }
             redactor = values.iter().fold(redactor, |redactor, value| redactor.known_value(value));
@@ -81,14 +83,22 @@ impl Context {
         redactor
     }
 
-    /// The configured rules, and the secrets of our own environment.
-    pub(crate) fn redactor(&self) -> Redactor {
-        self.redactor.clone().environment(std::env::vars_os())
+    /// The same, and the secrets of our own environment.
+    pub(crate) fn redactor(&self, names: &[String]) -> Redactor {
+        self.redactor_with(names, &[]).environment(std::env::vars_os())
+    }
+
+    /// The store, without what has outlived its retention.
+    pub(crate) fn store_to_read(&self) -> anyhow::Result<Store> {
+        let store = self.store.open()?;
+        // A store that cannot be written can still be read.
+        _ = store.enforce_retention();
+        Ok(store)
     }
 
     /// The store, and the run in it that `name` means.
     pub(crate) fn run(&self, name: &str) -> anyhow::Result<(Store, RunId)> {
-        let store = self.store.open()?;
+        let store = self.store_to_read()?;
         let run = store.resolve(name, &Project::current())?;
         Ok((store, run))
     }

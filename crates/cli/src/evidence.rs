@@ -77,6 +77,9 @@ impl RawArgs {
             self.identity.as_deref(),
             &format!("{verb} the raw, unmasked {}", self.stream),
         )?;
+        if run.stream(self.stream).observed_bytes == 0 {
+            print::notice(format!("{} is empty; --stream chooses the other", self.stream));
+        }
         Ok((raw.into_iter().next().unwrap_or_default(), run.stream(self.stream).raw_gap))
     }
 }

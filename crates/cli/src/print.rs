@@ -6,14 +6,19 @@ use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use ttyward::envelope::Risk;
-use ttyward::{Severity, one_line};
+use ttyward::{Inert, Severity, one_line};
 
 pub(crate) const BUDGET_TOO_SMALL: &str =
     "text was omitted, and the budget is too small even for the marker";
 
 /// Tells the user something on stderr. It may quote outside text, so it goes through the line view.
 pub(crate) fn notice(message: impl AsRef<str>) {
-    _ = io::stderr().write_all(format!("ttyward: {}\n", one_line(message.as_ref())).as_bytes());
+    inert_notice(&one_line(message.as_ref()));
+}
+
+/// The same for a line that a view has written, whose markers must stay.
+pub(crate) fn inert_notice(message: &Inert) {
+    _ = io::stderr().write_all(format!("ttyward: {message}\n").as_bytes());
 }
 
 /// Standard output without the line buffer, which would search every write for its last LF.

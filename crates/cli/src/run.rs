@@ -223,12 +223,12 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
             if args.json { print::json(&envelope) } else { print::text(envelope.frame()) };
         (envelope, printed)
     };
-    if let Some(error) = &envelope.status.spawn_error {
-        print::notice(error);
-    }
-    if let Some(error) = envelope.evidence.error.as_ref().filter(|_| !args.json) {
-        print::notice(error.as_str());
-    }
+    envelope
+        .status
+        .spawn_error
+        .iter()
+        .chain(envelope.evidence.error.iter().filter(|_| !args.json))
+        .for_each(print::inert_notice);
     match printed {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
         Err(error) => {

@@ -26,6 +26,9 @@ pub(crate) struct ShowArgs {
     /// Print these lines of stdout or --stream, numbered as in the `omitted` markers
     #[arg(long, value_name = "A:B", value_parser = units::lines)]
     lines: Option<RangeInclusive<u64>>,
+    /// Print these bytes of the chosen lines, to page through a very long one
+    #[arg(long, value_name = "A:B", value_parser = units::range)]
+    bytes: Option<(Option<u64>, Option<u64>)>,
     /// Print the lines that match this regular expression, with their numbers
     #[arg(long, value_name = "RE", allow_hyphen_values = true)]
     grep: Option<String>,
@@ -47,6 +50,10 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
     let mut show = Show::default().budget(args.budget);
     show = args.stream.into_iter().fold(show, Show::stream);
     show = args.lines.clone().into_iter().fold(show, Show::lines);
+    show = args
+        .bytes
+        .into_iter()
+        .fold(show, |show, (start, end)| show.bytes(start.unwrap_or(0)..end.unwrap_or(u64::MAX)));
     if let Some(pattern) = &args.grep {
         show = show.grep(pattern, args.context)?;
     }

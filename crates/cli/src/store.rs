@@ -76,6 +76,9 @@ pub(crate) enum StoreCommand {
     Ingest {
         /// The spool
         folder: PathBuf,
+        /// Mask this variable's value too, whatever its name
+        #[arg(long, value_name = "NAME")]
+        secret_env: Vec<String>,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
@@ -100,7 +103,7 @@ pub(crate) struct VerifyArgs {
 pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<ExitCode> {
     match command {
         StoreCommand::List { project, limit, json } => {
-            list(&context.store.open()?, project.then(Project::current).as_ref(), limit, json)?
+            list(&context.store_to_read()?, project.then(Project::current).as_ref(), limit, json)?
         }
         StoreCommand::Verify(args) => return verify(&args, context),
         StoreCommand::Gc { json } => {
@@ -127,12 +130,12 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
             Request::new(format!("seal the store to {recipient}{again}"), None)?.confirm(&store)?;
             print::text(format!("sealed, with {} files that it already had\n", store.seal(&key)?))?;
         }
-        StoreCommand::Ingest { folder, json } => {
+        StoreCommand::Ingest { folder, secret_env, json } => {
             let ingested = ttyward::ingest(
                 &folder,
                 &context.store.open()?,
                 &Project::current(),
-                &context.redactor(),
+                &context.redactor(&secret_env),
             )?;
             let mut text: String =
                 ingested.runs.iter().map(|run| format!("added {run}\n")).collect();
@@ -203,6 +206,9 @@ fn verify(args: &VerifyArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let mut text = String::new();
     let verified = match &args.run {
         None => {
+            if let Some(folder) = context.store.named() {
+                ensure!(folder.exists(), "there is no store at {}", folder.display());
+            }
             let mut progress = print::Progress::new();
             match context.store.open() {
                 Err(error @ StoreError::Database(_)) => {

@@ -33,6 +33,7 @@ fn show_gives_back_the_omitted_lines() {
         text(&[id, "--lines", "100:999", "--budget", "60"]),
         "100\n101\n102\n103\n104\n105\n⟦omitted: lines 106-999⟧\n"
     );
+    assert_eq!(text(&[id, "--lines", "10000:", "--bytes", "2:9"]), "000\n100");
     let flood = text(&[id, "--grep", "1"]);
     assert!(flood.len() <= 24 * 1024 && flood.ends_with("-49991⟧\n"), "{flood}");
     assert!(
@@ -72,6 +73,7 @@ fn lines_that_were_not_retained_stay_a_marked_gap() {
 fn bad_requests_name_their_cause() {
     let home = Home::new();
     home.ttyward(&["show", "last"]).refused(2, "no run has been stored");
+    home.ttyward(&["store", "verify", "--store", "typo"]).refused(2, "no store at typo");
     home.run(&[], "echo one");
     home.ttyward(&["show", "zz"]).refused(2, "no run `zz`");
     home.ttyward(&["show", ""]).refused(2, "no run");
@@ -150,9 +152,9 @@ fn raw_bytes_expire_before_text_and_digests_stay() {
     );
     home.detached(&["store", "hex", "last"]).refused(2, "expired");
     home.write("text.toml", "[store]\ntext_retention = 0");
-    home.run(&["--config", "text.toml"], "true");
+
     let id = run["run_id"].as_str().unwrap();
-    home.ttyward(&["show", id]).refused(2, "expired");
+    home.ttyward(&["show", id, "--config", "text.toml"]).refused(2, "expired");
     assert_eq!(
         home.ttyward(&[
             "store",
@@ -268,7 +270,7 @@ fn a_damaged_read_only_or_full_store_loses_no_output() {
         "/proc/sys",
     );
     // A limit on the size of files fails a write as a full disk does.
-    let script = r#"trap '' XFSZ; ulimit -f 400; exec "$0" run --json -- sh -c 'head -c 900000 /dev/urandom | base64; echo hi; exit 3'"#;
+    let script = r#"ulimit -f 400; exec "$0" run --json -- sh -c 'head -c 900000 /dev/urandom | base64; echo hi; exit 3'"#;
     let full = Printed::from(
         home.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_ttyward")]).output().unwrap(),
     );

@@ -22,7 +22,7 @@ impl Envelope {
         match (self.state, &status.spawn_error, status.exit_code, status.signal) {
             (State::Running, ..) => "still running".to_owned(),
             (State::Incomplete, ..) => "incomplete, its supervisor died".to_owned(),
-            (_, Some(error), ..) => format!("not started: {}", one_line(error)),
+            (_, Some(error), ..) => format!("not started: {error}"),
             (_, _, Some(code), _) => format!("exit {code}"),
             (_, _, _, Some(signal)) => format!("signal {signal}"),
             _ if let Some(code) = status.claimed_exit_code => {
@@ -111,6 +111,14 @@ impl Frame<'_> {
                 "line",
             )
         }?;
+        // With most of the budget unused, it was retention that cut.
+        let all_lost = cuts().all(|cut| !cut.stored)
+            && self.0.budget_bytes.is_some_and(|budget| {
+                (self.0.stdout.text.len() + self.0.stderr.text.len()) as u64 * 2 < budget
+            });
+        if all_lost && self.0.evidence.text == Availability::Kept {
+            return Some(format!("{amount} not retained"));
+        }
         let readable = self.0.evidence.text == Availability::Kept;
         Some(if readable {
             format!("{amount} omitted, see `ttyward show {}`", self.0.run_id)

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Stream;
+use ttyward_view::{Inert, Stream};
 
 /// How a run ended. Each field is a separate fact.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -16,7 +16,7 @@ pub struct Status {
     /// Why the supervisor ended the run early.
     pub stopped_by: Option<StoppedBy>,
     /// Why the child could not start, in words.
-    pub spawn_error: Option<String>,
+    pub spawn_error: Option<Inert>,
     /// Why the child could not start, as a kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spawn_failure: Option<SpawnFailure>,

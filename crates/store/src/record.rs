@@ -60,6 +60,8 @@ pub struct Coverage {
 impl Store {
     /// Records that a run is about to start.
     pub fn begin(&self, envelope: &Envelope, project: &Project) -> Result<Recording, StoreError> {
+        // What is due goes first, so that a store that has filled its disk recovers.
+        self.enforce_retention()?;
         let record = self.pack_envelope(envelope)?;
         // Within the write, so that `gc` never sees the file before it is locked.
         self.write(|| {

@@ -22,7 +22,8 @@ pub struct Retention {
     pub raw: Option<Duration>,
     /// How long cleaned text is kept: 90 days by default.
     pub text: Option<Duration>,
-    /// The most that both may take on disk: 1 GiB by default. The oldest raw bytes go first.
+    /// The most that both may take on disk: 1 GiB by default. The oldest raw bytes go first,
+    /// down to a quarter of it.
     pub max_bytes: Option<u64>,
 }
 
@@ -51,7 +52,7 @@ pub struct Collected {
 impl Store {
     /// Enforces retention, as each finished run does, and removes the files that a crash left.
     pub fn gc(&self) -> Result<Collected, StoreError> {
-        let collected = self.expire()?;
+        let collected = self.enforce_retention()?;
         self.sweep()?;
         self.db.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
         Ok(collected)
@@ -128,11 +129,31 @@ impl Store {
             outlived(raw, self.retention.raw)
                 .map(Due::Raw)
                 .or(outlived(text, self.retention.text).map(Due::Text));
-        let over = self.stored_bytes()? > self.retention.max_bytes.unwrap_or(u64::MAX);
-        Ok(by_age.or(raw
-            .map(|(run, _)| Due::Raw(run))
-            .or(text.map(|(run, _)| Due::Text(run)))
-            .filter(|_| over)))
+        let cap = self.retention.max_bytes.unwrap_or(u64::MAX);
+        if by_age.is_some() || self.stored_bytes()? <= cap {
+            return Ok(by_age);
+        }
+        // Raw bytes go first, but old text must not leave new runs without any.
+        let raw_bytes: f64 =
+            self.db.query_row("SELECT total(bytes) FROM artifacts", [], |row| row.get(0))?;
+        let (raw, text) = (raw.map(|(run, _)| Due::Raw(run)), text.map(|(run, _)| Due::Text(run)));
+        Ok(if raw_bytes > cap as f64 / 4.0 { raw.or(text) } else { text.or(raw) })
+    }
+
+    /// Enforces retention. On a full disk, the files that are due make room for that.
+    pub fn enforce_retention(&self) -> Result<Collected, StoreError> {
+        self.expire().or_else(|error| {
+            let life = self.retention.raw.and_then(|life| i64::try_from(life.as_millis()).ok()).ok_or(error)?;
+            let sql = "SELECT digest FROM artifacts WHERE NOT EXISTS
+                       (SELECT 1 FROM raws WHERE (stdout = digest OR stderr = digest) AND stored_ms > ?)";
+            self.write(|| {
+                for digest in self.column::<String>(sql, [Timestamp::now().as_millisecond() - life])? {
+                    self.artifact(&digest)?.iter().for_each(|due| _ = std::fs::remove_file(self.artifact_path(due)));
+                }
+                Ok(())
+            })?;
+            self.expire()
+        })
     }
 
     /// Drops a run's hold on its raw bytes, and gives the artifacts that no run holds any more.

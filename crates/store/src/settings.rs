@@ -29,12 +29,16 @@ impl Settings {
         Self { retention, ..self }
     }
 
+    /// The folder that was named, here or by `TTYWARD_STORE`.
+    pub fn named(&self) -> Option<PathBuf> {
+        self.folder.clone().or_else(|| {
+            std::env::var_os("TTYWARD_STORE").filter(|path| !path.is_empty()).map(PathBuf::from)
+        })
+    }
+
     /// Opens the store, and creates it on first use.
     pub fn open(&self) -> Result<Store, StoreError> {
-        let named = self.folder.clone().or_else(|| {
-            std::env::var_os("TTYWARD_STORE").filter(|path| !path.is_empty()).map(PathBuf::from)
-        });
-        let folder = match named {
+        let folder = match self.named() {
             Some(folder) => make_folder(&folder)
                 .and_then(|()| std::path::absolute(&folder))
                 .map_err(StoreError::io(&folder))?,
@@ -77,6 +81,8 @@ fn temporary_folder() -> Result<PathBuf, StoreError> {
 fn make_folder(folder: &Path) -> io::Result<()> {
     if folder.is_dir() {
         Ok(())
+    } else if folder.exists() {
+        Err(io::ErrorKind::NotADirectory.into())
     } else {
         DirBuilder::new().recursive(true).mode(0o700).create(folder)
     }

@@ -1,11 +1,13 @@
 //! How much of a command goes into its record.
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use ttyward_capture::Command;
 use ttyward_envelope::CommandRecord;
-use ttyward_view::one_line;
+
+use crate::{Redactor, secrets};
 
 /// The privacy policy for commands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,18 +23,30 @@ pub enum RecordCommand {
 }
 
 impl RecordCommand {
-    pub(crate) fn record(self, command: &Command) -> CommandRecord {
+    pub(crate) fn record(
+        self,
+        command: &Command,
+        redactor: Option<&Redactor>,
+        counts: &mut BTreeMap<String, u64>,
+    ) -> CommandRecord {
         let mut record = CommandRecord::default();
         let words = match self {
             Self::Full => usize::MAX,
             Self::Program => 1,
             Self::None => return record,
         };
-        let field = |word: &OsStr| one_line(word.as_encoded_bytes());
+        let mut masked = |words: &[&OsStr]| {
+            secrets::masked_words(
+                words.iter().map(|word| word.as_encoded_bytes()),
+                redactor,
+                counts,
+            )
+        };
         let cwd = std::path::absolute(command.get_cwd().unwrap_or(Path::new("."))).ok();
-        record.argv = command.argv().iter().take(words).map(|word| field(word)).collect();
-        record.executable = command.resolve().map(|path| field(path.as_os_str()));
-        record.cwd = cwd.map(|path| field(path.as_os_str()));
+        record.argv =
+            masked(&command.argv().iter().take(words).map(OsString::as_os_str).collect::<Vec<_>>());
+        record.executable = command.resolve().and_then(|path| masked(&[path.as_os_str()]).pop());
+        record.cwd = cwd.and_then(|path| masked(&[path.as_os_str()]).pop());
         record
     }
 }

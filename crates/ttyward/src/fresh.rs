@@ -7,28 +7,19 @@ use sha2::{Digest, Sha256};
 use ttyward_envelope::{CommandRecord, Envelope, Origin};
 
 use crate::pipeline::Stages;
-use crate::secrets::mask_words;
 
-/// The envelope of a run that begins now, with the secrets in its command masked.
-pub(crate) fn envelope(origin: Origin, command: CommandRecord, stages: &Stages) -> Envelope {
+/// The envelope of a run that begins now.
+pub(crate) fn envelope(origin: Origin, stages: &Stages) -> Envelope {
     let now = Timestamp::now();
     let [id @ .., _, _] =
         getrandom::u64().unwrap_or_else(|_| RandomState::new().hash_one(now)).to_le_bytes();
     let mut envelope = Envelope::new(
         id.into(),
         origin,
-        command,
+        CommandRecord::default(),
         Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now),
     );
     envelope.view = stages.options.view;
-    if let Some(redactor) = &stages.redactor {
-        let command = &mut envelope.command;
-        for words in
-            [&mut command.argv[..], command.executable.as_mut_slice(), command.cwd.as_mut_slice()]
-        {
-            mask_words(words, redactor, &mut envelope.redactions);
-        }
-    }
     envelope
 }
 

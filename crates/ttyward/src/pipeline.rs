@@ -44,6 +44,8 @@ pub(crate) struct Summary {
 /// The view that was asked for, when it is not the readable one.
 struct Follower {
     cleaner: Cleaner,
+    /// For views that join or keep text in ways that the readable one does not.
+    finder: Option<Finder>,
     raw_finder: Option<RawFinder>,
     /// Raw bytes in which not all secrets are known yet, and where they start.
     waiting: Vec<u8>,
@@ -57,6 +59,18 @@ struct Masker {
 }
 
 impl Masker {
+    /// Emits as much of `output` as `finder`, if there is one, has finished searching.
+    fn search_and_emit(
+        &mut self,
+        finder: Option<&mut Finder>,
+        output: &Output,
+        last: bool,
+        sink: &mut impl FnMut(&Inert),
+    ) {
+        let released = finder.map_or(output, |finder| finder.read(output, last, &mut self.masks));
+        self.emit(released, sink);
+    }
+
     fn emit(&mut self, output: &Output, sink: &mut impl FnMut(&Inert)) {
         self.text.clear();
         self.masks.apply(output, &mut self.text);
@@ -76,6 +90,9 @@ impl Pipeline {
             raw_finder: redactor
                 .filter(|_| matches!(view, View::Strict | View::Line))
                 .map(RawFinder::new),
+            finder: redactor
+                .filter(|_| matches!(view, View::Data | View::Line))
+                .map(|redactor| Finder::new(redactor, false)),
             waiting: Vec::new(),
             offset: 0,
         });
@@ -123,7 +140,7 @@ impl Pipeline {
         if let Some(mut follower) = self.follower {
             follower.advance(&[], None, &mut self.masker, sink);
             let (rest, own) = follower.cleaner.finish();
-            self.masker.emit(&rest, sink);
+            self.masker.search_and_emit(follower.finder.as_mut(), &rest, true, sink);
             let inspected = std::mem::replace(&mut report, own).findings;
             if self.view == View::Strict {
                 report.findings = inspected;
@@ -157,9 +174,11 @@ impl Follower {
         let ready =
             settled.unwrap_or(end).min(searched).max(end.saturating_sub(MAX_LAG)).max(self.offset);
         for piece in self.waiting.drain(..(ready - self.offset) as usize).as_slice().chunks(STEP) {
-            masker.emit(self.cleaner.feed(piece), sink);
+            masker.search_and_emit(self.finder.as_mut(), self.cleaner.feed(piece), false, sink);
         }
         self.offset = ready;
-        self.cleaner.settled()
+        self.cleaner
+            .settled()
+            .min(self.finder.as_ref().and_then(Finder::earliest_source).unwrap_or(u64::MAX))
     }
 }

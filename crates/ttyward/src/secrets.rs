@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ttyward_redact::{Redactor, Scanner, Secret};
-use ttyward_view::{Inert, Masks, Output, SourceMap, Span};
+use ttyward_view::{Encoding, Inert, Masks, Options, Output, SourceMap, Span, View, one_line};
+
+use crate::Clean;
 
 /// A scanner that knows how much it has read.
 struct Search {
@@ -43,7 +45,7 @@ fn mask(secrets: &[Secret], map: &SourceMap, start: u64, masks: &mut Masks) {
     }
 }
 
-/// Searches the readable view of one stream.
+/// Searches one view of a stream.
 pub(crate) struct Finder {
     redactor: Redactor,
     shown: Search,
@@ -138,21 +140,51 @@ impl RawFinder {
     }
 }
 
-/// Masks the secrets in `words`, which are searched as one line, and counts them.
-pub(crate) fn mask_words(
-    words: &mut [Inert],
-    redactor: &Redactor,
+/// The line view of each word, with its secrets masked and counted. The words are also searched as
+/// one line, since a flag may name the word after it.
+pub(crate) fn masked_words<'a>(
+    words: impl Iterator<Item = &'a [u8]>,
+    redactor: Option<&Redactor>,
     counts: &mut BTreeMap<String, u64>,
-) {
+) -> Vec<Inert> {
+    let Some(redactor) = redactor else { return words.map(one_line).collect() };
+    let line_view = Clean::new(Options::new(View::Line).encoding(Encoding::UTF_8))
+        .redact(redactor.clone())
+        .digest(false);
+    let mut alone = |word: &[u8]| {
+        let record = line_view.bytes(word);
+        record
+            .redactions
+            .into_iter()
+            .for_each(|(kind, count)| *counts.entry(kind).or_default() += count);
+        record.stream.text
+    };
+    let is_plain = |word: &[u8]| word.iter().all(|byte| matches!(byte, b' '..=b'~'));
+    let mut words: Vec<Inert> =
+        words.map(|word| if is_plain(word) { one_line(word) } else { alone(word) }).collect();
     let secrets =
         redactor.find(&(words.iter().map(Inert::as_str).collect::<Vec<_>>().join(" ") + "\n"));
     secrets.iter().for_each(|secret| *counts.entry(secret.kind.to_string()).or_default() += 1);
-    let mut start = 0;
-    for word in words {
+    let (mut start, mut after_flag) = (0, false);
+    for word in &mut words {
         let end = start + word.len() as u64;
         let from = secrets.partition_point(|secret| secret.range.end <= start);
-        let touching = secrets[from..].iter().take_while(|secret| secret.range.start < end);
-        *word = word.redacted(touching.map(|secret| (local(secret, start), &*secret.kind)));
+        let mut touching =
+            secrets[from..].iter().take_while(|secret| secret.range.start < end).peekable();
+        let whole = touching.next_if(|secret| after_flag && secret.range.start == start);
+        after_flag = word.starts_with('-');
+        *word = match whole {
+            Some(secret) => word.redacted([(0..word.len(), &*secret.kind)]),
+            None => word.redacted(touching.map(|secret| (local(secret, start), &*secret.kind))),
+        };
         start = end + 1;
     }
+    words
+}
+
+/// The line view of one field, with its secrets masked.
+pub(crate) fn masked_field(field: impl AsRef<[u8]>, redactor: Option<&Redactor>) -> Inert {
+    masked_words([field.as_ref()].into_iter(), redactor, &mut BTreeMap::new())
+        .pop()
+        .unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use ttyward_capture::{Chunk, Outcome, Retained, Running, SpawnError, Stopper};
 use ttyward_envelope::{End, Envelope, Origin, RunId, State};
-use ttyward_view::{Budget, Inert, Kept, Stream, one_line};
+use ttyward_view::{Budget, Inert, Kept, Stream};
 
 use crate::archive::Archive;
 use crate::pipeline::Stages;
@@ -109,8 +109,12 @@ struct Record {
 impl Record {
     fn new(run: &Run, stages: &Stages) -> Self {
         let limits = run.command.get_limits();
-        let mut envelope =
-            fresh::envelope(Origin::Supervisor, run.record_command.record(&run.command), stages);
+        let mut envelope = fresh::envelope(Origin::Supervisor, stages);
+        envelope.command = run.record_command.record(
+            &run.command,
+            stages.redactor.as_ref(),
+            &mut envelope.redactions,
+        );
         envelope.mode = run.command.get_mode();
         envelope.limits = Some(limits.clone());
         let archive = Archive::begin(&run.destinations, &envelope);
@@ -126,16 +130,14 @@ impl Record {
     }
 
     fn not_started(&mut self, error: &SpawnError, policy: RecordCommand, stages: &Stages) {
-        let mut reason = [one_line(if policy == RecordCommand::None {
+        let reason = if policy == RecordCommand::None {
             "the command could not start".to_owned()
         } else {
             error.to_string()
-        })];
-        if let Some(redactor) = &stages.redactor {
-            secrets::mask_words(&mut reason, redactor, &mut Default::default());
-        }
+        };
         self.envelope.status.spawn_failure = Some(error.kind());
-        self.envelope.status.spawn_error = Some(reason[0].to_string());
+        self.envelope.status.spawn_error =
+            Some(secrets::masked_field(reason, stages.redactor.as_ref()));
         for stream in STREAMS {
             let record = self.envelope.stream_mut(stream);
             (record.end, record.sha256) = (End::Eof, Some(fresh::sha256([])));

@@ -1,6 +1,6 @@
 //! Reading a stored run's cleaned text again.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use regex::Regex;
 use ttyward_envelope::{Envelope, RunId, State};
@@ -26,6 +26,7 @@ use crate::transcript::{self, STREAMS};
 pub struct Show {
     stream: Option<Stream>,
     lines: Option<RangeInclusive<u64>>,
+    bytes: Option<Range<u64>>,
     search: Option<(Regex, usize)>,
     budget: Budget,
 }
@@ -60,6 +61,11 @@ impl Show {
     /// stdout's, or stderr's if stdout is empty.
     pub fn lines(self, lines: RangeInclusive<u64>) -> Self {
         Self { lines: Some(lines), ..self }
+    }
+
+    /// Gives these bytes of the chosen lines, to page through a line that is longer than the budget.
+    pub fn bytes(self, bytes: Range<u64>) -> Self {
+        Self { bytes: Some(bytes), lines: self.lines.or(Some(1..=u64::MAX)), ..self }
     }
 
     /// Gives the lines that match a regular expression and `context` lines around each, all with
@@ -98,7 +104,11 @@ impl Show {
                 if *lines.start() > kept.total_lines().max(1) {
                     return Err(ShowError::PastTheEnd { stream, lines: kept.total_lines() });
                 }
-                *kept = kept.lines(lines.clone());
+                *kept = self
+                    .bytes
+                    .clone()
+                    .into_iter()
+                    .fold(kept.lines(lines.clone()), |kept, bytes| kept.bytes(bytes));
             }
         }
         let [stdout, stderr] = match (&self.search, &self.lines) {

@@ -31,6 +31,9 @@ fn every_disguise_is_masked_in_every_view() {
         format!("\x1b[8m{head}\x1b[1m{tail}\x1b[m"),
         format!("{head}\x1b[1m{tail} 5%\rdone"),
         format!("{head}-\x08{tail}"),
+        format!("{head}\u{200b}{tail}\rdone"),
+        token.chars().flat_map(|c| [c, '\0']).collect(),
+        "\nPassword: hunter2xQz9\x1b[11D\x1b[K\n".to_owned(),
         token.chars().map(|c| format!("{c}\x08{c}")).collect(),
         format!("\x1b]8;;https://x.invalid/?k={token}\x07go\x1b]8;;\x07"),
         format!("\x1b]0;{} {token}\x07", "far ".repeat(2000)),
@@ -64,6 +67,13 @@ fn a_run_masks_its_command_and_counts() {
     let envelope = Run::new("echo").args([token()]).blocking_output();
     assert_eq!(envelope.command.argv[1], "⟦redacted: github_token⟧");
     assert_eq!(envelope.redactions["github_token"], 2);
+    let script = "db:\n  password: hunter2xQz9\n  user: a";
+    let argv = Run::new("true")
+        .args([script, "--password", "ab3 cd9Qy!z", &token().replace("7k", "7\u{200b}k")])
+        .blocking_output()
+        .command
+        .argv;
+    assert!(argv.iter().all(|word| !word.contains('Q')), "{argv:?}");
     assert!(!Run::new(token()).blocking_output().frame().to_string().contains('Q'));
     assert!(
         Run::new("echo").args([token()]).redact(None).blocking_output().stdout.text.contains('Q')

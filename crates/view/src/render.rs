@@ -60,6 +60,8 @@ impl Writer {
         }
         if let Some(kind) = self.out.withheld.get(earlier).map(|first| first.kind) {
             self.unveil(kind, row, done);
+        } else if self.trace && is_interleaved(row) {
+            self.unveil(WithheldKind::Invisible, row, done);
         }
         done
     }
@@ -70,6 +72,9 @@ impl Writer {
             !row.is_plain() && stretches(row).iter().any(|(shape, _)| *shape == Shape::Hidden);
         let tags =
             !row.text.is_ascii() && row.text.contains(unicode::is_tag) && !row.text.contains('🏴');
+        if self.trace && !row.text.is_ascii() && row.text.contains(unicode::is_invisible) {
+            self.unveil(WithheldKind::Overwritten, row, row.text.len());
+        }
         if hidden {
             self.raise(rule::CONCEALED);
         }
@@ -187,6 +192,11 @@ impl Writer {
         self.withhold_row(WithheldKind::Invisible, row, range);
         run.len()
     }
+}
+
+/// Whether controls stand between the letters, as in UTF-16 that was read as UTF-8.
+fn is_interleaved(row: &Row) -> bool {
+    3 * row.runs.iter().filter(|run| run.kind == Kind::Controls).count() > row.text.len().max(8)
 }
 
 fn imitates_marker(after_bracket: &str) -> bool {

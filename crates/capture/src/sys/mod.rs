@@ -16,7 +16,7 @@ use tokio::io::unix::AsyncFd;
 pub(crate) use exec::{Exec, Failure, Ready, Step};
 pub(crate) use signal::{
     Handler, block_signals, is_ignored, keep_statuses, reap_automatically, signal_pipe,
-    signal_pipe_writer, unblock,
+    signal_pipe_writer, survive_file_size_limit, unblock,
 };
 
 pub(crate) type Pid = libc::pid_t;

@@ -70,7 +70,7 @@ fn action(signal: i32) -> libc::sigaction {
 }
 
 fn set_action(signal: i32, handler: libc::sighandler_t) {
-    // SAFETY: all zeros is a valid `sigaction`; `handler` is `SIG_DFL`, `SIG_IGN` or `note`.
+    // SAFETY: all zeros is a valid `sigaction`; `handler` is `SIG_DFL`, `SIG_IGN` or one of ours.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
         action.sa_sigaction = handler;
@@ -142,5 +142,14 @@ fn change_mask(how: i32, set: &libc::sigset_t) -> libc::sigset_t {
         let mut earlier = mem::zeroed();
         libc::pthread_sigmask(how, set, &mut earlier);
         earlier
+    }
+}
+
+/// Makes a write past the limit on file size fail with an error, in place of ending the process.
+/// Unlike an ignored signal, a handler does not reach the child.
+pub(crate) fn survive_file_size_limit() {
+    extern "C" fn pass(_: i32) {}
+    if !is_ignored(libc::SIGXFSZ) {
+        set_action(libc::SIGXFSZ, pass as extern "C" fn(i32) as libc::sighandler_t);
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use folder::{Content, EXTENSIONS, Folder};
 use serde::Serialize;
-use ttyward_envelope::{CommandRecord, End, Envelope, Origin, RunId, State};
+use ttyward_envelope::{End, Envelope, Origin, RunId, State};
 use ttyward_redact::Redactor;
 use ttyward_store::{Coverage, Project, Store, StoreError};
 use ttyward_view::{Inert, Kept, Options, View, one_line};
@@ -106,11 +106,7 @@ pub fn ingest(
         ingested.runs.push(envelope.run_id);
     }
     for rejected in &mut ingested.rejected {
-        secrets::mask_words(
-            std::slice::from_mut(&mut rejected.name),
-            redactor,
-            &mut Default::default(),
-        );
+        rejected.name = secrets::masked_field(rejected.name.as_str(), Some(redactor));
     }
     let mut coverage = Coverage::default();
     [coverage.added, coverage.known, coverage.cut] =
@@ -162,7 +158,7 @@ impl Record {
 
     fn clean(&self, redactor: &Redactor) -> (Envelope, [Kept; 2]) {
         let stages = Stages { redactor: Some(redactor.clone()), ..Stages::default() };
-        let mut envelope = fresh::envelope(Origin::Spool, CommandRecord::default(), &stages);
+        let mut envelope = fresh::envelope(Origin::Spool, &stages);
         let command = Clean::new(Options::new(View::Line))
             .redact(redactor.clone())
             .bytes(self.command.bytes.trim_ascii_end());

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt::Write;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::excerpt::LONGEST_MARKER;
 use super::kept::{Piece, Place};
@@ -20,10 +20,27 @@ impl Kept {
         let (first, after) =
             ((*lines.start()).max(self.start.line_no), lines.end().saturating_add(1));
         let (start, end) = (self.locate(first).0, self.locate(after.max(first)).1);
-        let mut part =
-            Kept { pieces: Vec::new(), start, end: if after > first { end } else { start } };
+        self.between(start, if after > first { end } else { start })
+    }
+
+    /// The part at these offsets from its start, widened to what may be cut.
+    pub fn bytes(&self, bytes: Range<u64>) -> Kept {
+        let place = |offset: u64, snap: fn(&str, usize) -> usize| {
+            let offset = self.start.offset.saturating_add(offset);
+            let Some(piece) = self.pieces.iter().find(|piece| offset <= piece.span().end) else {
+                return self.end;
+            };
+            piece
+                .start
+                .after(&piece.text[..snap(&piece.text, piece.relative(&(offset..offset)).start)])
+        };
+        self.between(place(bytes.start, cut::floor), place(bytes.end.max(bytes.start), cut::ceil))
+    }
+
+    fn between(&self, start: Place, end: Place) -> Kept {
+        let mut part = Kept { pieces: Vec::new(), start, end };
         for piece in &self.pieces {
-            let range = piece.relative(&(part.start.offset..part.end.offset));
+            let range = piece.relative(&(start.offset..end.offset));
             part.add(piece.start.after(&piece.text[..range.start]), piece.text[range].to_owned());
         }
         part
@@ -106,7 +123,10 @@ impl Listing {
         let mut before = VecDeque::new();
         let mut after = 0;
         for (line, line_no) in piece.text.lines().zip(piece.start.line_no..) {
-            if let Some(at) = find(line) {
+            let uncoloured = line
+                .contains('\x1b')
+                .then(|| crate::clean(line.as_bytes(), &crate::Options::new(crate::View::Data)).0);
+            if let Some(at) = find(uncoloured.as_deref().unwrap_or(line)) {
                 let first = line_no - before.len() as u64;
                 if context > 0
                     && self.last_line > 0
