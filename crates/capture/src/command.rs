@@ -18,6 +18,7 @@ pub struct Command {
     pub(crate) keep_env: bool,
     pub(crate) stdin: Stdin,
     pub(crate) mode: Mode,
+    pub(crate) size: (u16, u16),
     pub(crate) limits: Limits,
     pub(crate) guard: bool,
     pub(crate) forward_signals: bool,
@@ -33,6 +34,7 @@ impl Command {
             keep_env: false,
             stdin: Stdin::Null,
             mode: Mode::default(),
+            size: (120, 40),
             limits: Limits::default(),
             guard: false,
             forward_signals: false,
@@ -58,6 +60,8 @@ impl Command {
     }
 
     /// Leaves pagers, editors, prompts and colour alone, and adds only `TTYWARD_CHILD=1`.
+    ///
+    /// Under a pty, `TERM` is still set, and `COLUMNS` and `LINES` are still removed.
     pub fn keep_env(mut self, keep: bool) -> Self {
         self.keep_env = keep;
         self
@@ -72,6 +76,12 @@ impl Command {
     /// Sets how the child's output is connected.
     pub fn mode(mut self, mode: Mode) -> Self {
         self.mode = mode;
+        self
+    }
+
+    /// Sets the terminal's size under [`Mode::Pty`]. The default is 120 by 40.
+    pub fn size(mut self, cols: u16, rows: u16) -> Self {
+        self.size = (cols, rows);
         self
     }
 
@@ -119,6 +129,11 @@ impl Command {
     /// How the child's output is connected.
     pub fn get_mode(&self) -> Mode {
         self.mode
+    }
+
+    /// The terminal's columns and rows under [`Mode::Pty`].
+    pub fn get_size(&self) -> (u16, u16) {
+        self.size
     }
 
     /// The limits.

@@ -64,7 +64,7 @@ pub enum SpawnError {
     /// A variable's name is empty or holds `=`.
     #[error("the name of an environment variable is empty or holds `=`")]
     VariableName,
-    /// A pipe, a thread or a process could not be made.
+    /// A pipe, a pty, a thread or a process could not be made.
     #[error("cannot set up the run: {0}")]
     Setup(io::Error),
 }

@@ -10,8 +10,10 @@ use std::path::{Path, PathBuf};
 use ttyward_envelope::Mode;
 
 use crate::child::Child;
+use crate::input::Terminal;
 use crate::output::Pipes;
-use crate::stdin::{Feeder, Input};
+use crate::pty::Pty;
+use crate::stdin::{Feeder, OpenStdin};
 use crate::sys::{self, Exec, Failure, Step};
 use crate::{Command, SpawnError, environment, keeper, program};
 
@@ -19,6 +21,7 @@ pub(crate) struct Launched {
     pub(crate) child: Child,
     pub(crate) pipes: Pipes,
     pub(crate) feeder: Option<Feeder>,
+    pub(crate) terminal: Option<Terminal>,
 }
 
 /// Must be called inside the run's runtime.
@@ -26,8 +29,18 @@ pub(crate) fn launch(mut command: Command) -> Result<Launched, SpawnError> {
     let cwd = command.get_cwd().map(folder).transpose()?;
     let program = program::find(&command)?;
     let environment = environment::entries(&command, cwd.as_deref())?;
-    let input = Input::open(std::mem::take(&mut command.stdin))?;
-    let (pipes, [stdout, stderr]) = connect(command.mode)?;
+    let stdin = std::mem::take(&mut command.stdin);
+    let (input, pipes, [stdout, stderr], terminal) = if command.mode == Mode::Pty {
+        let pty = Pty::open(command.size)?;
+        let (input, pipes) =
+            (OpenStdin::typed(stdin, &pty)?, Pipes::of_pty(pty.master.try_clone()?)?);
+        let outputs = [pty.slave.try_clone()?, pty.slave.try_clone()?];
+        (input, pipes, outputs, Some(Terminal::hold(pty)?))
+    } else {
+        let input = OpenStdin::open(stdin)?;
+        let (pipes, outputs) = connect(command.mode)?;
+        (input, pipes, outputs, None)
+    };
 
     let mut exec = Exec {
         program: c_string(&program)?,
@@ -35,6 +48,7 @@ pub(crate) fn launch(mut command: Command) -> Result<Launched, SpawnError> {
         environment: environment.iter().map(c_string).collect::<Result<_, _>>()?,
         cwd: cwd.as_ref().map(c_string).transpose()?,
         stdio: [input.child_end.as_fd(), stdout.as_fd(), stderr.as_fd()],
+        terminal: terminal.is_some(),
     };
     let mut started = start(&exec, &pipes, command.guard)?;
     if started.as_ref().is_err_and(|failure| program::is_bare_script(&program, &failure.cause)) {
@@ -48,7 +62,7 @@ pub(crate) fn launch(mut command: Command) -> Result<Launched, SpawnError> {
         Step::Exec => program::explain(program, cause),
     })?;
     // Our copies of the write ends close on return, or EOF would never come.
-    Ok(Launched { child, pipes, feeder: input.feed()? })
+    Ok(Launched { child, pipes, feeder: input.feed()?, terminal })
 }
 
 /// Makes our ends of the output, and the child's descriptors 1 and 2.

@@ -46,9 +46,9 @@ pub struct Outcome {
     pub order: ChunkOrder,
     /// The first signal that this process received and forwarded.
     pub interrupted_by: Option<i32>,
-    /// Standard output, or both streams if they were merged.
+    /// Standard output, or both streams if they were merged or under a pty.
     pub stdout: Captured,
-    /// Standard error. Empty, and at its end, if the streams were merged.
+    /// Standard error. Empty, and at its end, if the streams were merged or under a pty.
     pub stderr: Captured,
 }
 

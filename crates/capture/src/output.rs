@@ -13,7 +13,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use ttyward_envelope::{ChunkOrder, End, Stream};
 
 use crate::retained::Retainer;
-use crate::{Captured, Chunk, sys};
+use crate::{Captured, Chunk, pty, sys};
 
 /// Chunks that may wait for the consumer before reading pauses.
 const QUEUED_CHUNKS: usize = 8;
@@ -60,6 +60,8 @@ impl Tally {
 pub(crate) struct Pipes {
     open: [Option<AsyncFd<OwnedFd>>; 2],
     ends: [End; 2],
+    /// Whether stdout is a pty's master.
+    is_pty: bool,
     /// The pipe that is tried first, so that a flood on one cannot starve the other.
     turn: usize,
     buffer: Box<[u8]>,
@@ -74,9 +76,14 @@ impl Pipes {
         Ok(Self {
             ends: [End::Cutoff, if stderr.is_some() { End::Cutoff } else { End::Eof }],
             open: [Some(register(stdout)?), stderr.map(register).transpose()?],
+            is_pty: false,
             turn: 0,
             buffer: vec![0; Chunk::MAX_BYTES].into(),
         })
+    }
+
+    pub(crate) fn of_pty(master: OwnedFd) -> io::Result<Self> {
+        Ok(Self { is_pty: true, ..Self::new(master, None)? })
     }
 
     pub(crate) fn fds(&self) -> [Option<BorrowedFd<'_>>; 2] {
@@ -94,8 +101,12 @@ impl Pipes {
         }
     }
 
+    /// The bytes that are written and not read yet; for a pty that holds any, an upper bound.
     fn waiting(&self, index: usize) -> u64 {
-        self.open[index].as_ref().and_then(|pipe| ioctl_fionread(pipe).ok()).unwrap_or(0)
+        match self.open[index].as_ref().and_then(|pipe| ioctl_fionread(pipe).ok()) {
+            Some(1..) if self.is_pty => pty::CAPACITY,
+            counted => counted.unwrap_or(0),
+        }
     }
 
     /// Reads from either pipe into the buffer, and gives its index and the length; 0 as it closes.
@@ -104,7 +115,8 @@ impl Pipes {
             while let Some(pipe) = &self.open[index] {
                 let Poll::Ready(Ok(mut ready)) = pipe.poll_read_ready(context) else { break };
                 match rustix::io::read(pipe, &mut self.buffer[..]) {
-                    Err(Errno::AGAIN) => ready.clear_ready(),
+                    // A stream that is opened again after a hang-up reads as ready for ever.
+                    Err(Errno::AGAIN) if !ready.ready().is_read_closed() => ready.clear_ready(),
                     Err(Errno::INTR) => {}
                     result => {
                         self.turn = 1 - index;
@@ -128,6 +140,8 @@ impl Pipes {
     fn settle(&mut self, index: usize, read: Result<usize, Errno>) -> usize {
         match read {
             Ok(0) => self.ends[index] = End::Eof,
+            // This is how Linux ends a pty, after all its data.
+            Err(Errno::IO) if self.is_pty => self.ends[index] = End::Eof,
             Ok(length) => return length,
             Err(_) => {}
         }
@@ -171,7 +185,7 @@ impl Output {
         self.tallies.each_ref().map(|tally| tally.observed)
     }
 
-    /// The bytes that are written and not read yet.
+    /// The bytes that are written and not read yet, at most.
     pub(crate) fn waiting(&self) -> u64 {
         self.pipes.waiting(0) + self.pipes.waiting(1)
     }
@@ -196,7 +210,8 @@ impl Output {
     pub(crate) fn sweep(&mut self) -> u64 {
         let mut total = 0;
         for index in 0..STREAMS.len() {
-            let waiting = self.pipes.waiting(index);
+            // A pty's latest bytes may be on their way, and uncounted until a read fetches them.
+            let waiting = if self.pipes.is_pty { pty::CAPACITY } else { self.pipes.waiting(index) };
             let mut taken = 0;
             // One read past what was waiting finds an EOF, yet a live writer cannot keep us here.
             while taken <= waiting {

@@ -10,7 +10,7 @@ use ttyward_envelope::Containment;
 
 use crate::output::{Queued, Tally};
 use crate::supervisor::{Request, Supervisor};
-use crate::{Chunk, Command, Outcome, SpawnError, forward};
+use crate::{Chunk, Command, Input, Outcome, SpawnError, forward};
 
 /// Requests that may wait for the supervisor. One is enough to start the stop.
 const WAITING_REQUESTS: usize = 8;
@@ -24,6 +24,7 @@ pub struct Running {
     chunks: mpsc::UnboundedReceiver<Queued>,
     outcome: oneshot::Receiver<Outcome>,
     stopper: Stopper,
+    input: Option<Input>,
 }
 
 impl Running {
@@ -44,7 +45,7 @@ impl Running {
             runtime.block_on(async {
                 match Supervisor::launch(command, queue, inbox, signals) {
                     Ok(supervisor) => {
-                        let _ = launched.send(Ok(()));
+                        let _ = launched.send(Ok(supervisor.input()));
                         supervisor.run(report).await;
                     }
                     Err(error) => drop(launched.send(Err(error))),
@@ -52,8 +53,9 @@ impl Running {
             });
         })?;
 
-        block_on(launch).map_err(|_| io::Error::other("the supervisor's thread ended"))??;
-        Ok(Self { chunks, outcome, stopper: Stopper { requests } })
+        let input =
+            block_on(launch).map_err(|_| io::Error::other("the supervisor's thread ended"))??;
+        Ok(Self { chunks, outcome, stopper: Stopper { requests }, input })
     }
 
     /// The next chunk of output, or `None` once the run has ended. Cancel-safe.
@@ -71,6 +73,11 @@ impl Running {
     /// A handle that stops this run from elsewhere.
     pub fn stopper(&self) -> Stopper {
         self.stopper.clone()
+    }
+
+    /// A handle that types into the child's terminal, if it has one.
+    pub fn input(&self) -> Option<Input> {
+        self.input.clone()
     }
 
     /// Waits for the run to end. Chunks not taken yet are skipped, but still counted and retained.

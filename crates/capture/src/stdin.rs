@@ -10,13 +10,16 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{FileType, Mode, OFlags};
 use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 
+use crate::pty::{self, Pty};
 use crate::{SpawnError, sys};
 
-/// What the child reads. It is never given a terminal's descriptor, which it could write to.
+/// What the child reads. It is never given our terminal's descriptor, which it could write to.
+///
+/// Under a pty the input is typed, and followed by the EOF character.
 #[derive(Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stdin {
-    /// The null device: a prompt sees the end of input at once.
+    /// The null device: a prompt sees the end of input at once. Under a pty, nothing is typed.
     #[default]
     Null,
     /// A file, FIFO or device. A relative path is taken from our folder, not the child's.
@@ -55,10 +58,10 @@ pub(crate) struct Feeder {
 }
 
 /// Input that is open, though nothing has been read from it yet.
-pub(crate) struct Input {
+pub(crate) struct OpenStdin {
     /// The child's descriptor 0.
     pub(crate) child_end: OwnedFd,
-    copy: Option<(Source, PipeWriter)>,
+    copy: Option<(Source, Target)>,
 }
 
 enum Source {
@@ -66,80 +69,114 @@ enum Source {
     File(File),
 }
 
-impl Input {
-    pub(crate) fn open(stdin: Stdin) -> Result<Self, SpawnError> {
+enum Target {
+    Pipe(OwnedFd),
+    /// A pty's master.
+    Terminal(OwnedFd),
+}
+
+impl Source {
+    /// Also says whether the child could be given the descriptor itself.
+    fn open(stdin: Stdin) -> Result<(Self, bool), SpawnError> {
         match stdin {
-            Stdin::Null => Ok(Self::direct(File::open("/dev/null")?.into())),
-            Stdin::Bytes(bytes) => Ok(Self::copied(Source::Bytes(bytes))?),
+            Stdin::Null => Ok((Self::File(File::open("/dev/null")?), true)),
+            Stdin::Bytes(bytes) => Ok((Self::Bytes(bytes), false)),
             Stdin::File(path) => {
                 Self::file(&path).map_err(|cause| SpawnError::Stdin { path, cause })
             }
-            Stdin::Forward => match io::stdin().as_fd().try_clone_to_owned()? {
-                ours if ours.is_terminal() => Ok(Self::copied(Source::File(ours.into()))?),
-                ours => Ok(Self::direct(ours)),
-            },
+            Stdin::Forward => {
+                let ours = io::stdin().as_fd().try_clone_to_owned()?;
+                let direct = !ours.is_terminal();
+                Ok((Self::File(ours.into()), direct))
+            }
         }
     }
 
-    fn file(path: &Path) -> io::Result<Self> {
+    fn file(path: &Path) -> io::Result<(Self, bool)> {
         // A blocking open of a FIFO would wait for a writer, with no deadline running yet.
         let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
         let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-        match file.metadata()? {
-            kind if kind.is_dir() => Err(Errno::ISDIR.into()),
-            kind if kind.is_file() => {
-                rustix::fs::fcntl_setfl(&file, OFlags::empty())?;
-                Ok(Self::direct(file.into()))
+        let kind = file.metadata()?;
+        if kind.is_dir() {
+            return Err(Errno::ISDIR.into());
+        }
+        if kind.is_file() {
+            rustix::fs::fcntl_setfl(&file, OFlags::empty())?;
+        }
+        Ok((Self::File(file), kind.is_file()))
+    }
+
+    fn copy_to(self, writer: &mut Writer<'_>) -> io::Result<()> {
+        match self {
+            Self::Bytes(bytes) => writer.write_all(&bytes),
+            Self::File(file) => {
+                io::copy(&mut UntilDropped { file, alive: writer.to.alive }, writer).map(drop)
             }
-            _ => Self::copied(Source::File(file)),
+        }
+    }
+}
+
+impl OpenStdin {
+    pub(crate) fn open(stdin: Stdin) -> Result<Self, SpawnError> {
+        match Source::open(stdin)? {
+            (Source::File(file), true) => Ok(Self { child_end: file.into(), copy: None }),
+            (source, _) => {
+                let (reader, writer) = io::pipe()?;
+                ioctl_fionbio(&writer, true).map_err(io::Error::from)?;
+                let copy = Some((source, Target::Pipe(writer.into())));
+                Ok(Self { child_end: reader.into(), copy })
+            }
         }
     }
 
-    fn direct(child_end: OwnedFd) -> Self {
-        Self { child_end, copy: None }
-    }
-
-    fn copied(source: Source) -> io::Result<Self> {
-        let (reader, writer) = io::pipe()?;
-        ioctl_fionbio(&writer, true)?;
-        Ok(Self { child_end: reader.into(), copy: Some((source, writer)) })
+    /// The child reads `pty`, into which `stdin` is typed.
+    pub(crate) fn typed(stdin: Stdin, pty: &Pty) -> Result<Self, SpawnError> {
+        let copy = match stdin {
+            Stdin::Null => None,
+            stdin => Some((Source::open(stdin)?.0, Target::Terminal(pty.master.try_clone()?))),
+        };
+        Ok(Self { child_end: pty.slave.try_clone()?, copy })
     }
 
     /// Starts copying, if the input needs it.
     ///
     /// This takes a thread, because our own stdin is shared and must stay in blocking mode.
     pub(crate) fn feed(self) -> io::Result<Option<Feeder>> {
-        let Some((source, writer)) = self.copy else { return Ok(None) };
+        let Some((source, target)) = self.copy else { return Ok(None) };
+        let (fd, reader, typed) = match target {
+            // With a reader of our own, a child that closes its input cannot cause a SIGPIPE.
+            Target::Pipe(writer) => (writer, Some(self.child_end), false),
+            // Holding the child's end of a terminal would keep its output from ending.
+            Target::Terminal(master) => (master, None, true),
+        };
         let (alive, _alive) = io::pipe()?;
         std::thread::Builder::new().name("ttyward-stdin".into()).spawn(move || {
-            // With a reader of our own, a child that closes its input cannot cause a SIGPIPE.
-            let _reader = self.child_end;
+            let _reader = reader;
             // In the background, reading the terminal then fails instead of suspending us.
             let _blocked = sys::block_signals();
-            let mut pipe = UntilDropped { file: writer, alive: &alive };
+            let to = UntilDropped { file: fd.into(), alive: &alive };
+            let mut writer = Writer { to, last: None };
             // However copying ends, the child sees the end of its input.
-            let _ = match source {
-                Source::Bytes(bytes) => pipe.write_all(&bytes),
-                Source::File(file) => {
-                    io::copy(&mut UntilDropped { file, alive: &alive }, &mut pipe).map(drop)
-                }
-            };
+            let _ = source.copy_to(&mut writer);
+            if typed && let Ok(keys) = pty::end_of_input(&writer.to.file, writer.last) {
+                let _ = writer.write_all(&keys);
+            }
         })?;
         Ok(Some(Feeder { _alive }))
     }
 }
 
 /// Blocking reads or writes that fail once the [`Feeder`] is dropped.
-struct UntilDropped<'a, F> {
-    file: F,
+struct UntilDropped<'a> {
+    file: File,
     alive: &'a PipeReader,
 }
 
-impl<F: AsFd> UntilDropped<'_, F> {
+impl UntilDropped<'_> {
     fn when(
         &mut self,
         ready: PollFlags,
-        mut attempt: impl FnMut(&mut F) -> io::Result<usize>,
+        mut attempt: impl FnMut(&mut File) -> io::Result<usize>,
     ) -> io::Result<usize> {
         loop {
             let mut fds = [PollFd::new(self.alive, PollFlags::IN), PollFd::new(&self.file, ready)];
@@ -147,23 +184,33 @@ impl<F: AsFd> UntilDropped<'_, F> {
             if !fds[0].revents().is_empty() {
                 return Err(io::ErrorKind::BrokenPipe.into());
             }
+            // A terminal that nobody holds is always ready, and never makes room.
+            let hung_up = ready == PollFlags::OUT && fds[1].revents().contains(PollFlags::HUP);
             match attempt(&mut self.file) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock && !hung_up => {}
                 result => return result,
             }
         }
     }
 }
 
-impl Read for UntilDropped<'_, File> {
+impl Read for UntilDropped<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.when(PollFlags::IN, |file| file.read(buffer))
     }
 }
 
-impl Write for UntilDropped<'_, PipeWriter> {
+/// Remembers the last byte written, on which a terminal's end of input depends.
+struct Writer<'a> {
+    to: UntilDropped<'a>,
+    last: Option<u8>,
+}
+
+impl Write for Writer<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.when(PollFlags::OUT, |pipe| pipe.write(bytes))
+        let written = self.to.when(PollFlags::OUT, |file| file.write(bytes))?;
+        self.last = bytes[..written].last().copied().or(self.last);
+        Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {

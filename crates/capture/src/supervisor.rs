@@ -7,6 +7,7 @@ use ttyward_envelope::{Limits, Status, StoppedBy};
 
 use crate::child::Child;
 use crate::forward::Subscription;
+use crate::input::{Input, Terminal};
 use crate::launch::{Launched, launch};
 use crate::meter::{Meter, Verdict, after};
 use crate::output::{Output, Progress, Queued};
@@ -43,6 +44,7 @@ pub(crate) struct Supervisor {
     child: Child,
     output: Output,
     feeder: Option<Feeder>,
+    terminal: Option<Terminal>,
     inbox: mpsc::Receiver<Request>,
     signals: Option<Subscription>,
     limits: Limits,
@@ -63,11 +65,12 @@ impl Supervisor {
     ) -> Result<Self, SpawnError> {
         let (limits, started) = (command.limits.clone(), Instant::now());
         let next_nudge = command.guard.then_some(started + NUDGE);
-        let Launched { child, pipes, feeder } = launch(command)?;
+        let Launched { child, pipes, feeder, terminal } = launch(command)?;
         Ok(Self {
             child,
             output: Output::new(pipes, limits.retain, queue),
             feeder,
+            terminal,
             inbox,
             signals,
             meter: Meter::new(limits.clone(), started),
@@ -78,6 +81,10 @@ impl Supervisor {
             interrupted_by: None,
             status: Status::default(),
         })
+    }
+
+    pub(crate) fn input(&self) -> Option<Input> {
+        self.terminal.as_ref().map(Terminal::input)
     }
 
     pub(crate) async fn run(mut self, report: oneshot::Sender<Outcome>) {
@@ -170,6 +177,8 @@ impl Supervisor {
 
     /// Reads until EOF or the drain deadline. Gives a signal if a stop is asked for meanwhile.
     async fn drain(&mut self) -> Option<i32> {
+        // What the child wrote has been swept up, and no EOF can come while we hold its terminal.
+        self.terminal = None;
         let until = after(Instant::now(), self.limits.drain);
         while !self.output.pipes.all_closed() {
             match self.next(until).await {
@@ -222,6 +231,7 @@ impl Supervisor {
     /// Reports the outcome, then looks after whatever outlives the run.
     async fn conclude(mut self, report: oneshot::Sender<Outcome>) {
         drop(self.signals);
+        drop(self.terminal);
         while let Ok(request) = self.inbox.try_recv() {
             if let Request::Signal(signal) = request {
                 self.interrupted_by.get_or_insert(signal);

@@ -14,6 +14,8 @@ pub(crate) struct Exec<'a> {
     pub(crate) environment: Vec<CString>,
     pub(crate) cwd: Option<CString>,
     pub(crate) stdio: [BorrowedFd<'a>; 3],
+    /// Whether stdin is a terminal that is to control the new session.
+    pub(crate) terminal: bool,
 }
 
 /// An [`Exec`] with everything allocated that the new process will need.
@@ -86,6 +88,11 @@ impl Ready<'_> {
         unsafe {
             // A new session has no terminal, so `/dev/tty` cannot bypass the pipes.
             check(Step::Setup, libc::setsid())?;
+            if self.exec.terminal {
+                rustix::process::ioctl_tiocsctty(self.exec.stdio[0])
+                    .map_err(|errno| Failure { step: Step::Setup, cause: errno.into() })?;
+                signal::reset_for_terminal();
+            }
             // Copied out of the way first, in case one of them is itself 0, 1 or 2.
             let copies = self.exec.stdio.map(|fd| libc::fcntl(fd.as_raw_fd(), libc::F_DUPFD, 3));
             for (copy, target) in copies.into_iter().zip(0..) {

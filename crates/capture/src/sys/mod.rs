@@ -1,6 +1,7 @@
 //! System calls: the only unsafe code in the crate.
 //!
-//! Only [`register`] and [`Exec::prepare`] allocate or lock, so all the rest may follow a fork.
+//! Only [`register`], [`register_writer`] and [`Exec::prepare`] allocate or lock, so all the rest
+//! may follow a fork.
 #![allow(unsafe_code)]
 
 mod exec;
@@ -42,6 +43,12 @@ impl Descriptor for UnixStream {}
 pub(crate) fn register<T: Descriptor>(owner: T) -> io::Result<AsyncFd<T>> {
     // SAFETY: `owner` keeps its descriptor open, and this crate never swaps it out of an `AsyncFd`.
     Ok(unsafe { AsyncFd::register_with_interest(owner, Interest::READABLE) }?)
+}
+
+/// Has the current runtime watch a descriptor for writing.
+pub(crate) fn register_writer(owner: OwnedFd) -> io::Result<AsyncFd<OwnedFd>> {
+    // SAFETY: as in `register`.
+    Ok(unsafe { AsyncFd::register_with_interest(owner, Interest::WRITABLE) }?)
 }
 
 pub(crate) fn own_pid() -> Pid {

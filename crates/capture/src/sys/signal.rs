@@ -106,6 +106,13 @@ pub(super) fn reset_for_exec() {
     change_mask(libc::SIG_UNBLOCK, &set_of(None));
 }
 
+/// Makes the keys of a new terminal work, even if a shell started us in the background.
+pub(super) fn reset_for_terminal() {
+    for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU] {
+        set_action(signal, libc::SIG_DFL);
+    }
+}
+
 /// Restores the thread's signal mask when dropped.
 pub(crate) struct Blocked(libc::sigset_t);
 

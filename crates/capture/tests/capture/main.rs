@@ -2,6 +2,7 @@
 
 mod host;
 mod limits;
+mod pty;
 mod spawn;
 mod stop;
 mod streams;
