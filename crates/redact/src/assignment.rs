@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use crate::names::{self, Name, is_shouted, spells};
 use crate::text::{
-    Line, alnum, base64, base64url, blank, bracket, dotted, ends, head, opaque, quote, run,
-    run_back, tail, word,
+    Line, alnum, among, base64, base64url, blank, bracket, dotted, ends, head, holds, opaque,
+    quote, run, run_back, tail, word,
 };
 use crate::values::{self, has_digit, is_generated, is_plain_word, names_a_secret};
 use crate::{http, rules};
@@ -30,6 +30,8 @@ enum Tie {
     Spaced,
     /// `name: value` or `<name>value`.
     Colon,
+    /// `name:value`, which may also be a path, an ARN or an image's tag.
+    Joined,
 }
 
 /// A value's place, and what ends it.
@@ -37,13 +39,26 @@ struct Value<'a> {
     rest: &'a [u8],
     /// The quote that opened it, with the backslashes before it.
     opening: &'a [u8],
+    /// It is a field among others, with no blank to part them.
+    joined: bool,
 }
 
-/// The secret labelled by the name that holds `at`.
-pub(crate) fn find(line: Line, at: usize) -> Option<(Range<usize>, &'static str)> {
+type Found = (Range<usize>, &'static str);
+
+/// What a name labels.
+#[derive(Default)]
+pub(crate) struct Labelled {
+    /// Its value, and the one that replaces it in `"old" -> "new"`.
+    pub(crate) secrets: [Option<Found>; 2],
+    /// It is the `name` of a pair whose `value` may be on the next line.
+    pub(crate) pending: Option<Name>,
+}
+
+/// The secrets labelled by the name that holds `at`.
+pub(crate) fn find(line: Line, at: usize) -> Option<Labelled> {
     let name_end = at + run(head(line.rest(at), LONGEST_NAME), base64url);
     let after = line.rest(name_end);
-    if !matches!(after.first()?, b'=' | b':' | b' ' | b'\t' | b'"' | b'\'' | b'\\' | b'>') {
+    if after.first().is_some_and(|next| !b"=: \t\"'\\>,".contains(next)) {
         return None;
     }
     let mut name_start = at - run_back(tail(&line.bytes[..at], LONGEST_NAME), base64url);
@@ -51,25 +66,78 @@ pub(crate) fn find(line: Line, at: usize) -> Option<(Range<usize>, &'static str)
         name_start += 1;
     }
     let (before, name) = line.bytes[..name_end].split_at(name_start);
-    let (tie, gap) = tie(before, name, after)?;
-    let opening = opening(line.rest(name_end + gap));
-    let start = name_end + gap + opening.len();
+    let Some((tie, gap)) = tie(before, name, after) else { return pair(line, before, name) };
+    let at = name_end + gap;
     if ends(name, "authorization") {
-        return http::authorization(line, start);
+        let found = http::authorization(line, header_value(line, at));
+        return Some(Labelled { secrets: [found, None], pending: None });
     }
-    let class = names::classify(name)?;
-    let opening = &opening[run(opening, alnum)..];
-    let value = Value { rest: line.rest(start), opening };
-    let seen = &value.rest[..value.len(JUDGED)];
-    // A value that begins with a blank is the text after a quoted prompt.
-    if seen.first().is_none_or(|&byte| blank(byte)) || values::is_placeholder(seen) {
+    let place = Place { class: names::classify(name)?, tie, name, before, quoted: false };
+    let (old, end) = place.read(line, at);
+    let arrow = end + opening(line.rest(end)).len();
+    let changed = line.rest(arrow).starts_with(b" -> ") || line.rest(arrow).starts_with(b" => ");
+    let new = (changed && !opening(line.rest(arrow + 4)).is_empty()).then(|| {
+        // What replaces a secret is one too.
+        let tie = if old.is_some() { Tie::Setting } else { tie };
+        Place { tie, ..place }.read(line, arrow + 4).0
+    });
+    Some(Labelled { secrets: [old, new.flatten()], pending: None })
+}
+
+/// Reads `"name": "NAME", "value": "VALUE"`, in JSON, YAML or a dumped structure.
+fn pair(line: Line, before: &[u8], name: &[u8]) -> Option<Labelled> {
+    let syntax = |byte| blank(byte) || quote(byte) || byte == b'\\';
+    let key = &before[..before.len() - run_back(tail(before, 8), syntax)];
+    let key = key.strip_suffix(b":").or_else(|| key.strip_suffix(b"="))?;
+    let key = &key[..key.len() - run_back(tail(key, 8), syntax)];
+    if !ends(key, "name") && !ends(key, "key") {
         return None;
     }
-    let kind = vendor(name, seen).or_else(|| {
-        let place = Place { class, tie, name, before, quoted: !opening.is_empty() };
-        place.holds_secret(seen, &value.rest[seen.len()..]).then_some(rules::NAMED_SECRET)
-    })?;
-    Some((start..start + value.len(usize::MAX), kind))
+    let header = ends(name, "authorization");
+    let class = if header { Name::Secret } else { names::classify(name)? };
+    let at = before.len() + name.len();
+    let at = at + run(head(line.rest(at), 16), |byte| syntax(byte) || byte == b',');
+    let pending = (at == line.bytes.len()).then_some(class);
+    Some(Labelled { secrets: [paired_value(line, at, class), None], pending })
+}
+
+/// The secret in a `value` field at `at`, whose pair has a name of this class.
+pub(crate) fn paired_value(line: Line, at: usize, class: Name) -> Option<Found> {
+    let lead = |byte| blank(byte) || quote(byte) || b"+-\\".contains(&byte);
+    let at = at + run(head(line.rest(at), LONGEST_NAME), lead);
+    let (before, rest) = line.bytes.split_at(at);
+    let (name, after) = rest.split_at(run(head(rest, LONGEST_NAME), alnum));
+    among(name, "value parametervalue").then_some(())?;
+    let (_, gap) = tie(before, name, after)?;
+    let at = at + name.len() + gap;
+    let place = Place { class, tie: Tie::Colon, name, before, quoted: false };
+    place.read(line, at).0.or_else(|| http::authorization(line, header_value(line, at)))
+}
+
+/// Where the text of a header's value begins, past any list, wrapper and quote at `at`.
+pub(crate) fn header_value(line: Line, at: usize) -> usize {
+    let at = at + wrappers(line.rest(at), true);
+    at + opening(line.rest(at)).len() + usize::from(line.rest(at).starts_with(b"["))
+}
+
+/// The length of what stands before a wrapped string, as in `Some("` or `["`.
+fn wrappers(bytes: &[u8], lists: bool) -> usize {
+    const WRAPPERS: &str = "Some Ok Just Optional Optional.of String String::from Secret \
+        Secret::new SecretStr SecretString SecretString::from SecretString::new Owned Borrowed \
+        Cow::Borrowed Zeroizing aws.String";
+    let mut at = 0;
+    for _ in 0..3 {
+        let rest = &bytes[at..];
+        let name = run(head(rest, 24), |byte| alnum(byte) || matches!(byte, b':' | b'.'));
+        at += match rest[name..] {
+            [b'(' | b'[', ..] if name > 0 && among(&rest[..name], WRAPPERS) => name + 1,
+            _ if lists && rest.starts_with(b"[]string{") => 9,
+            [b'[', ..] if lists && name == 0 => 1,
+            _ => break,
+        };
+        at += run(head(&bytes[at..], 2), blank);
+    }
+    if opening(&bytes[at..]).is_empty() { 0 } else { at }
 }
 
 /// Reads what lies between a name and its value, and gives its length.
@@ -89,8 +157,8 @@ fn tie(before: &[u8], name: &[u8], after: &[u8]) -> Option<(Tie, usize)> {
             let setting = flag || listed || is_shouted(name);
             return Some((if setting { Tie::Setting } else { Tie::Tight }, 1));
         }
-        // With nothing between, it is a path, an ARN or an image's tag.
         [b':', next, ..] if closed > 0 || blank(next) || quote(next) => (Tie::Colon, 1),
+        [b':', _, ..] if at == 0 && !is_located(before) => (Tie::Joined, 1),
         [b'>', ..] if at == 0 && before.ends_with(b"<") && !before.ends_with(b"P<") => {
             (Tie::Colon, 1)
         }
@@ -102,9 +170,17 @@ fn tie(before: &[u8], name: &[u8], after: &[u8]) -> Option<(Tie, usize)> {
     Some((tie, at + len + spaces(at + len)))
 }
 
+/// Whether a name after `before` is part of a path, a URL, an ARN or a shell's expansion.
+fn is_located(before: &[u8]) -> bool {
+    let before = tail(before, JUDGED);
+    before.ends_with(b"/")
+        || before.ends_with(b"${")
+        || (before.ends_with(b":") && holds(before, "arn:"))
+}
+
 fn is_spoken(before: &[u8], name: &[u8]) -> bool {
     name.starts_with(b"aws_")
-        || (name == b"password" && crate::text::holds(tail(before, LONGEST_NAME), " login "))
+        || (name == b"password" && holds(tail(before, LONGEST_NAME), " login "))
 }
 
 /// The quote that `bytes` begins with, if any, as in `"`, `b'` or `\"`.
@@ -139,6 +215,7 @@ impl Value<'_> {
         };
         match rest {
             [b' ' | b'\t' | b'\r', ..] | [b'\\', b'n' | b'r' | b'"', ..] | [b'<', b'/', ..] => true,
+            [first, ..] if self.joined && closing(*first) => true,
             [b'&' | b';' | b',', next @ ..] if field(next) => true,
             [b'"' | b'\'', b',' | b':' | b'>' | b'/' | b'.', ..] => true,
             [first, ..] if closing(*first) => {
@@ -170,6 +247,7 @@ fn vendor(name: &[u8], value: &[u8]) -> Option<&'static str> {
 }
 
 /// All that is known of a value before reading it.
+#[derive(Clone, Copy)]
 struct Place<'a> {
     class: Name,
     tie: Tie,
@@ -179,6 +257,25 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
+    /// Reads the value at `at`: the secret if it is one, and how far it was read.
+    fn read(mut self, line: Line, at: usize) -> (Option<Found>, usize) {
+        let at = at + wrappers(line.rest(at), matches!(self.tie, Tie::Colon | Tie::Joined));
+        let opening = opening(line.rest(at));
+        let start = at + opening.len();
+        let opening = &opening[run(opening, alnum)..];
+        self.quoted = !opening.is_empty();
+        let value = Value { rest: line.rest(start), opening, joined: self.tie == Tie::Joined };
+        let (seen, after) = value.rest.split_at(value.len(JUDGED));
+        // A value that begins with a blank is the text after a quoted prompt.
+        if seen.first().is_none_or(|&byte| blank(byte)) || values::is_placeholder(seen) {
+            return (None, start + seen.len());
+        }
+        let kind = vendor(self.name, seen)
+            .or_else(|| self.holds_secret(seen, after).then_some(rules::NAMED_SECRET));
+        let end = start + if kind.is_some() { value.len(usize::MAX) } else { seen.len() };
+        (kind.map(|kind| (start..end, kind)), end)
+    }
+
     fn holds_secret(&self, value: &[u8], after: &[u8]) -> bool {
         let password = self.class == Name::Password;
         if values::is_path(value) || values::is_url(value) || value.starts_with(b"arn:") {
@@ -186,6 +283,16 @@ impl Place<'_> {
         }
         let constant = self.tie != Tie::Setting && values::is_constant(value);
         if constant || (!self.quoted && values::is_code(value)) {
+            return false;
+        }
+        if self.tie == Tie::Joined {
+            let random = value.iter().all(|&byte| opaque(byte)) && values::is_random(value);
+            let named = values::is_reference(value) || values::is_type(value);
+            let syntax = value.iter().any(|byte| b":=<({[|".contains(byte));
+            let chosen = password && value.len() >= 6 && is_chosen(value) && !named && !syntax;
+            return chosen || (random && self.class != Name::Doubtful);
+        }
+        if self.tie != Tie::Setting && self.is_a_label(value) {
             return false;
         }
         // What follows makes it an argument, a field or a statement.
@@ -199,6 +306,12 @@ impl Place<'_> {
         }
         if self.class == Name::Doubtful || (names_a_secret(value) && self.is_a_name(value)) {
             return false;
+        }
+        if (self.quoted || (self.tie == Tie::Colon && ends_line(after)))
+            && values::is_random(value)
+            && !names_a_secret(value)
+        {
+            return true;
         }
         if values::is_number(value) {
             let least = if password { 4 } else { 12 };
@@ -218,6 +331,13 @@ impl Place<'_> {
             Tie::Tight => is_chosen(value) && (password || value.len() >= 8),
             _ => ends_line(after) && self.is_literal_secret(value),
         }
+    }
+
+    /// Whether `value` is what a stored secret is called, or a lexer's token.
+    fn is_a_label(&self, value: &[u8]) -> bool {
+        let lexed = self.quoted && ends(self.name, "token") && !names_a_secret(value);
+        (lexed && values::is_numbered_word(value) && !values::is_random(value))
+            || (names::may_refer(self.name) && values::is_resource(value))
     }
 
     /// Whether a value that mentions a secret is a name or a prompt, and not `supersecret1`.

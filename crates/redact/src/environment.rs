@@ -50,7 +50,7 @@ fn is_distinctive(value: &str) -> bool {
 
 fn url_passwords(value: &str) -> Vec<&str> {
     let line = Line { bytes: value.as_bytes(), start: 0, next: None, cut_short: false };
-    let password = |(at, _)| value.get(http::url_password(line, at + 3)?);
+    let password = |(at, _)| value.get(http::url_secret(line, at + 3)?);
     value.match_indices("://").filter_map(password).collect()
 }
 

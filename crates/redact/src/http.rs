@@ -1,14 +1,17 @@
-//! Credentials in URLs, in `Authorization` headers and in the flags of clients.
+//! Credentials in URLs, in `Authorization` and `Cookie` headers and in the flags of clients.
 
 use std::ops::Range;
 
+use crate::assignment::header_value;
 use crate::encodings::sextet;
 use crate::rules::{BASIC_AUTH, BEARER_TOKEN};
 use crate::text::{
-    Line, alnum, among, at_boundary, blank, bracket, digit, head, holds, opaque, quote, run,
-    run_back, tail,
+    Line, alnum, among, at_boundary, base64url, blank, bracket, digit, dotted, ends, head, holds,
+    opaque, quote, run, run_back, tail,
 };
-use crate::values::{has_digit, is_generated, is_placeholder, is_reference, names_a_secret};
+use crate::values::{
+    has_digit, is_generated, is_placeholder, is_random, is_reference, names_a_secret,
+};
 
 /// A value is judged by this much of it, which bounds the cost of a near miss.
 const JUDGED: usize = 160;
@@ -80,8 +83,78 @@ pub(crate) fn is_login(value: &[u8]) -> bool {
     colon
 }
 
+/// The secret in a URL whose `://` ends at `at`.
+pub(crate) fn url_secret(line: Line, at: usize) -> Option<Range<usize>> {
+    url_token(line, at).or_else(|| url_password(line, at))
+}
+
+/// A token in the user's place, with no password or with one that only fills its place.
+fn url_token(line: Line, at: usize) -> Option<Range<usize>> {
+    let rest = line.rest(at);
+    let (user, rest) = rest.split_at(run(rest, |byte| dotted(byte) || b"%~=+".contains(&byte)));
+    let password = &rest[..rest.iter().take(16).position(|&byte| byte == b'@')?];
+    let filler = password.is_empty() || among(password, ": :x :x-oauth-basic :api_token");
+    (filler && user.len() >= 16 && is_random(head(user, JUDGED))).then_some(at..at + user.len())
+}
+
+/// The password in `user:password@tcp(host)`, whose `@` is at `at`.
+pub(crate) fn dsn_password(line: Line, at: usize) -> Option<Range<usize>> {
+    let before = tail(&line.bytes[..at], JUDGED);
+    let login = tail(before, run_back(before, |byte| byte > b' ' && byte < 0x80 && !quote(byte)));
+    let colon = login.iter().position(|&byte| byte == b':')?;
+    // With a scheme, it is a URL.
+    let password = Some(&login[colon + 1..]).filter(|rest| !rest.starts_with(b"//"))?;
+    (!is_placeholder(password)).then_some(at - password.len()..at)
+}
+
+/// The signature of a signed URL, whose `=` ends at `at`.
+pub(crate) fn signature(line: Line, at: usize) -> Option<Range<usize>> {
+    let before = tail(&line.bytes[..at - 1], 32);
+    let (before, name) = before.split_at(before.len() - run_back(before, base64url));
+    let listed = matches!(before.last(), Some(b'?' | b'&' | b';' | b'\\'));
+    (listed && (ends(name, "sig") || ends(name, "signature"))).then_some(())?;
+    let class = |byte| opaque(byte) || byte == b'%';
+    let rest = line.rest(at);
+    let seen = &rest[..run(head(rest, JUDGED), class)];
+    (seen.len() >= 16 && is_random(seen)).then(|| at..at + run(rest, class))
+}
+
+/// The secret values of a cookie header whose name ends at `at`, and how far it was read.
+pub(crate) fn cookies(line: Line, at: usize) -> (Vec<Range<usize>>, usize) {
+    const SESSIONS: [&str; 6] = ["sess", "sid", "auth", "token", "jwt", "remember"];
+    let mut found = Vec::new();
+    let at = at + run(head(line.rest(at), 4), |byte| quote(byte) || byte == b'\\');
+    let flag = ends(&line.bytes[..at], "--cookie");
+    if !flag && !matches!(line.rest(at), [b':' | b'=', ..]) {
+        return (found, at);
+    }
+    let mut at = header_value(line, at + 1 + run(head(line.rest(at + 1), 8), blank));
+    loop {
+        let rest = line.rest(at);
+        let name = &rest[..run(head(rest, 64), dotted)];
+        if name.is_empty() || rest.get(name.len()) != Some(&b'=') {
+            return (found, at);
+        }
+        let quoted = usize::from(rest.get(name.len() + 1) == Some(&b'"'));
+        let start = at + name.len() + 1 + quoted;
+        let end = start + bare(line.rest(start), |byte| quote(byte) || b";,\\]".contains(&byte));
+        let value = head(&line.bytes[start..end], JUDGED);
+        let session = SESSIONS.iter().any(|part| holds(name, part));
+        let believed = (session && value.len() >= 8 && has_digit(value))
+            || (value.len() >= 16 && is_random(value) && !among(name, "path domain"));
+        if believed && !is_placeholder(value) {
+            found.push(start..end);
+        }
+        at = end + quoted;
+        if !line.rest(at).starts_with(b";") {
+            return (found, at);
+        }
+        at += 1 + run(head(line.rest(at + 1), 8), blank);
+    }
+}
+
 /// The password of a URL whose `://` ends at `at`.
-pub(crate) fn url_password(line: Line, at: usize) -> Option<Range<usize>> {
+fn url_password(line: Line, at: usize) -> Option<Range<usize>> {
     let outside = |byte| matches!(byte, b'"' | b'`' | b'<' | b'>' | b'\\');
     let rest = line.rest(at);
     let user = bare(rest, |byte| outside(byte) || b":/?#['".contains(&byte));
@@ -142,6 +215,10 @@ pub(crate) fn password_flag(line: Line, program: Range<usize>) -> Option<Range<u
     }
     let command = &rest[..run(rest, |byte| !b"|;&".contains(&byte))];
     let flag = command.windows(3).position(|three| three == b" -p")?;
+    // It is a container's name, and `-p` publishes a port.
+    if ["--name ", "--name="].iter().any(|flag| ends(&line.bytes[..program.start], flag)) {
+        return None;
+    }
     let mut start = program.end + flag + 3;
     if holds(&line.bytes[program], "sshpass") {
         // Any later `-p` is the port of ssh.
@@ -151,7 +228,46 @@ pub(crate) fn password_flag(line: Line, program: Range<usize>) -> Option<Range<u
     let opening = line.rest(start).first().copied().filter(|&byte| quote(byte));
     let range = argument(line, start + usize::from(opening.is_some()), opening);
     let password = head(&line.bytes[range.clone()], JUDGED);
-    (password.len() > 3 && !is_placeholder(password)).then_some(range)
+    (password.len() > 3 && !is_placeholder(password) && !is_ports(password)).then_some(range)
+}
+
+/// A container's published ports, such as `127.0.0.1:3306:3306/tcp`.
+fn is_ports(value: &[u8]) -> bool {
+    let value = value.strip_suffix(b"/tcp").or(value.strip_suffix(b"/udp")).unwrap_or(value);
+    value.contains(&b':') && value.iter().all(|&byte| digit(byte) || b":.-[]".contains(&byte))
+}
+
+/// The password in `docker login -p PASSWORD` and its kin, given the end of the command's name.
+pub(crate) fn client_flag(line: Line, at: usize) -> Option<Range<usize>> {
+    const CLIENTS: [(&str, &[u8; 3]); 16] = [
+        ("docker login ", b" -p"),
+        ("podman login ", b" -p"),
+        ("buildah login ", b" -p"),
+        ("skopeo login ", b" -p"),
+        ("nerdctl login ", b" -p"),
+        ("oras login ", b" -p"),
+        ("registry login ", b" -p"),
+        ("az login ", b" -p"),
+        ("oc login ", b" -p"),
+        ("cf login ", b" -p"),
+        ("redis-cli ", b" -a"),
+        ("valkey-cli ", b" -a"),
+        ("keydb-cli ", b" -a"),
+        ("mongosh ", b" -p"),
+        ("mongodump ", b" -p"),
+        ("mongorestore ", b" -p"),
+    ];
+    let before = &line.bytes[..at];
+    let (client, flag) = CLIENTS.iter().find(|(client, _)| ends(before, client))?;
+    at_boundary(&before[..at - client.len()]).then_some(())?;
+    let rest = head(line.rest(at - 1), JUDGED);
+    let command = &rest[..run(rest, |byte| !b"|;&".contains(&byte))];
+    let start = at + 2 + command.windows(3).position(|three| three == *flag)?;
+    let start = start + run(head(line.rest(start), 4), |byte| byte == b' ' || byte == b'=');
+    let opening = line.rest(start).first().copied().filter(|&byte| quote(byte));
+    let range = argument(line, start + usize::from(opening.is_some()), opening);
+    let password = head(&line.bytes[range.clone()], JUDGED);
+    (password.len() > 3 && password[0] != b'-' && !is_placeholder(password)).then_some(range)
 }
 
 /// The rest of an argument, up to the quote that opened it or else a blank.

@@ -82,3 +82,11 @@ pub(crate) fn spells(name: &[u8], suffix: &str) -> bool {
     let letters = name.iter().rev().filter(|&&byte| alnum(byte)).map(u8::to_ascii_lowercase);
     letters.take(suffix.len()).eq(suffix.bytes().rev())
 }
+
+/// Whether `name` often holds what a stored secret is called, as `existingSecret` does.
+pub(crate) fn may_refer(name: &[u8]) -> bool {
+    let (rest, last) = pop(name);
+    let (_, qualifier) = pop(rest);
+    let stored = "existing tls ssl cert ca pull registry kubernetes credentials config";
+    among(last, "secret") && (qualifier.is_empty() || among(qualifier, stored))
+}

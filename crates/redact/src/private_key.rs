@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use crate::text::{Line, alnum, base64, blank, head, holds, quote, run, run_back, tail};
+use crate::values::{is_placeholder, is_wordy};
 
 const DASHES: &[u8] = b"-----";
 const HEADERS: [&str; 6] =
@@ -25,6 +26,78 @@ pub(crate) struct OpenKey {
     /// Only the last line of a body is short.
     short_allowed: bool,
     gaps: u8,
+    /// The last line was a header, which an empty line follows.
+    after_header: bool,
+    /// What stood around the last line of the key.
+    frame: Frame,
+}
+
+/// The text on both sides of a key's line, as a log or a box repeats it.
+#[derive(Clone, Copy)]
+struct Frame {
+    before: Side,
+    after: Side,
+}
+
+#[derive(Clone, Copy)]
+struct Side {
+    words: usize,
+    /// A hash of the word next to the key, which holds when the other fields vary.
+    nearest: Option<u64>,
+}
+
+impl Side {
+    fn new(words: usize, nearest: Option<&[u8]>) -> Self {
+        let mix = |hash: u64, &byte: &u8| hash.wrapping_mul(257).wrapping_add(byte.into());
+        Self { words, nearest: nearest.map(|word| word.iter().fold(0, mix)) }
+    }
+
+    fn fits(self, other: Self) -> bool {
+        self.words == other.words || (self.nearest.is_some() && self.nearest == other.nearest)
+    }
+}
+
+impl Frame {
+    /// How far the nearest word is looked for.
+    const NEAR: usize = 128;
+
+    fn new(before: &[u8], after: &[u8]) -> Self {
+        Self::counted(before, words(before), after, words(after))
+    }
+
+    fn counted(before: &[u8], left: usize, after: &[u8], right: usize) -> Self {
+        Self {
+            before: Side::new(left, each_word(tail(before, Self::NEAR)).next_back()),
+            after: Side::new(right, each_word(head(after, Self::NEAR)).next()),
+        }
+    }
+
+    /// The base64 that stands in this frame on another line.
+    fn content(self, bytes: &[u8]) -> Option<Range<usize>> {
+        let (mut at, mut left, total) = (0, 0, words(bytes));
+        while at < bytes.len() {
+            let end = at + encoded(&bytes[at..]);
+            let start = at + field_name(&bytes[at..end]);
+            left += words(&bytes[at..start]);
+            let inside = words(&bytes[start..end]);
+            if inside > 0 {
+                let right = total.saturating_sub(left + inside);
+                let found = Self::counted(&bytes[..start], left, &bytes[end..], right);
+                if self.before.fits(found.before) && self.after.fits(found.after) {
+                    return Some(start..end);
+                }
+            }
+            (at, left) = (end + 1, left + inside);
+        }
+        None
+    }
+}
+
+/// The length of the `name=` that a run of base64 begins with. Padding only comes last.
+fn field_name(digits: &[u8]) -> usize {
+    let name = run(digits, alnum);
+    let named = name > 0 && matches!(digits[name..], [b'=', next, ..] if next != b'=');
+    if named && name < 16 { name + 1 } else { 0 }
 }
 
 /// The length of a private key's label and closing dashes.
@@ -40,8 +113,17 @@ fn end(bytes: &[u8]) -> Option<usize> {
     Some(bytes.len() - rest.len() + label(rest).unwrap_or(0))
 }
 
+fn each_word(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    bytes.split(|&byte| !alnum(byte)).filter(|word| !word.is_empty())
+}
+
 fn words(bytes: &[u8]) -> usize {
-    bytes.split(|&byte| !alnum(byte)).filter(|word| !word.is_empty()).count()
+    each_word(bytes).count()
+}
+
+/// Whether `bytes` is a name or a filler, such as code and documentation put after BEGIN.
+fn is_stand_in(bytes: &[u8]) -> bool {
+    bytes.iter().all(u8::is_ascii_alphabetic) && (is_wordy(bytes) || is_placeholder(bytes))
 }
 
 /// The first run of base64 that is too long to be a word, a hash or a path.
@@ -51,7 +133,7 @@ fn long_run(bytes: &[u8]) -> Option<Range<usize>> {
         let len = encoded(&bytes[at..]);
         let capitals = bytes[at..at + len].iter().filter(|b| b.is_ascii_uppercase()).count();
         if len >= LONG && capitals * 8 >= len {
-            return Some(at..at + len);
+            return Some(at + field_name(&bytes[at..at + len])..at + len);
         }
         at += len + 1;
     }
@@ -95,8 +177,12 @@ fn inline_body(bytes: &[u8], cut_short: bool) -> usize {
             continue;
         }
         let piece = &rest[..encoded(rest)];
+        if len == 0 && is_stand_in(piece) && !cut_short {
+            return 0;
+        }
         let long = piece.len() >= 16;
-        let last = (after_long && !is_word(piece)) || (cut_short && piece.len() == rest.len());
+        let last = (after_long && !is_word(piece) && field_name(piece) == 0)
+            || (cut_short && piece.len() == rest.len());
         if piece.is_empty() || !(long || last) {
             return len;
         }
@@ -132,11 +218,13 @@ pub(crate) fn begin(line: Line, literal: Range<usize>) -> (Option<Range<usize>>,
         prefix_words: words(tail(prefix, 256)),
         added: prefix.ends_with(b"+"),
         in_body: len > 0,
-        short_allowed: bare,
+        short_allowed: bare || len == 0,
         gaps: 0,
+        after_header: false,
+        frame: Frame::new(tail(prefix, 1024), head(&rest[len..], 1024)),
     });
-    // Code and prose name the BEGIN line without holding a key.
-    ((len > 0 || (bare && open.is_some())).then_some(start..body + len), open)
+    // A BEGIN line is no secret, and code and prose name it without holding a key.
+    ((len > 0).then_some(start..body + len), open)
 }
 
 impl OpenKey {
@@ -144,30 +232,40 @@ impl OpenKey {
     pub(crate) fn next(&mut self, line: Line) -> (Option<Range<usize>>, bool) {
         let bytes = line.bytes;
         if let Some(at) = memmem::find(bytes, b"-----END ") {
-            let start = long_run(&bytes[..at]).or_else(|| self.last_run(&bytes[..at]));
-            let start = start.filter(|run| !self.is_empty(&bytes[..run.end]));
-            let range = start.map_or(at, |run| run.start)..at + end(&bytes[at..]).unwrap_or(0);
-            return (Some(range), false);
+            let before = &bytes[..at];
+            let short = self.in_body && words(before) != self.frame.before.words;
+            let body = long_run(before).or_else(|| self.last_run(before).filter(|_| short));
+            let body = body.filter(|run| !self.is_empty(&bytes[..run.end]));
+            return (body.map(|run| run.start..at + end(&bytes[at..]).unwrap_or(0)), false);
         }
         if memmem::find(bytes, b"-----BEGIN").is_some() {
             return (None, false);
         }
-        if let Some(run) = long_run(bytes) {
+        let is_body = |run: &Range<usize>| self.in_body || !is_stand_in(&bytes[run.clone()]);
+        if let Some(run) = long_run(bytes).filter(is_body) {
+            self.frame = Frame::new(&bytes[..run.start], &bytes[run.end..]);
             (self.in_body, self.short_allowed, self.gaps) = (true, true, 0);
             let end = run.end + inline_body(&bytes[run.end..], line.cut_short);
             return (Some(self.without_sign(bytes, run.start)..end), true);
         }
         self.gaps += 1;
         let open = self.gaps < MOST_GAPS;
-        let header = HEADERS.iter().find_map(|header| memmem::find(bytes, header.as_bytes()));
-        if let Some(at) = header.filter(|_| !self.in_body) {
-            return (Some(at..bytes.len()), open);
+        let header = |header: &&str| memmem::find(bytes, header.as_bytes()).is_some();
+        let is_header = !self.in_body && HEADERS.iter().any(header);
+        let after_header = std::mem::replace(&mut self.after_header, is_header) && !self.in_body;
+        if is_header || (after_header && self.framed(bytes).is_none_or(|run| run.len() < 16)) {
+            return (None, open);
         }
-        if self.is_empty(bytes) {
+        let framed = self.framed(bytes);
+        if framed.is_none() && self.is_empty(bytes) {
             self.short_allowed &= !self.in_body;
             return (None, open);
         }
-        let Some(run) = self.last_run(bytes) else { return (None, false) };
+        let Some(run) = framed.or_else(|| self.last_run(bytes)) else { return (None, false) };
+        let enough = run.len() >= 16 || line.stream_ends_at(run.end);
+        if !self.in_body && (!enough || is_stand_in(&bytes[run.clone()])) {
+            return (None, false);
+        }
         let checksum = run.len() == 5 && bytes[run.start] == b'=';
         if !(self.short_allowed || checksum) {
             return (None, false);
@@ -179,12 +277,24 @@ impl OpenKey {
         (Some(run), open)
     }
 
-    /// Whether a line holds its prefix at most.
+    /// The base64 that stands where the last line's did.
+    fn framed(&self, bytes: &[u8]) -> Option<Range<usize>> {
+        let run = self.frame.content(bytes)?;
+        let run = self.without_sign(bytes, run.start)..run.end;
+        // Whole groups of base64 may spell a word by chance.
+        let whole = run.len().is_multiple_of(4) && run.end < bytes.len();
+        (whole || !is_word(&bytes[run.clone()])).then_some(run)
+    }
+
+    /// Whether a line holds its prefix and suffix at most.
     fn is_empty(&self, bytes: &[u8]) -> bool {
         let count = words(bytes);
         let last = tail(bytes, run_back(bytes, base64));
         let numbering = last.len() < 4 || last.iter().all(u8::is_ascii_digit);
-        count == 0 || (count == self.prefix_words && numbering)
+        let Frame { before, after } = self.frame;
+        count == 0
+            || (after.words > 0 && count == before.words + after.words)
+            || (count == self.prefix_words && numbering)
     }
 
     fn without_sign(&self, bytes: &[u8], start: usize) -> usize {

@@ -38,6 +38,10 @@ pub(crate) enum Check {
     UrlPassword,
     UserFlag,
     PasswordFlag,
+    ClientFlag,
+    DsnPassword,
+    Signature,
+    Cookie,
     PrivateKey,
 }
 
@@ -123,6 +127,10 @@ pub(crate) static RULES: &[Rule] = &[
     rule(&["://"], Check::UrlPassword),
     rule(&[" -u", "--user", "--proxy-user"], Check::UserFlag),
     rule(&["mysql", "mariadb", "sshpass"], Check::PasswordFlag),
+    rule(&["ogin ", "-cli ", "mongosh ", "mongodump ", "mongorestore "], Check::ClientFlag),
+    rule(&["@tcp(", "@tcp6(", "@unix("], Check::DsnPassword),
+    rule(&["ig=", "re="], Check::Signature),
+    rule(&["okie"], Check::Cookie),
     rule(&["bearer "], Check::Bearer),
     // "ecret" and "dential" begin with rarer letters than the whole words do.
     rule(&["token", "ecret", "pass", "pwd", "key", "auth", "dential"], Check::Assignment),

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::known::Wrapped;
+use crate::names::Name;
 use crate::prefilter::{self, KNOWN, Literal};
 use crate::private_key::{self, OpenKey};
 use crate::redactor::Settings;
@@ -32,6 +33,8 @@ pub(crate) struct Candidate {
 pub(crate) struct Carry {
     key: Option<OpenKey>,
     wrapped: Vec<Wrapped>,
+    /// The name of a pair whose value may come next.
+    pair: Option<Name>,
 }
 
 /// Text to search. It begins a line, unless `starts` begins later.
@@ -65,11 +68,12 @@ pub(crate) fn run(
     found: &mut Vec<Candidate>,
 ) {
     let (text, starts) = (piece.text.as_bytes(), piece.starts.clone());
-    let Carry { key, wrapped } = std::mem::take(carry);
+    let Carry { key, wrapped, pair } = std::mem::take(carry);
     let reached = [0; RULES.len()];
     let mut search =
         Search { settings, piece, carry, found, line: None, reached, known_reached: 0 };
     search.follow_key(key, Some(0));
+    search.follow_pair(pair, Some(0));
     for wrapped in wrapped {
         search.follow_wrapped(Some(wrapped), Some(0));
     }
@@ -114,7 +118,7 @@ impl<'a> Search<'a> {
     fn built_in(&mut self, place: usize, literal: &Literal) {
         let check = &RULES[literal.rule].check;
         let exact = self.piece.text.as_bytes()[place..].starts_with(literal.text.as_bytes());
-        if !exact && !matches!(check, Check::Assignment | Check::Bearer) {
+        if !exact && !matches!(check, Check::Assignment | Check::Bearer | Check::Cookie) {
             return;
         }
         let line = self.line(place);
@@ -123,9 +127,27 @@ impl<'a> Search<'a> {
         let of = |kind| move |range| (range, kind);
         let found = match check {
             Check::Token(token) => token.find(line, at..end).map(of(token.kind)),
-            Check::Assignment => assignment::find(line, at),
+            Check::Assignment => {
+                let Some(labelled) = assignment::find(line, at) else { return };
+                for (range, kind) in labelled.secrets.into_iter().flatten() {
+                    self.reached[literal.rule] = line.start + range.end;
+                    self.report(line, range, kind, Evidence::Label);
+                }
+                return self.follow_pair(labelled.pending, line.next);
+            }
+            Check::Cookie => {
+                let (ranges, reached) = http::cookies(line, end);
+                self.reached[literal.rule] = line.start + reached;
+                for range in ranges {
+                    self.report(line, range, rules::NAMED_SECRET, Evidence::Label);
+                }
+                return;
+            }
+            Check::ClientFlag => http::client_flag(line, end).map(of(rules::NAMED_SECRET)),
+            Check::DsnPassword => http::dsn_password(line, at).map(of(rules::URL_PASSWORD)),
+            Check::Signature => http::signature(line, end).map(of(rules::NAMED_SECRET)),
             Check::Bearer => http::generated(line, end).map(of(rules::BEARER_TOKEN)),
-            Check::UrlPassword => http::url_password(line, end).map(of(rules::URL_PASSWORD)),
+            Check::UrlPassword => http::url_secret(line, end).map(of(rules::URL_PASSWORD)),
             Check::UserFlag => http::user_flag(line, end).map(of(rules::BASIC_AUTH)),
             Check::PasswordFlag => http::password_flag(line, at..end).map(of(rules::NAMED_SECRET)),
             Check::PrivateKey => {
@@ -166,6 +188,19 @@ impl<'a> Search<'a> {
                 self.report(line, range, rules::PRIVATE_KEY, Evidence::Form);
             }
             next = line.next.filter(|_| open);
+        }
+    }
+
+    /// Reads the value of a pair from the line at `next`, or carries its name to the next piece.
+    fn follow_pair(&mut self, name: Option<Name>, next: Option<usize>) {
+        let (Some(name), Some(at)) = (name, next) else { return };
+        if at == self.piece.text.len() {
+            self.carry.pair = Some(name);
+            return;
+        }
+        let line = Line::around(self.piece.text.as_bytes(), at, self.piece.last);
+        if let Some((range, kind)) = assignment::paired_value(line, 0, name) {
+            self.report(line, range, kind, Evidence::Label);
         }
     }
 

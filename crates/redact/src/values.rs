@@ -123,7 +123,7 @@ fn is_vowel(byte: &u8) -> bool {
 }
 
 /// Whether most of `value` is words that could be spoken.
-fn is_wordy(value: &[u8]) -> bool {
+pub(crate) fn is_wordy(value: &[u8]) -> bool {
     let speakable = |piece: &&[u8]| {
         (3..16).contains(&piece.len())
             && piece.iter().any(is_vowel)
@@ -147,4 +147,35 @@ pub(crate) fn is_generated(value: &[u8]) -> bool {
     let choppy = count(u8::is_ascii_alphanumeric) * 10 < pieces(value).count() * 35;
     let unspeakable = letters >= 16 && count(is_vowel) * 10 < letters * 3;
     letters > 0 && joints * 6 < value.len() && (choppy || unspeakable) && !is_wordy(value)
+}
+
+/// Whether `value` looks generated, or is too long and mixed to be much else.
+pub(crate) fn is_random(value: &[u8]) -> bool {
+    let share = |class: fn(&u8) -> bool| value.iter().filter(|byte| class(byte)).count() * 4;
+    let mixed = || {
+        let both_cases = share(u8::is_ascii_uppercase).min(share(u8::is_ascii_lowercase));
+        // In a name, a capital follows a number.
+        let broken = value.windows(2).any(|two| digit(two[0]) && two[1].is_ascii_lowercase());
+        (broken && both_cases > 0 && pieces(value).count() >= 5)
+            || (both_cases >= value.len() && pieces(value).count() >= 4)
+            || (pieces(value).count() >= 6 && !is_wordy(value))
+            || pieces(value).filter(|piece| piece.len() < 3).count() >= 4
+    };
+    is_generated(value) || (value.len() >= 16 && value.iter().all(|&byte| alnum(byte)) && mixed())
+}
+
+/// A name such as `my-tls-cert-v2`, which a cluster keeps something under.
+pub(crate) fn is_resource(value: &[u8]) -> bool {
+    let part = |part: &[u8]| {
+        let number = &part[run(part, |byte| byte.is_ascii_lowercase())..];
+        part == b"k8s" || (part.len() < 16 && number.len() <= 4 && is_number(number))
+    };
+    let joint = |byte: &u8| matches!(byte, b'-' | b'.' | b'_' | b'/');
+    value.iter().any(joint) && value.split(joint).all(part) && !is_number(value)
+}
+
+/// Words and a small number, such as `Identifier1`.
+pub(crate) fn is_numbered_word(value: &[u8]) -> bool {
+    let (words, number) = value.split_at(run(value, |byte| word(byte) && !digit(byte)));
+    number.len() <= 2 && is_number(number) && is_wordy(words)
 }

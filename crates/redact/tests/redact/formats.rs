@@ -117,3 +117,63 @@ fn the_end_of_the_stream_may_cut_a_token() {
     let part = Random(1).fill("ghp_<a9>7");
     check(&Redactor::default(), &[&format!("got {part}\n"), "echo npm_lifecycle", "ASIA"]);
 }
+
+#[test]
+fn a_random_value_in_each_place() {
+    let places = [
+        r#"  ~ password = "«hunter22»" -> "«§»""#,
+        r#"  ~ token = "" -> "«§»""#,
+        "Password:«§»",
+        "{User:a Password:«§»} {Password:«hunter2» Port:1}",
+        r#"Login { password: Some("«§»"), token: Some(Secret("«§»")) }"#,
+        r#"{"name":"DB_PASSWORD","value":"«§»"}"#,
+        "- name: DB_PASSWORD\n  value: «§»",
+        "  \"name\": \"API_TOKEN\",\n  \"value\": \"«§»\"",
+        r#"{"Authorization":["Basic «§»"],"X-Api-Key":["«§»"]}"#,
+        r#"{"Authorization": ["Bearer «a1b2c3d4e5f6g7h8i9»"]}"#,
+        "map[Authorization:[Bearer «§»]]",
+        "https://«§»@h.example https://«§»:@h.example",
+        "https://«§»:x-oauth-basic@h.example https://x-access-token:«§»@h.example",
+        "docker login -u me -p «§» r.example",
+        "redis-cli -p 6379 -a «§» ping",
+        "root:«§»@tcp(db)/x",
+        "Cookie: theme=dark; session=«§»; sid=«§»",
+        "set-cookie: id=«§»; Path=/",
+        "https://h.example/a?v=1&sig=«§»&b=2",
+    ];
+    for seed in 0..20 {
+        let value = Random(seed).fill("<a20>");
+        let cases = places.map(|place| place.replace('§', &value) + "\n");
+        check(&Redactor::default(), &cases.each_ref().map(String::as_str));
+    }
+}
+
+#[test]
+fn names_and_ports_are_no_secrets() {
+    check(
+        &Redactor::default(),
+        &[
+            "docker run --name mysql -p3306:3306 x\n",
+            "docker run --network mysql -p127.0.0.1:3306:3306/tcp x\n",
+            "secret: my-tls-cert-v2\n",
+            "existingSecret: \"db-login-2024\"\n",
+            "const token = \"Identifier1\";\n",
+            "docker login -p $PASSWORD\n",
+            "ssh://git@h.example https://continuous-integration@h.example\n",
+            "user:password@tcp(db)/x\n",
+            "- name: DB_PASSWORD\n  valueFrom:\n",
+            "{password:e.value1,token:t}\n",
+        ],
+    );
+}
+
+/// A few random values read as words, and cannot be told from names.
+#[test]
+fn few_random_values_pass() {
+    let redactor = Redactor::default();
+    for form in ["Password:<a20>\n", "https://<a20>@h.example\n", "token: Some(\"<a20>\")\n"] {
+        let passes = |&seed: &u64| redactor.find(&Random(seed).fill(form)).is_empty();
+        let passed = (0..10_000).filter(passes).count();
+        assert!(passed < 100, "{passed} of {form}");
+    }
+}

@@ -8,8 +8,8 @@ use crate::samples::{Random, key_lines};
 /// Checks the lines with `prefix` before and `suffix` after each.
 #[track_caller]
 fn check_lines(lines: &[String], prefix: fn(usize) -> String, suffix: &str) {
-    let line = |(i, line): (usize, &String)| match line.is_empty() {
-        true => format!("{}{suffix}", prefix(i)),
+    let line = |(i, line): (usize, &String)| match line.is_empty() || line.contains(['-', ':']) {
+        true => format!("{}{line}{suffix}", prefix(i)),
         false => format!("{}«{line}»{suffix}", prefix(i)),
     };
     let text: String = lines.iter().enumerate().map(line).collect();
@@ -56,6 +56,43 @@ fn on_one_line() {
 #[test]
 fn cut_by_the_end_of_the_stream() {
     let lines = key_lines(&mut Random(1), "PRIVATE");
-    let text = format!("«{}»\n«{}»\n«{}»", lines[0], lines[1], &lines[2][..9]);
+    let text = format!("{}\n«{}»\n«{}»", lines[0], lines[1], &lines[2][..9]);
     check(&Redactor::default(), &[&text]);
+}
+
+#[test]
+fn with_a_suffix_on_each_line() {
+    type Frame = (fn(usize) -> String, &'static str);
+    let frames: [Frame; 6] = [
+        (|i| format!("ts=10:00:{i:02} level=info msg=\""), "\" job=a\n"),
+        (|i| format!("{}msg=\"", "try=1 ".repeat(i % 3)), "\" job=a\n"),
+        (|_| "msg=".into(), " job=a\n"),
+        (|_| "{\"log\":\"".into(), "\\n\",\"stream\":\"stdout\"}\n"),
+        (|_| "│ ".into(), "   │\n"),
+        (|_| "| ".into(), " |\n"),
+    ];
+    for (seed, (prefix, suffix)) in (0..).zip(frames) {
+        for last in ["<b22>==", "<b3>=", "<b36>", "abcd"] {
+            let mut lines = key_lines(&mut Random(seed), "RSA PRIVATE");
+            lines[7] = Random(seed).fill(last);
+            check_lines(&lines, prefix, suffix);
+            lines.splice(1..1, ["Proc-Type: 4,ENCRYPTED".into(), String::new()]);
+            check_lines(&lines, prefix, suffix);
+        }
+    }
+}
+
+#[test]
+fn a_header_without_a_body_is_no_secret() {
+    let lines = key_lines(&mut Random(1), "PRIVATE");
+    for case in [
+        "<\n",
+        "/// <\n/// ```\n",
+        "It begins with <\nPKCS8\n",
+        "<\n...\n>\n",
+        "x = \"<\"\nY1\n",
+        "<\nYourPrivateKeyGoesHere\n>\n",
+    ] {
+        check(&Redactor::default(), &[&case.replace('<', &lines[0]).replace('>', &lines[8])]);
+    }
 }

@@ -245,9 +245,13 @@ pub(crate) fn look_alikes(seed: u64) -> Vec<String> {
 }
 
 impl Sample {
-    /// The text with exactly the secret masked: one marker for each of its lines.
+    /// The text with exactly the secret masked: one marker for each line, but for BEGIN and END.
     pub(crate) fn masked(&self) -> String {
         let marker = format!("⟦redacted: {}⟧", self.kind);
-        self.secret.lines().fold(self.text.clone(), |text, line| text.replace(line.trim(), &marker))
+        let armor = |line: &str| self.secret.contains('\n') && line.contains("-----");
+        self.secret
+            .lines()
+            .filter(|line| !armor(line))
+            .fold(self.text.clone(), |text, line| text.replace(line.trim(), &marker))
     }
 }

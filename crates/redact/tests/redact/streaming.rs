@@ -74,7 +74,23 @@ fn a_long_line_loses_no_secret() {
 fn near_misses_cost_linear_time() {
     let redactor = Redactor::default().known_value(&("a".repeat(9000) + "b"));
     let begin = format!("-----BEGIN {} KEY-----", "PRIVATE");
-    for unit in ["token=", "key", "token='${", "sk-", "-eyJ", "://a:", " -u a:", "a", &begin] {
+    for unit in [
+        "token=",
+        "key",
+        "token='${",
+        "sk-",
+        "-eyJ",
+        "://a:",
+        " -u a:",
+        "a",
+        &begin,
+        "cookie:a=",
+        "token:",
+        "@tcp(",
+        "&sig=",
+        "redis-cli ",
+        "name:token,",
+    ] {
         let started = Instant::now();
         redactor.find(&unit.repeat((1 << 19) / unit.len()));
         assert!(started.elapsed() < Duration::from_secs(5), "{unit}");
