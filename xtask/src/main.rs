@@ -38,9 +38,9 @@ enum Task {
         /// Only fixtures whose name contains this
         filter: Option<String>,
     },
-    /// Check the readable view against outside data sets
+    /// Check the readable and screen views against outside data sets
     Conformance {
-        /// The folder that holds udhr/, udhr-legacy/ and unicode/
+        /// The folder that holds screens/, udhr/, udhr-legacy/ and unicode/
         #[arg(long, value_name = "DIR")]
         data: PathBuf,
     },

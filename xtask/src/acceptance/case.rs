@@ -74,7 +74,8 @@ impl Case {
     }
 
     pub(super) fn view(&self) -> &str {
-        self.option("--view").unwrap_or("readable")
+        let under_pty = self.args.iter().any(|arg| arg == "--pty");
+        self.option("--view").unwrap_or(if under_pty { "screen" } else { "readable" })
     }
 }
 

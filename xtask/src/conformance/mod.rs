@@ -1,6 +1,7 @@
-//! Checks the readable view against outside data, which is read in place.
+//! Checks the readable and screen views against outside data, which is read in place.
 
 mod legacy;
+mod screens;
 
 use std::fs;
 use std::path::Path;
@@ -42,6 +43,10 @@ pub(crate) fn run(product: &Product, data: &Path) -> Result<bool> {
     print_table(&rows);
     println!();
     print_table(&legacy::run(product, &data.join("udhr-legacy"), &mut tally)?);
+    for table in screens::run(product, &data.join("screens"), &mut tally)? {
+        println!();
+        print_table(&table);
+    }
     Ok(tally.finish())
 }
 

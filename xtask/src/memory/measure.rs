@@ -4,19 +4,23 @@
 //! and the figure for children covers all that were ever waited for. So each
 //! measurement is made by a fresh copy of xtask, which is small and has one child.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{env, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
 use serde::{Deserialize, Serialize};
 
 use crate::product::Sandbox;
 
 const MAXRSS_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
+
+/// A workload that never ends must fail, not stall the whole task.
+const DEADLINE: Duration = Duration::from_secs(120);
+const POLL: Duration = Duration::from_micros(250);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Usage {
@@ -36,8 +40,19 @@ pub(super) fn usage(sandbox: &Sandbox, program: &Path, args: &[&str]) -> Result<
 pub(crate) fn serve(command: &[OsString]) -> Result<bool> {
     let (program, args) = command.split_first().context("no command")?;
     let started = Instant::now();
-    let status =
-        Command::new(program).args(args).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+    let mut child =
+        Command::new(program).args(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break status;
+        }
+        if started.elapsed() > DEADLINE {
+            child.kill()?;
+            child.wait()?;
+            bail!("still running after {DEADLINE:?}");
+        }
+        thread::sleep(POLL);
+    };
     let seconds = started.elapsed().as_secs_f64();
     ensure!(status.success(), "the measured command ended with {status}");
     let peak = u64::try_from(getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss())?;
