@@ -223,8 +223,13 @@ pub(crate) fn begin(line: Line, literal: Range<usize>) -> (Option<Range<usize>>,
         after_header: false,
         frame: Frame::new(tail(prefix, 1024), head(&rest[len..], 1024)),
     });
-    // A BEGIN line is no secret, and code and prose name it without holding a key.
-    ((len > 0).then_some(start..body + len), open)
+    ((len > 0 || starts_key(prefix, rest)).then_some(start..body + len), open)
+}
+
+/// Whether a BEGIN ends its line outside a comment. Code and documentation name it without a key.
+fn starts_key(before: &[u8], after: &[u8]) -> bool {
+    after.trim_ascii().is_empty()
+        && !matches!(before.trim_ascii_start(), [b'/', b'/', ..] | [b'#' | b'*', ..])
 }
 
 impl OpenKey {
@@ -236,7 +241,9 @@ impl OpenKey {
             let short = self.in_body && words(before) != self.frame.before.words;
             let body = long_run(before).or_else(|| self.last_run(before).filter(|_| short));
             let body = body.filter(|run| !self.is_empty(&bytes[..run.end]));
-            return (body.map(|run| run.start..at + end(&bytes[at..]).unwrap_or(0)), false);
+            let stop = at + end(&bytes[at..]).unwrap_or(0);
+            let alone = self.in_body.then_some(at);
+            return (body.map(|run| run.start).or(alone).map(|start| start..stop), false);
         }
         if memmem::find(bytes, b"-----BEGIN").is_some() {
             return (None, false);

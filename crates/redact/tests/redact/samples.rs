@@ -245,13 +245,10 @@ pub(crate) fn look_alikes(seed: u64) -> Vec<String> {
 }
 
 impl Sample {
-    /// The text with exactly the secret masked: one marker for each line, but for BEGIN and END.
+    /// The text with exactly the secret masked: one marker for each line.
     pub(crate) fn masked(&self) -> String {
         let marker = format!("⟦redacted: {}⟧", self.kind);
-        let armor = |line: &str| self.secret.contains('\n') && line.contains("-----");
-        self.secret
-            .lines()
-            .filter(|line| !armor(line))
-            .fold(self.text.clone(), |text, line| text.replace(line.trim(), &marker))
+
+        self.secret.lines().fold(self.text.clone(), |text, line| text.replace(line.trim(), &marker))
     }
 }
