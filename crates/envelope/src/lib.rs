@@ -29,6 +29,8 @@ pub use frame::Frame;
 pub use id::{InvalidId, RunId};
 pub use limits::{Limits, OnLimit};
 pub use run::{CommandRecord, Envelope, Origin, State, Trust};
-pub use status::{ChunkOrder, Containment, End, Mode, Observed, SpawnFailure, Status, StoppedBy};
+pub use status::{
+    ChunkOrder, Containment, End, Mode, Observed, Replies, SpawnFailure, Status, StoppedBy,
+};
 pub use text::{Risk, StreamRecord, TextRecord};
 pub use ttyward_view::Stream;

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use ttyward_view::{Inert, Stream, View};
+use ttyward_view::{Inert, Size, Stream, View};
 
 use crate::{
-    ChunkOrder, Containment, Evidence, Limits, Mode, Risk, RunId, SpawnFailure, Status, StoppedBy,
-    StreamRecord,
+    ChunkOrder, Containment, Evidence, Limits, Mode, Replies, Risk, RunId, SpawnFailure, Status,
+    StoppedBy, StreamRecord,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,6 +63,12 @@ pub struct Envelope {
     pub containment: Option<Containment>,
     /// The order in which output was read.
     pub order: ChunkOrder,
+    /// The last size of the terminal, or that of the screen view.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<Size>,
+    /// The replies that a child on a terminal was sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replies: Option<Replies>,
 }
 
 /// How far output can be trusted. Nothing raises it.
@@ -143,6 +149,8 @@ impl Envelope {
             budget_bytes: None,
             containment: None,
             order: ChunkOrder::default(),
+            size: None,
+            replies: None,
         }
     }
 

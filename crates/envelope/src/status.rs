@@ -88,6 +88,18 @@ pub enum Mode {
     Pipes,
     /// One pipe for both streams, reported as `stdout`.
     Merged,
+    /// A terminal, whose output is reported as `stdout`.
+    Pty,
+}
+
+/// The replies to a child's queries on a terminal.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Replies {
+    /// How many were sent, by the name of the query.
+    pub sent: std::collections::BTreeMap<String, u64>,
+    /// How many were allowed and not sent, as they came too fast.
+    pub dropped: u64,
 }
 
 /// Which of the child's descendants a stop could reach.

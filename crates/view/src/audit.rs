@@ -1,6 +1,6 @@
 //! Counts sequences and reports those that ask a terminal for more than display.
 
-use ttyward_grammar::{ControlString, Csi, Esc, StringKind};
+use ttyward_grammar::{ControlString, Csi, Esc, Span, StringKind};
 
 use crate::link::Link;
 use crate::output::Fit;
@@ -38,35 +38,30 @@ impl Audit {
         writer.raise(rule::MALFORMED);
     }
 
-    pub(crate) fn esc(esc: &Esc<'_>, writer: &mut Writer) {
+    pub(crate) fn esc(esc: &Esc<'_>, span: Span, writer: &mut Writer) {
         if esc.malformed {
             Self::malformed(writer);
         } else {
             writer.removed.esc += 1;
         }
         if esc.intermediates.is_empty() && esc.final_byte == b'Z' {
-            writer.raise(rule::QUERY);
+            query("ESC Z", span, writer);
         }
     }
 
     #[inline]
-    pub(crate) fn csi(csi: &Csi<'_>, writer: &mut Writer) {
+    pub(crate) fn csi(csi: &Csi<'_>, span: Span, writer: &mut Writer) {
         if csi.malformed {
             Self::malformed(writer);
         } else {
             writer.removed.csi += 1;
         }
-        let query = match csi.final_byte {
-            b'c' | b'n' | b'x' => csi.intermediates().is_empty(),
-            b'p' => csi.intermediates() == b"$",
-            b'q' => csi.marker() == Some(b'>'),
-            b'u' | b'm' | b'S' => csi.marker() == Some(b'?'),
-            b't' => matches!(csi.first(), 11..=21),
-            b'y' => csi.intermediates() == b"*",
-            _ => false,
-        };
-        if query {
-            writer.raise(rule::QUERY);
+        if is_query(csi) {
+            query(
+                &format!("CSI {}{}", csi.body.escape_ascii(), char::from(csi.final_byte)),
+                span,
+                writer,
+            );
         }
     }
 
@@ -111,5 +106,27 @@ impl Audit {
             map.push(0, text.len(), string.payload_span, Fit::Literal);
             writer.withhold(WithheldKind::Payload(string.kind), text, map);
         }
+    }
+}
+
+#[inline]
+pub(crate) fn is_query(csi: &Csi<'_>) -> bool {
+    match csi.final_byte {
+        b'c' | b'n' | b'x' => csi.intermediates().is_empty(),
+        b'p' => csi.intermediates() == b"$",
+        b'q' => csi.marker() == Some(b'>'),
+        b'u' | b'm' | b'S' => csi.marker() == Some(b'?'),
+        b't' => matches!(csi.first(), 11..=21),
+        b'y' => csi.intermediates() == b"*",
+        _ => false,
+    }
+}
+
+fn query(name: &str, span: Span, writer: &mut Writer) {
+    writer.raise(rule::QUERY);
+    if writer.trace {
+        let mut map = SourceMap::default();
+        map.push(0, name.len(), span, Fit::Whole);
+        writer.withhold(WithheldKind::Query, name.to_owned(), map);
     }
 }

@@ -1,10 +1,8 @@
 //! The entry points: a whole input, a stream, or one field.
 
-use ttyward_grammar::Syntax;
-
-use crate::encoding::{Decoder, guess};
+use crate::encoding::Decoder;
 use crate::interpret::Interpreter;
-use crate::{Encoding, Findings, Inert, Options, Output, Removed, View, rule, strict};
+use crate::{Encoding, Findings, Inert, Options, Output, Removed, View, strict};
 
 /// What a view learned about a whole stream.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,13 +37,8 @@ pub struct Cleaner {
 impl Cleaner {
     /// A cleaner at the start of a stream.
     pub fn new(options: &Options) -> Self {
-        let syntax = match options.view {
-            View::Line => Syntax::Flat,
-            _ if options.eight_bit => Syntax::EightBit,
-            _ => Syntax::Modern,
-        };
         Self {
-            decoder: Decoder::new(options.encoding, syntax),
+            decoder: Decoder::new(options.encoding, options.syntax()),
             interpreter: Interpreter::new(options),
             offset: 0,
         }
@@ -88,26 +81,8 @@ impl Cleaner {
         self.interpreter.writer.out.clear();
         self.decoder.finish(&mut |event, span| self.interpreter.event(event, span));
         self.interpreter.finish();
-        let mut writer = self.interpreter.writer;
-        let encoding = self.decoder.encoding();
-        let rule = rule::INVALID_ENCODING;
-        if let Some(advice) = guess::advice(
-            encoding,
-            self.decoder.head(),
-            &writer.invalid_sample,
-            self.interpreter.multibyte_set,
-        ) && !writer.findings.reword(rule.name, &advice)
-        {
-            writer.findings.raise(rule.name, rule.severity, 1, &advice);
-        }
-        (
-            writer.out,
-            Report {
-                encoding: encoding.name(),
-                removed: writer.removed,
-                findings: writer.findings,
-            },
-        )
+        let rest = std::mem::take(&mut self.interpreter.writer.out);
+        (rest, self.interpreter.writer.report(&self.decoder, self.interpreter.multibyte_set))
     }
 }
 

@@ -4,7 +4,7 @@ use ttyward_grammar::{ControlString, Csi, Esc, Event, Span};
 
 use crate::audit::Audit;
 use crate::line::{Editor, Kind, Move};
-use crate::style::Style;
+use crate::style::{Pen, Style};
 use crate::writer::Writer;
 use crate::{CrPolicy, Options, View, rule, unicode};
 
@@ -16,8 +16,7 @@ pub(crate) struct Interpreter {
     editor: Editor,
     audit: Audit,
     policy: CrPolicy,
-    style: Style,
-    saved_style: Style,
+    pen: Pen,
     /// CRs that are a line end if an LF follows.
     waiting_crs: Vec<Span>,
     /// A frame of this line has already been written as a line of its own.
@@ -35,8 +34,7 @@ impl Interpreter {
             editor: Editor::default(),
             audit: Audit::default(),
             policy: options.cr,
-            style: Style::default(),
-            saved_style: Style::default(),
+            pen: Pen::default(),
             waiting_crs: Vec::new(),
             split: false,
             at_start: true,
@@ -60,11 +58,10 @@ impl Interpreter {
                 }
             }
             Event::Invalid(byte) => {
-                self.writer.removed.invalid_bytes += 1;
-                self.writer.raise(rule::INVALID_ENCODING);
+                self.writer.note_invalid(byte);
                 self.print_char(byte, Kind::Bytes, span);
             }
-            Event::Esc(esc) => self.esc(&esc),
+            Event::Esc(esc) => self.esc(&esc, span),
             Event::String(string) => self.string(&string, span),
             Event::Malformed => Audit::malformed(&mut self.writer),
         }
@@ -83,7 +80,7 @@ impl Interpreter {
     }
 
     pub(crate) fn conceals(&self) -> bool {
-        self.style.hides()
+        self.pen.style.hides()
     }
 
     fn may_precede_lf(&self, event: &Event<'_>) -> bool {
@@ -102,7 +99,7 @@ impl Interpreter {
         if std::mem::take(&mut self.at_start) && text.starts_with('\u{feff}') {
             let (bom, source) = take(&mut text, &mut span, '\u{feff}'.len_utf8());
             match self.writer.view {
-                View::Data => self.writer.literal(bom, self.style, source),
+                View::Data => self.writer.literal(bom, self.pen.style, source),
                 _ => self.writer.removed.bom += 1,
             }
         }
@@ -126,13 +123,13 @@ impl Interpreter {
     fn copy_whole_lines(&mut self, text: &mut &str, span: &mut Span) {
         let Some(last) = memchr::memrchr(b'\n', text.as_bytes()) else { return };
         let styled = if self.writer.view == View::Color {
-            self.style != Style::default()
+            self.pen.style != Style::default()
         } else {
-            self.style.hides()
+            self.pen.style.hides()
         };
         if !styled && !self.audit.in_link() && unicode::is_ordinary(&text[..last]) {
             let (lines, source) = take(text, span, last + 1);
-            self.writer.literal(lines, self.style, source);
+            self.writer.literal(lines, self.pen.style, source);
             self.writer.line_no += memchr::memchr_iter(b'\n', lines.as_bytes()).count() as u64;
         }
     }
@@ -141,7 +138,7 @@ impl Interpreter {
     fn print(&mut self, text: &str, kind: Kind, span: Span) {
         self.at_start = false;
         self.audit.text(text);
-        self.editor.print(text, kind, self.style, span, &mut self.writer);
+        self.editor.print(text, kind, self.pen.style, span, &mut self.writer);
     }
 
     fn print_char(&mut self, code: u8, kind: Kind, span: Span) {
@@ -219,13 +216,13 @@ impl Interpreter {
 
     #[inline]
     fn csi(&mut self, csi: &Csi<'_>, span: Span) {
-        Audit::csi(csi, &mut self.writer);
+        Audit::csi(csi, span, &mut self.writer);
+        self.pen.csi(csi);
         if !csi.is_plain() {
             return self.private_csi(csi);
         }
         let count = || usize::from(csi.first().max(1));
         match csi.final_byte {
-            b'm' => self.style.apply(csi),
             b'C' | b'a' | b'D' | b'G' | b'`' | b'K' | b'J' | b'X'
                 if self.writer.view == View::Data =>
             {
@@ -247,10 +244,9 @@ impl Interpreter {
                 }
                 self.writer.raise(rule::SCREEN_REWRITE);
             }
-            b's' => self.saved_style = self.style,
-            b'u' => self.restore_cursor(),
+
             b'@' | b'A' | b'B' | b'E' | b'F' | b'H' | b'L' | b'M' | b'P' | b'S' | b'T' | b'Z'
-            | b'b' | b'd' | b'e' | b'f' => {
+            | b'b' | b'd' | b'e' | b'f' | b'u' => {
                 self.writer.raise(rule::SCREEN_REWRITE);
             }
             _ => {}
@@ -258,35 +254,20 @@ impl Interpreter {
     }
 
     fn private_csi(&mut self, csi: &Csi<'_>) {
-        let saves_cursor = || {
-            csi.marker() == Some(b'?')
-                && csi.params().any(|mode| matches!(mode.value(), 1048 | 1049))
-        };
-        match csi.final_byte {
-            _ if csi.ignored => {}
-            b'h' if saves_cursor() => self.saved_style = self.style,
-            b'l' if saves_cursor() => self.restore_cursor(),
-            b'J' | b'K' => self.writer.raise(rule::SCREEN_REWRITE),
-            _ => {}
+        let leaves_screen = csi.final_byte == b'l'
+            && csi.params().any(|mode| matches!(mode.value(), 47 | 1047..=1049));
+        if !csi.ignored && (leaves_screen || matches!(csi.final_byte, b'J' | b'K')) {
+            self.writer.raise(rule::SCREEN_REWRITE);
         }
     }
 
-    /// The saved cursor includes its style, which may conceal.
-    fn restore_cursor(&mut self) {
-        self.style = self.saved_style;
-        self.writer.raise(rule::SCREEN_REWRITE);
-    }
-
-    fn esc(&mut self, esc: &Esc<'_>) {
-        Audit::esc(esc, &mut self.writer);
+    fn esc(&mut self, esc: &Esc<'_>, span: Span) {
+        Audit::esc(esc, span, &mut self.writer);
+        self.pen.esc(esc);
         match (esc.intermediates, esc.final_byte) {
-            ([], b'7') => self.saved_style = self.style,
-            ([], b'8') => self.restore_cursor(),
-            ([], b'c') => {
-                self.saved_style = Style::default();
-                self.restore_cursor();
+            ([], b'8' | b'c' | b'D' | b'E' | b'M') | ([b'#'], b'8') => {
+                self.writer.raise(rule::SCREEN_REWRITE)
             }
-            ([], b'D' | b'E' | b'M') | ([b'#'], b'8') => self.writer.raise(rule::SCREEN_REWRITE),
             ([b'$', ..], set) => self.multibyte_set = Some(set),
             _ => {}
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ttyward_grammar::Span;
 
 use crate::output::Fit;
-use crate::{Inert, Output};
+use crate::{Inert, Output, Withheld, one_line};
 
 /// With more spans than this waiting, neighbours are joined, which masks more and never less.
 const MAX_SPANS: usize = 1 << 16;
@@ -24,7 +24,7 @@ const MAX_KIND: usize = 40;
 /// masks.apply(Cleaner::new(&Options::new(View::Strict).trace(true)).feed(b"pin 1234\n"), &mut text);
 /// assert_eq!(text, "pin ⟦redacted: pin⟧\\x0a");
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Masks {
     /// By end, with their start and kind. They do not overlap.
     spans: BTreeMap<u64, (u64, Arc<str>)>,
@@ -53,6 +53,49 @@ impl Masks {
             self.spans =
                 spans.chunks(2).map(|pair| (pair[pair.len() - 1].0, pair[0].1.clone())).collect();
         }
+    }
+
+    /// Whether nothing is to be masked.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// Whether [`apply`](Self::apply) would only copy the text.
+    pub fn is_idle(&self) -> bool {
+        self.spans.is_empty() && self.open.is_none()
+    }
+
+    /// Withheld text as one inert line, with its masked parts replaced and tag characters decoded.
+    /// It is for an operator, or for a caller that holds the raw bytes already.
+    pub fn reveal(&self, withheld: &Withheld) -> Inert {
+        let text = withheld.text.expose_untrusted();
+        let mut revealed = Inert::default();
+        let (mut plain, mut open) = (String::new(), None);
+        for (at, c) in text.char_indices() {
+            let kind = withheld
+                .map
+                .sources(at..at + c.len_utf8())
+                .filter(|source| !source.is_empty())
+                .find_map(|source| {
+                    let (_, (start, kind)) = self.spans.range(source.start + 1..).next()?;
+                    (*start < source.end).then_some(kind)
+                });
+            match kind {
+                None => plain.push(if matches!(c, '\u{e0020}'..='\u{e007e}') {
+                    char::from(c as u8)
+                } else {
+                    c
+                }),
+                Some(kind) if open != Some(kind) => {
+                    revealed.push(&one_line(std::mem::take(&mut plain)));
+                    revealed.push_redaction(kind);
+                }
+                Some(_) => {}
+            }
+            open = kind;
+        }
+        revealed.push(&one_line(plain));
+        revealed
     }
 
     /// Drops the spans that end at or before `offset`, once no text can come from them.

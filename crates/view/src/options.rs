@@ -1,6 +1,8 @@
 //! The choices that shape a view.
 
-use crate::Encoding;
+use ttyward_grammar::Syntax;
+
+use crate::{Encoding, Size};
 
 /// How bytes are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +24,9 @@ pub enum View {
     Line,
     /// The readable view with colours, for a person.
     Color,
+    /// What a terminal ends up showing. It needs `ttyward-screen`: [`Cleaner`](crate::Cleaner)
+    /// gives the readable view in its place.
+    Screen,
 }
 
 /// What a CR that ends no line does.
@@ -58,6 +63,12 @@ pub struct Options {
     pub eight_bit: bool,
     /// Also give the source map and the withheld text.
     pub trace: bool,
+    /// The size of the screen view's terminal.
+    pub size: Size,
+    /// The screen view gives the final rows only, as they stand.
+    pub visible: bool,
+    /// The screen view treats LF as CR LF.
+    pub onlcr: bool,
 }
 
 impl Options {
@@ -88,5 +99,31 @@ impl Options {
     #[must_use]
     pub fn trace(self, trace: bool) -> Self {
         Self { trace, ..self }
+    }
+
+    /// Sets the size of the screen.
+    #[must_use]
+    pub fn size(self, size: Size) -> Self {
+        Self { size, ..self }
+    }
+
+    /// Sets whether the screen view gives the final rows only.
+    #[must_use]
+    pub fn visible(self, visible: bool) -> Self {
+        Self { visible, ..self }
+    }
+
+    /// Sets whether the screen view treats LF as CR LF.
+    #[must_use]
+    pub fn onlcr(self, onlcr: bool) -> Self {
+        Self { onlcr, ..self }
+    }
+
+    pub(crate) fn syntax(&self) -> Syntax {
+        match self.view {
+            View::Line => Syntax::Flat,
+            _ if self.eight_bit => Syntax::EightBit,
+            _ => Syntax::Modern,
+        }
     }
 }

@@ -99,6 +99,8 @@ pub enum WithheldKind {
     Invisible,
     /// It is the payload of a control string.
     Payload(StringKind),
+    /// It names a sequence that asks the terminal for a reply.
+    Query,
 }
 
 /// A map between ranges of a text and the raw bytes behind them.

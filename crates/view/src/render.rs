@@ -5,11 +5,8 @@ use std::ops::Range;
 
 use crate::line::{Kind, Row, Run};
 use crate::unicode::{self, is_bracket};
-use crate::writer::Writer;
+use crate::writer::{MAX_SAMPLE, Writer};
 use crate::{View, WithheldKind, rule};
-
-/// How much input with invalid bytes is kept to guess its encoding from.
-const MAX_SAMPLE: usize = 8192;
 
 /// The words that follow `⟦` in markers and in the frame.
 const MARKER_WORDS: [&str; 10] = [

@@ -47,3 +47,5 @@ pub(crate) const TITLE: Rule =
 pub(crate) const INVALID_ENCODING: Rule =
     rule("invalid_encoding", Info, "the input is not valid in its encoding");
 pub(crate) const BINARY: Rule = rule("binary_output", Info, "the output holds NUL bytes");
+pub(crate) const EDIT_SKIPPED: Rule =
+    rule("screen_rewrite", Info, "a limit kept an edit of the screen from being applied");

@@ -1,6 +1,6 @@
 //! The graphic state that SGR sets.
 
-use ttyward_grammar::{Csi, Param, Params};
+use ttyward_grammar::{Csi, Esc, Param, Params};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Color {
@@ -52,6 +52,41 @@ impl Style {
                 49 => self.background = Color::Default,
                 _ => {}
             }
+        }
+    }
+}
+
+/// The style in force, and the one saved with the cursor, which may conceal when it is restored.
+#[derive(Default)]
+pub(crate) struct Pen {
+    pub(crate) style: Style,
+    saved: Style,
+}
+
+impl Pen {
+    #[inline]
+    pub(crate) fn csi(&mut self, csi: &Csi<'_>) {
+        let saves_cursor = || {
+            !csi.ignored
+                && csi.marker() == Some(b'?')
+                && csi.params().any(|mode| matches!(mode.value(), 1048 | 1049))
+        };
+        match csi.final_byte {
+            b'm' if csi.is_plain() => self.style.apply(csi),
+            b's' if csi.is_plain() => self.saved = self.style,
+            b'u' if csi.is_plain() => self.style = self.saved,
+            b'h' if saves_cursor() => self.saved = self.style,
+            b'l' if saves_cursor() => self.style = self.saved,
+            _ => {}
+        }
+    }
+
+    pub(crate) fn esc(&mut self, esc: &Esc<'_>) {
+        match (esc.intermediates, esc.final_byte) {
+            ([], b'7') => self.saved = self.style,
+            ([], b'8') => self.style = self.saved,
+            ([], b'c') => *self = Self::default(),
+            _ => {}
         }
     }
 }

@@ -5,14 +5,18 @@ use std::fmt::{self, Write};
 use ttyward_grammar::Span;
 
 use crate::color::{legible, paint};
+use crate::encoding::{Decoder, guess};
 use crate::line::{Kind, Row};
 use crate::output::Fit;
-use crate::rule::Rule;
+use crate::rule::{self, Rule};
 use crate::style::Style;
 use crate::unicode::{Context, is_invisible};
 use crate::{
-    Findings, Options, Output, Removed, SourceMap, Untrusted, View, Withheld, WithheldKind,
+    Findings, Options, Output, Removed, Report, SourceMap, Untrusted, View, Withheld, WithheldKind,
 };
+
+/// How much input with invalid bytes is kept to guess its encoding from.
+pub(crate) const MAX_SAMPLE: usize = 8192;
 
 pub(crate) struct Writer {
     pub(crate) out: Output,
@@ -45,6 +49,41 @@ impl Writer {
 
     pub(crate) fn raise(&mut self, rule: Rule) {
         self.findings.raise(rule.name, rule.severity, self.line_no, rule.message);
+    }
+
+    pub(crate) fn note_invalid(&mut self, byte: u8) {
+        self.removed.invalid_bytes += 1;
+        self.raise(rule::INVALID_ENCODING);
+        // The other views sample whole lines, as they render them.
+        if self.view == View::Screen && self.invalid_sample.len() < MAX_SAMPLE {
+            self.invalid_sample.push(byte);
+        }
+    }
+
+    /// Counts and withholds a lost frame, and says whether it raised an alarm.
+    pub(crate) fn report_loss(&mut self, lost: &Row, redraw: bool) -> bool {
+        self.removed.overwritten_frames += 1;
+        let alarm = self.audit_lost(lost) || !redraw;
+        if alarm {
+            self.raise(rule::OVERWRITTEN);
+        }
+        self.withhold_row(
+            if alarm { WithheldKind::Overwritten } else { WithheldKind::Redraw },
+            lost,
+            0..lost.text.len(),
+        );
+        alarm
+    }
+
+    pub(crate) fn report(mut self, decoder: &Decoder, multibyte_set: Option<u8>) -> Report {
+        let (encoding, rule) = (decoder.encoding(), rule::INVALID_ENCODING);
+        if let Some(advice) =
+            guess::advice(encoding, decoder.head(), &self.invalid_sample, multibyte_set)
+            && !self.findings.reword(rule.name, &advice)
+        {
+            self.findings.raise(rule.name, rule.severity, 1, &advice);
+        }
+        Report { encoding: encoding.name(), removed: self.removed, findings: self.findings }
     }
 
     /// Writes text that is known to be inert.

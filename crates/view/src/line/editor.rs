@@ -6,9 +6,9 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::cells::{Cells, LAST_EMPTY_COLUMN};
 use super::redraw::is_redraw;
 use super::{Kind, MAX_HELD, Row};
+use crate::rule;
 use crate::style::Style;
 use crate::writer::Writer;
-use crate::{WithheldKind, rule};
 
 /// How much of an overlong line stays held, so that what is released is judged in context.
 const LOOKAHEAD: usize = 128;
@@ -162,7 +162,8 @@ impl Editor {
     /// The first raw byte that held text came from.
     pub(crate) fn earliest_source(&self) -> Option<u64> {
         let runs = self.row.runs.iter().chain(&self.previous.runs);
-        runs.map(|run| run.source.start)
+        runs.filter(|run| !run.source.is_empty())
+            .map(|run| run.source.start)
             .chain(self.cells.as_ref().and_then(Cells::earliest_source))
             .min()
     }
@@ -238,18 +239,9 @@ fn report_loss(
     overwritten: &mut Option<(usize, Span)>,
     writer: &mut Writer,
 ) {
-    let all = 0..lost.text.len();
-    writer.removed.overwritten_frames += 1;
-    let redraw = !writer.audit_lost(lost) && redraw;
-    if !redraw {
-        writer.raise(rule::OVERWRITTEN);
-        let source = lost.source_of(all.clone());
+    if writer.report_loss(lost, redraw) {
+        let source = lost.source_of(0..lost.text.len());
         let (chars, earlier) = overwritten.unwrap_or((0, source));
         *overwritten = Some((chars + lost.text.chars().count(), earlier.join(source)));
     }
-    writer.withhold_row(
-        if redraw { WithheldKind::Redraw } else { WithheldKind::Overwritten },
-        lost,
-        all,
-    );
 }

@@ -6,6 +6,7 @@ mod redraw;
 mod row;
 
 pub(crate) use editor::{Editor, Move};
+pub(crate) use redraw::is_redraw;
 pub(crate) use row::{Kind, Row, Run};
 
 /// The most text of one line that is held back.

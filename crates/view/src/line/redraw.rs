@@ -59,18 +59,29 @@ fn looks_like_progress(text: &str) -> bool {
 /// `N%`, `N/N`, `N of N`, `N:NN`, or a number with a unit of size, time or rate.
 fn has_measure(text: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
-    text.split(is_digit).skip(1).zip(text.match_indices(is_digit)).any(|(gap, (at, _))| {
-        let after_gap = &text.as_bytes()[at + 1 + gap.len()..];
-        let unit = gap
-            .trim_start_matches(' ')
-            .split(|c: char| !c.is_alphabetic())
-            .next()
-            .unwrap_or_default();
-        gap.trim_start_matches(' ').starts_with(['%', '％'])
-            || (matches!(gap.trim_matches(' '), "/" | "of") && !after_gap.is_empty())
-            || (gap == ":" && after_gap.get(1).is_some_and(u8::is_ascii_digit))
-            || UNITS.iter().any(|known| known.eq_ignore_ascii_case(unit))
-    })
+    let mut rest = text;
+    while let Some(start) = rest.find(is_digit) {
+        // Digits inside a name or a hash measure nothing.
+        let in_name = rest[..start].ends_with(|c: char| c.is_ascii_alphabetic());
+        rest = rest[start..].trim_start_matches(is_digit);
+        let after = rest.trim_start_matches(' ');
+        let then_number = |sign| {
+            after
+                .strip_prefix(sign)
+                .is_some_and(|total: &str| total.trim_start_matches(' ').starts_with(is_digit))
+        };
+        let unit = &after[..after.bytes().take(8).take_while(u8::is_ascii_alphanumeric).count()];
+        let measures = || {
+            then_number("/")
+                || then_number("of")
+                || matches!(rest.as_bytes(), [b':', b'0'..=b'9', b'0'..=b'9', ..])
+                || UNITS.iter().any(|known| known.eq_ignore_ascii_case(unit))
+        };
+        if after.starts_with(['%', '％']) || (!in_name && measures()) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Ellipses, blocks, heavy rules, and the dots, arcs, stars, clocks and moons of spinners.

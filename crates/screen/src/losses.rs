@@ -1,0 +1,137 @@
+//! Notices text that is erased or overwritten, and tells redraws from the rest.
+//!
+//! A row is copied just before its first loss. The copy is judged when its successor is complete:
+//! when the row loses newer text, scrolls away, or the stream ends.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use alacritty_terminal::term::TermMode;
+use ttyward_grammar::Span;
+use ttyward_view::device::{Page, Passage};
+
+use crate::cells::{self, NOTED};
+use crate::terminal::{Allowance, Terminal};
+
+#[derive(Default)]
+pub(crate) struct Losses {
+    frames: VecDeque<Frame>,
+    /// Nothing has been printed since the last frame was noted, so more rows join it.
+    pub(crate) joining: bool,
+    /// How often the cursor was sent to the top left corner.
+    pub(crate) homes: u32,
+    /// How far the input has been read.
+    pub(crate) offset: u64,
+    searches: Allowance,
+    now: Passage,
+    scratch: String,
+}
+
+struct Frame {
+    rows: Range<usize>,
+    text: Passage,
+    line_no: u64,
+    repaint: bool,
+}
+
+impl Terminal {
+    /// Call before `columns` of `row` are erased.
+    pub(crate) fn note_erase(&mut self, row: usize, columns: Range<usize>, page: &mut Page) {
+        let cells = self.row(row);
+        let doomed = &cells[columns.start.min(cells.len())..columns.end.min(cells.len())];
+        if doomed.iter().any(|cell| !cells::is_blank(cell) && !cell.flags.contains(NOTED)) {
+            self.note(row, page);
+        }
+    }
+
+    pub(crate) fn note_row(&mut self, row: usize, page: &mut Page) {
+        self.note_erase(row, 0..usize::MAX, page);
+    }
+
+    /// Whether a full-screen program or a line editor is at work.
+    fn is_repainting(&self) -> bool {
+        self.losses.homes > 1
+            || self.has(TermMode::ALT_SCREEN | TermMode::APP_CURSOR | TermMode::BRACKETED_PASTE)
+    }
+
+    fn note(&mut self, row: usize, page: &mut Page) {
+        let joining = self.losses.joining && !self.losses.frames.is_empty();
+        let earlier = self.losses.frames.len() - usize::from(joining);
+        if let Some(at) =
+            self.losses.frames.iter().take(earlier).rposition(|frame| frame.rows.contains(&row))
+            && let Some(frame) = self.losses.frames.remove(at)
+        {
+            self.judge(&frame, page);
+        }
+        let line_no = page.line_no() + self.lines_above(row);
+        let mut frame = self.losses.frames.pop_back_if(|_| joining).unwrap_or_else(|| Frame {
+            rows: row..row + 1,
+            text: Passage::default(),
+            line_no,
+            repaint: self.is_repainting(),
+        });
+        let continues = row > 0 && frame.rows.end == row && self.wraps(row - 1);
+        if !frame.text.is_empty() && !continues {
+            frame.text.push("\n", false, Span::default());
+        }
+        (frame.rows, frame.line_no) =
+            (frame.rows.start.min(row)..frame.rows.end.max(row + 1), frame.line_no.min(line_no));
+        let mut scratch = std::mem::take(&mut self.losses.scratch);
+        let len = cells::trimmed(self.row(row)).len();
+        cells::append(&self.row(row)[..len], &mut frame.text, &mut scratch);
+        (0..len).for_each(|column| self.cell_mut(row, column).flags.insert(NOTED));
+        (self.losses.scratch, self.losses.joining) = (scratch, true);
+        self.losses.frames.push_back(frame);
+        if self.losses.frames.len() > self.rows() {
+            self.judge_first(page);
+        }
+    }
+
+    /// Call before the top `count` rows scroll away.
+    pub(crate) fn note_scroll(&mut self, count: usize, page: &mut Page) {
+        for _ in 0..self.losses.frames.len() {
+            let Some(mut frame) = self.losses.frames.pop_front() else { return };
+            if frame.rows.start < count {
+                self.judge(&frame, page);
+                self.losses.joining = false;
+            } else {
+                frame.rows = frame.rows.start - count..frame.rows.end - count;
+                self.losses.frames.push_back(frame);
+            }
+        }
+    }
+
+    pub(crate) fn judge_all(&mut self, page: &mut Page) {
+        (0..self.losses.frames.len()).for_each(|_| self.judge_first(page));
+    }
+
+    fn judge_first(&mut self, page: &mut Page) {
+        if let Some(frame) = self.losses.frames.pop_front() {
+            self.judge(&frame, page);
+        }
+    }
+
+    fn judge(&mut self, frame: &Frame, page: &mut Page) {
+        let everywhere: usize = self.rows() * self.cols() / 2;
+        // Words may have moved, as when a line of log pushes a display down.
+        let redraw = frame.repaint
+            || self.remains_in(frame, 0..0)
+            || self.remains_in(frame, frame.rows.clone())
+            || (self.losses.searches.take(everywhere, self.losses.offset)
+                && self.remains_in(frame, 0..self.rows()));
+        page.lose(&frame.text, redraw, frame.line_no);
+    }
+
+    fn remains_in(&mut self, frame: &Frame, rows: Range<usize>) -> bool {
+        let (mut now, mut scratch) =
+            (std::mem::take(&mut self.losses.now), std::mem::take(&mut self.losses.scratch));
+        now.clear();
+        for row in rows.start..rows.end.min(self.rows()) {
+            cells::append(self.row(row), &mut now, &mut scratch);
+            now.push(if self.wraps(row) { "" } else { " " }, false, Span::default());
+        }
+        let remains = frame.text.is_redraw(&now);
+        (self.losses.now, self.losses.scratch) = (now, scratch);
+        remains
+    }
+}

@@ -1,0 +1,162 @@
+//! Putting characters on the screen.
+
+use alacritty_terminal::term::TermMode;
+use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::vte::ansi::Handler;
+use ttyward_grammar::Span;
+use ttyward_view::device::Page;
+use unicode_width::UnicodeWidthChar;
+
+use crate::cells::{self, END_OF_LEAD, LED, NOTED};
+use crate::terminal::Terminal;
+
+/// How many zero-width characters any cell can hold.
+const FEW_ZERO_WIDTH: usize = 8;
+/// How many it can hold while the stream's spare ones last.
+const MAX_ZERO_WIDTH: usize = 4096;
+
+impl Terminal {
+    pub(crate) fn text(&mut self, text: &str, span: Span, page: &mut Page) {
+        for (at, c) in text.char_indices() {
+            match c {
+                '\n' => self.new_line(self.onlcr, page),
+                '\t' => self.tab(1),
+                '\u{feff}' if span.start == 0 && at == 0 => {}
+                _ => self.print(c, span.start + at as u64, page),
+            }
+        }
+    }
+
+    /// REP. Nothing but a character that takes a cell is repeated.
+    pub(crate) fn repeat(&mut self, count: usize, span: Span, page: &mut Page) {
+        match self.last_char {
+            Some(c) if self.allowance.take(count, span.end) => {
+                (0..count).for_each(|_| self.print(c, span.start, page))
+            }
+            Some(_) => page.skip_edit(),
+            None => {}
+        }
+    }
+
+    #[inline]
+    pub(crate) fn print(&mut self, c: char, offset: u64, page: &mut Page) {
+        let width = if c.is_ascii() { 1 } else { c.width().unwrap_or(0).min(2) };
+        if width == 0 {
+            return self.attach(c, offset, page);
+        }
+        self.make_room(width, page);
+        let (row, column) = self.cursor();
+        let end = (column + width).min(self.cols());
+        let lead = if column < self.used[row] {
+            self.displace(c, row, column..end, page)
+        } else {
+            Vec::new()
+        };
+        let template = &mut self.term.grid_mut().cursor.template;
+        cells::stamp(template, offset);
+        template.flags = if page.conceals() { Flags::HIDDEN } else { Flags::empty() };
+        self.term.input(c);
+        self.term.grid_mut().cursor.template = Cell::default();
+        if !lead.is_empty() {
+            let cell = self.cell_mut(row, column);
+            lead.into_iter().chain([END_OF_LEAD]).for_each(|c| cell.push_zerowidth(c));
+            cell.flags.insert(LED);
+        }
+        self.used[row] = self.used[row].max(end);
+        (self.last_char, self.losses.joining) = (Some(c), false);
+    }
+
+    /// Wraps before a character that does not fit, so that every scroll is one of ours.
+    #[inline]
+    fn make_room(&mut self, width: usize, page: &mut Page) {
+        let (row, column) = self.cursor();
+        let full = self.term.grid().cursor.input_needs_wrap;
+        let last = self.cols() - 1;
+        if !full && column + width <= last + 1 {
+            return;
+        }
+        if !self.has(TermMode::LINE_WRAP) {
+            return self.place(row, last + 1 - width);
+        }
+        if !full {
+            self.note_erase(row, last..last + 1, page);
+            *self.cell_mut(row, last) =
+                Cell { flags: Flags::LEADING_WIDE_CHAR_SPACER, ..Cell::default() };
+        }
+        self.cell_mut(row, last).flags.insert(Flags::WRAPLINE);
+        self.used[row] = last + 1;
+        self.index(page);
+        self.place(self.cursor().0, 0);
+    }
+
+    /// Notes what printing `c` over `columns` loses, and takes any characters that lead the row.
+    fn displace(
+        &mut self,
+        c: char,
+        row: usize,
+        columns: std::ops::Range<usize>,
+        page: &mut Page,
+    ) -> Vec<char> {
+        if self.has(TermMode::INSERT) {
+            self.note_erase(row, self.cols() - columns.len()..self.cols(), page);
+            self.used[row] = (self.used[row] + columns.len()).min(self.cols());
+            return Vec::new();
+        }
+        let old = &self.row(row)[columns.start];
+        if old.flags.contains(LED) && old.c == ' ' && !cells::zero_width(old).contains(&END_OF_LEAD)
+        {
+            return cells::zero_width(old).to_vec();
+        }
+        let unchanged = old.c == c && old.extra.is_none() && !old.flags.contains(Flags::HIDDEN);
+        if !unchanged && !old.flags.contains(NOTED) {
+            let wide = usize::from(old.flags.contains(Flags::WIDE_CHAR_SPACER));
+            self.note_erase(row, columns.start.saturating_sub(wide)..columns.end, page);
+        }
+        Vec::new()
+    }
+
+    /// Adds a zero-width character to the cell before the cursor. At the start of a row it waits
+    /// in the first cell, as a terminal would drop it unseen.
+    fn attach(&mut self, c: char, offset: u64, page: &mut Page) {
+        let (row, column) = self.cursor();
+        let full = self.term.grid().cursor.input_needs_wrap;
+        let mut base = if full { column } else { column.saturating_sub(1) };
+        if self.cell_mut(row, base).flags.contains(Flags::WIDE_CHAR_SPACER) {
+            base = base.saturating_sub(1);
+        }
+        let held = cells::zero_width(self.cell_mut(row, base)).len();
+        if held >= FEW_ZERO_WIDTH {
+            if held >= MAX_ZERO_WIDTH || self.spare_zero_width == 0 {
+                return page.drop_invisible();
+            }
+            self.spare_zero_width -= 1;
+        }
+        let cell = self.cell_mut(row, base);
+        if column == 0 && (cells::is_blank(cell) || (cell.c == ' ' && cell.flags.contains(LED))) {
+            cell.flags.insert(LED);
+            cells::stamp(cell, offset + c.len_utf8() as u64);
+        } else if cells::source(cell).is_none() {
+            cells::stamp(cell, offset.saturating_sub(1));
+        }
+        cell.flags.remove(NOTED);
+        cell.push_zerowidth(c);
+        self.used[row] = self.used[row].max(base + 1);
+        self.last_char = None;
+    }
+
+    pub(crate) fn tab(&mut self, count: u16) {
+        self.term.move_forward_tabs(count);
+    }
+
+    /// DECALN, which fills the screen with `E`.
+    pub(crate) fn fill(&mut self, span: Span, page: &mut Page) {
+        if !self.allowance.take(self.rows() * self.cols(), span.end) {
+            return page.skip_edit();
+        }
+        (0..self.rows()).for_each(|row| self.note_row(row, page));
+        self.term.decaln();
+        let cols = self.cols();
+        self.used.fill(cols);
+        self.set_region(0..self.rows());
+    }
+}
