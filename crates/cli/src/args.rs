@@ -7,6 +7,7 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
 use crate::clean::CleanArgs;
+use crate::explain::ExplainArgs;
 use crate::run::RunArgs;
 use crate::show::ShowArgs;
 use crate::store::StoreCommand;
@@ -45,6 +46,8 @@ pub(crate) enum Command {
     Clean(CleanArgs),
     /// Print a stored run's cleaned text again: all of it, some lines, or a search
     Show(ShowArgs),
+    /// Show what a terminal would have hidden or done, for a file or (operator only) a stored run
+    Explain(ExplainArgs),
     /// List, check and trim the stored runs, and reach their raw evidence
     #[command(subcommand)]
     Store(StoreCommand),

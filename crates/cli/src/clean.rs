@@ -58,7 +58,9 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
         Some(path) => Box::new(open(path).with_context(cannot_read)?),
         None => Box::new(io::stdin().lock()),
     };
-    let mut settings = Clean::new(args.view.options()).budget(args.budget).digest(args.json);
+    let mut settings = Clean::new(args.view.options(ttyward::View::Readable))
+        .budget(args.budget)
+        .digest(args.json);
     if args.redact || !args.secret_env.is_empty() {
         settings = settings.redact(context.redactor(&args.secret_env));
     }

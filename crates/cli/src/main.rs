@@ -7,6 +7,7 @@ mod clean;
 mod config;
 mod context;
 mod evidence;
+mod explain;
 mod live;
 mod manual;
 mod operator;
@@ -61,6 +62,7 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
     match cli.command {
         Command::Run(args) => run::run(*args, &context),
         Command::Clean(args) => clean::clean(&args, &context),
+        Command::Explain(args) => explain::explain(&args, &context),
         Command::Show(args) => show::show(&args, &context),
         Command::Store(command) => store::store(command, &context),
         Command::Completions { shell } => manual::completions(shell),

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use ttyward::envelope::Mode;
-use ttyward::{Budget, Envelope, Limits, OnLimit, RecordCommand, Run, Session, Stdin, View};
+use ttyward::{Budget, Envelope, Limits, OnLimit, Query, RecordCommand, Run, Session, Stdin, View};
 
 use crate::args::choice;
 use crate::context::Context;
@@ -23,6 +23,7 @@ Examples:
   ttyward run -- cargo test                     Print the output in a frame, with the true status
   ttyward run --json --timeout 5m -- make       Print one JSON object
   ttyward run --merge -- sh -c 'make && ./app'  Keep the exact order of stdout and stderr
+  ttyward run --pty --size 80x24 -- top -n 1    Give it a terminal, and print the screen
   ttyward run --plain --stdin - -- sort         Act as a filter, with no frame
 
 It exits with the child's code, 128 plus its signal, 124 if a limit stopped it, 125 if ttyward
@@ -101,6 +102,12 @@ struct ChildArgs {
     /// Give stdout and stderr one pipe, for their exact order
     #[arg(long)]
     merge: bool,
+    /// Give the child a terminal of --size
+    #[arg(long)]
+    pty: bool,
+    /// The terminal's queries to answer [default: cursor_position,device_attributes,status]
+    #[arg(long, value_name = "LIST", value_parser = replies)]
+    replies: Option<Replies>,
     /// Give the child this file as input, or ours for `-` [default: no input]
     #[arg(long, value_name = "FILE")]
     stdin: Option<PathBuf>,
@@ -144,6 +151,22 @@ struct LimitArgs {
     drain: Option<Duration>,
 }
 
+#[derive(Clone)]
+struct Replies(Vec<Query>);
+
+fn replies(list: &str) -> Result<Replies, &'static str> {
+    let query = |name: &str| {
+        let name = name.trim().to_ascii_lowercase().replace('-', "_");
+        [Query::USUAL.as_slice(), &[Query::Size]]
+            .concat()
+            .into_iter()
+            .find(|query| query.name() == name)
+    };
+    let queries =
+        if units::is_off(list) { Some(Vec::new()) } else { list.split(',').map(query).collect() };
+    queries.map(Replies).ok_or("expected `none`, or some of cursor_position, device_attributes, status and size, with commas between")
+}
+
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
@@ -183,12 +206,17 @@ impl ChildArgs {
         let mut run = Run::new(program).args(arguments).stdin(stdin).keep_env(self.keep_env);
         run = self.env.into_iter().fold(run, |run, (name, value)| run.env(name, value));
         run = self.cwd.into_iter().fold(run, Run::cwd);
-        Ok(run.mode(if self.merge { Mode::Merged } else { Mode::Pipes }))
+        run = self.replies.into_iter().fold(run, |run, replies| run.replies(&replies.0));
+        Ok(run.mode(match (self.pty, self.merge) {
+            (true, _) => Mode::Pty,
+            (_, true) => Mode::Merged,
+            _ => Mode::Pipes,
+        }))
     }
 }
 
 pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> {
-    let options = args.view.options();
+    let options = args.view.options(if args.child.pty { View::Screen } else { View::Readable });
     if options.view == View::Data && !args.json && !args.plain {
         bail!(
             "the data view's markers can be forged, so it cannot go in a frame; add --json or --plain"

@@ -1,6 +1,6 @@
 //! The flags that choose a view, for `run` and `clean`.
 
-use ttyward::{CrPolicy, Encoding, Options, View};
+use ttyward::{CrPolicy, Encoding, Options, Size, View};
 
 use crate::args::choice;
 
@@ -14,6 +14,7 @@ const VIEWS: &[(&str, View, &str)] = &[
     ),
     ("line", View::Line, "Everything on one line, for a field in a row or a log"),
     ("color", View::Color, "The readable view with safe colours, for a person"),
+    ("screen", View::Screen, "What a terminal ends up showing, with its scrollback"),
 ];
 
 const CR_POLICIES: &[(&str, CrPolicy, &str)] = &[
@@ -25,7 +26,7 @@ const CR_POLICIES: &[(&str, CrPolicy, &str)] = &[
 #[derive(clap::Args)]
 #[command(next_help_heading = "View")]
 pub(crate) struct ViewArgs {
-    /// How bytes are shown [default: readable]
+    /// How bytes are shown [default: readable, or screen with --pty]
     #[arg(long, value_parser = choice(VIEWS))]
     view: Option<View>,
     /// What a carriage return that ends no line does
@@ -37,13 +38,25 @@ pub(crate) struct ViewArgs {
     /// Read every C1 code as a control, as an 8-bit terminal does
     #[arg(long)]
     eight_bit: bool,
+    /// The size of the screen, from 2x1 to 500x200
+    #[arg(long, value_name = "COLSxROWS", default_value = "120x40")]
+    size: Size,
+    /// In the screen view, give the final rows only, as they stand
+    #[arg(long)]
+    visible: bool,
+    /// In the screen view, treat LF as CR LF, as for a log that no terminal wrote
+    #[arg(long)]
+    onlcr: bool,
 }
 
 impl ViewArgs {
-    pub(crate) fn options(&self) -> Options {
-        Options::new(self.view.unwrap_or_default())
+    pub(crate) fn options(&self, default: View) -> Options {
+        Options::new(self.view.unwrap_or(default))
             .cr(self.cr)
             .encoding(self.encoding.unwrap_or_default())
             .eight_bit(self.eight_bit)
+            .size(self.size)
+            .visible(self.visible)
+            .onlcr(self.onlcr)
     }
 }

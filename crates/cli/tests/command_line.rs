@@ -17,6 +17,8 @@ fn bad_input_gets_one_line_and_the_right_code() {
     home.ttyward(&["run", "--retain", "lots", "--", "true"]).refused(125, "expected a size");
     home.ttyward(&["--config", "gone", "run", "true"]).refused(125, "config gone");
     home.ttyward(&["run"]).refused(125, "COMMAND");
+    home.ttyward(&["clean", "--size", "1x1"]).refused(2, "2 to 500 columns");
+    home.ttyward(&["run", "--pty", "--replies", "title", "true"]).refused(125, "cursor_position");
     home.ttyward(&["run", "--json", "--plain", "true"]).refused(125, "cannot be used with");
     home.ttyward(&["run", "--timout", "1", "--", "true"]).refused(125, "exists: '--timeout'\n");
     home.ttyward(&["run", "--plain", "--budget", "9", "--", "seq", "99"]).refused(0, "too small");

@@ -102,3 +102,22 @@ fn a_sealed_store_opens_only_to_its_identity() {
     assert!(home.ttyward(&["show", "last"]).stdout.contains("later"));
     assert_eq!((home.ttyward(&["store", "verify"]).code, decisions(&home)), (Some(0), 3.into()));
 }
+
+#[test]
+fn a_run_is_explained_only_to_the_operator_and_a_file_to_anyone() {
+    let home = Home::new();
+    home.run(
+        &["--retain", "8KiB", "--record-command", "none"],
+        r"seq 9000; printf 'a\033[8mMARKER'",
+    );
+    home.detached(&["explain", "last"]).refused(2, "operator only");
+    let explained = home.on_terminal(&["explain", "last", "--json"], "y\n").json();
+    let item = &explained["sources"][1]["places"][0]["unseen"][0];
+    assert_eq!(
+        (&item["text"], &item["end"], decisions(&home)),
+        (&"MARKER".into(), &43904.into(), 1.into())
+    );
+    home.write("log", "a\x1b[8mMARKER");
+    assert!(home.detached(&["explain", "log"]).stdout.contains("hidden │ MARKER"));
+    home.detached(&["explain", "beef"]).refused(2, "neither a file nor a stored run");
+}

@@ -24,33 +24,51 @@
 mod archive;
 mod clean;
 mod command_record;
+mod engine;
 mod fresh;
 #[cfg(feature = "store")]
 mod ingest;
+mod inspect;
 mod pipeline;
+mod record;
 mod run;
 mod secrets;
 mod session;
 #[cfg(feature = "store")]
 mod show;
 mod spool;
+#[cfg(feature = "screen")]
+mod terminal;
 mod transcript;
+mod unseen;
 
 pub use clean::{Clean, CleanWriter};
 pub use command_record::RecordCommand;
 #[cfg(feature = "store")]
 pub use ingest::{IngestError, Ingested, Rejected, ingest};
+pub use inspect::Inspection;
 pub use run::Run;
 pub use session::{Session, Text};
 #[cfg(feature = "store")]
 pub use show::{Show, ShowError};
+#[cfg(feature = "screen")]
+pub use terminal::{Key, Snapshot, Terminal, TerminalError, Until, Waited};
 pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
 pub use ttyward_envelope as envelope;
 pub use ttyward_envelope::{Envelope, Limits, OnLimit, TextRecord};
 pub use ttyward_redact::{Redactor, RuleError};
+#[cfg(feature = "screen")]
+pub use ttyward_screen::Query;
 #[cfg(feature = "store")]
 pub use ttyward_store as store;
 pub use ttyward_view as view;
 pub use ttyward_view::{
-    Budget, CrPolicy, Encoding, Finding, Inert, Options, Severity, Stream, View, one_line,
+    Budget, CrPolicy, Encoding, Finding, Inert, Options, Severity, Size, Stream, View, one_line,
 };
+pub use unseen::{Revealed, Unseen, UnseenKind};
+
+/// The last line of the regex crate's message, which is the one that names the fault.
+#[cfg(any(feature = "screen", feature = "store"))]
+fn pattern_fault(error: &regex::Error) -> Inert {
+    one_line(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
+}

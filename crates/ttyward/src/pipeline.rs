@@ -7,13 +7,15 @@ use std::collections::BTreeMap;
 
 use ttyward_envelope::StreamRecord;
 use ttyward_redact::Redactor;
-use ttyward_view::{Cleaner, Findings, Inert, Masks, Options, Output, View};
+use ttyward_view::{Findings, Inert, Masks, Options, Output, View};
 
+use crate::engine::Engine;
 use crate::secrets::{Finder, RawFinder};
+use crate::unseen::{Collector, Revealed};
 
 /// How many raw bytes go through at once. Cursor moves can make the text far longer.
 pub(crate) const STEP: usize = 16 * 1024;
-/// How far another view may run behind the readable one.
+/// How far another text view may run behind the readable one.
 const MAX_LAG: u64 = 1 << 20;
 
 /// What is done to text.
@@ -23,13 +25,17 @@ pub(crate) struct Stages {
     pub(crate) redactor: Option<Redactor>,
     /// Give the readable view's findings even in the strict view, which has none of its own.
     pub(crate) inspect: bool,
+    /// Collect what the view withholds. It needs a redactor.
+    pub(crate) reveal: bool,
+    #[cfg(feature = "screen")]
+    pub(crate) replies: Vec<ttyward_screen::Query>,
 }
 
 pub(crate) struct Pipeline {
-    lead: Cleaner,
-    finder: Option<Finder>,
-    follower: Option<Follower>,
-    masker: Masker,
+    /// The readable view, if the one that was asked for needs its help.
+    probe: Option<Probe>,
+    engine: Engine,
+    outlet: Outlet,
     view: View,
 }
 
@@ -39,146 +45,185 @@ pub(crate) struct Summary {
     pub(crate) record: StreamRecord,
     pub(crate) findings: Findings,
     pub(crate) redactions: BTreeMap<String, u64>,
+    pub(crate) revealed: Revealed,
 }
 
-/// The view that was asked for, when it is not the readable one.
-struct Follower {
-    cleaner: Cleaner,
-    /// For views that join or keep text in ways that the readable one does not.
+struct Probe {
+    engine: Engine,
     finder: Option<Finder>,
     raw_finder: Option<RawFinder>,
     /// Raw bytes in which not all secrets are known yet, and where they start.
     waiting: Vec<u8>,
     offset: u64,
+    max_lag: u64,
 }
 
-#[derive(Default)]
-struct Masker {
+/// What the chosen view's output goes through.
+struct Outlet {
+    redactor: Option<Redactor>,
+    finder: Option<Finder>,
     masks: Masks,
     text: Inert,
-}
-
-impl Masker {
-    /// Emits as much of `output` as `finder`, if there is one, has finished searching.
-    fn search_and_emit(
-        &mut self,
-        finder: Option<&mut Finder>,
-        output: &Output,
-        last: bool,
-        sink: &mut impl FnMut(&Inert),
-    ) {
-        let released = finder.map_or(output, |finder| finder.read(output, last, &mut self.masks));
-        self.emit(released, sink);
-    }
-
-    fn emit(&mut self, output: &Output, sink: &mut impl FnMut(&Inert)) {
-        self.text.clear();
-        self.masks.apply(output, &mut self.text);
-        sink(&self.text);
-    }
+    collector: Option<Collector>,
 }
 
 impl Pipeline {
     pub(crate) fn new(stages: &Stages) -> Self {
         let redactor = stages.redactor.as_ref();
         let view = stages.options.view;
-        let mut options = stages.options.clone().trace(redactor.is_some());
-        let follows = view != View::Readable
+        let options = stages.options.clone().trace(redactor.is_some());
+        let probed = view != View::Readable
             && (redactor.is_some() || (stages.inspect && view == View::Strict));
-        let follower = follows.then(|| Follower {
-            cleaner: Cleaner::new(&options),
-            raw_finder: redactor
-                .filter(|_| matches!(view, View::Strict | View::Line))
-                .map(RawFinder::new),
-            finder: redactor
-                .filter(|_| matches!(view, View::Data | View::Line))
-                .map(|redactor| Finder::new(redactor, false)),
-            waiting: Vec::new(),
-            offset: 0,
+        let probe = probed.then(|| {
+            let mut readable = options.clone();
+            readable.view = View::Readable;
+            Probe {
+                engine: Engine::new(&readable, stages),
+                finder: redactor.map(|redactor| Finder::new(redactor, true)),
+                raw_finder: redactor
+                    .filter(|_| matches!(view, View::Strict | View::Line))
+                    .map(RawFinder::new),
+                waiting: Vec::new(),
+                offset: 0,
+                // A screen must answer and show a prompt at once. It holds its lines longer anyway.
+                max_lag: if view == View::Screen { 0 } else { MAX_LAG },
+            }
         });
-        if follows {
-            options.view = View::Readable;
-        }
-        let finder = redactor.map(|redactor| Finder::new(redactor, follows));
-        Self { lead: Cleaner::new(&options), finder, follower, masker: Masker::default(), view }
+        let outlet = Outlet {
+            redactor: stages.redactor.clone(),
+            // These two spell the readable view's text in ways that no rule would know.
+            finder: redactor
+                .filter(|_| !matches!(view, View::Strict | View::Color))
+                .map(|redactor| Finder::new(redactor, stages.reveal)),
+            masks: Masks::default(),
+            text: Inert::default(),
+            collector: stages.reveal.then(Collector::default),
+        };
+        Self { probe, engine: Engine::new(&options, stages), outlet, view }
     }
 
     /// Gives `sink` the text that `bytes` made final.
     pub(crate) fn feed(&mut self, bytes: &[u8], sink: &mut impl FnMut(&Inert)) {
         for piece in bytes.chunks(STEP) {
-            let output = self.lead.feed(piece);
-            match (&mut self.finder, &mut self.follower) {
-                (None, None) => sink(&output.text),
-                (None, Some(follower)) => sink(&follower.cleaner.feed(piece).text),
-                (Some(finder), follower) => {
-                    let released = finder.read(output, false, &mut self.masker.masks);
-                    if follower.is_none() {
-                        self.masker.emit(released, sink);
+            match &mut self.probe {
+                None => self.outlet.emit(self.engine.feed(piece), false, sink),
+                Some(probe) => {
+                    let ready = probe.read(piece, &mut self.outlet.masks);
+                    for piece in probe.waiting.drain(..ready).as_slice().chunks(STEP) {
+                        self.outlet.emit(self.engine.feed(piece), false, sink);
                     }
-                    let settled =
-                        self.lead.settled().min(finder.earliest_source().unwrap_or(u64::MAX));
-                    let done = follower.as_mut().map_or(settled, |follower| {
-                        follower.advance(piece, Some(settled), &mut self.masker, sink)
-                    });
-                    self.masker.masks.forget_before(done);
                 }
+            }
+            if !self.outlet.masks.is_empty() && self.outlet.collector.is_none() {
+                let held = self.outlet.finder.as_ref().and_then(Finder::earliest_source);
+                self.outlet
+                    .masks
+                    .forget_before(self.engine.settled().min(held.unwrap_or(u64::MAX)));
             }
         }
     }
 
     /// The last raw offset that lies between sequences, and whether text there is concealed.
     pub(crate) fn resume_point(&self) -> (u64, bool) {
-        self.lead.resume_point()
+        self.probe.as_ref().map_or(&self.engine, |probe| &probe.engine).resume_point()
     }
 
     pub(crate) fn finish(mut self, sink: &mut impl FnMut(&Inert)) -> Summary {
-        let (rest, mut report) = self.lead.finish();
-        let released = self
-            .finder
-            .as_mut()
-            .map_or(&rest, |finder| finder.read(&rest, true, &mut self.masker.masks));
-        if let Some(mut follower) = self.follower {
-            follower.advance(&[], None, &mut self.masker, sink);
-            let (rest, own) = follower.cleaner.finish();
-            self.masker.search_and_emit(follower.finder.as_mut(), &rest, true, sink);
-            let inspected = std::mem::replace(&mut report, own).findings;
-            if self.view == View::Strict {
-                report.findings = inspected;
-            }
-        } else {
-            self.masker.emit(released, sink);
+        let mut probed = None;
+        if let Some(probe) = self.probe {
+            let (waiting, findings) = probe.finish(&mut self.outlet.masks);
+            waiting
+                .chunks(STEP)
+                .for_each(|piece| self.outlet.emit(self.engine.feed(piece), false, sink));
+            probed = Some(findings).filter(|_| self.view == View::Strict);
         }
+        let (rest, report) = self.engine.finish();
+        self.outlet.emit(&rest, true, sink);
         let mut record = StreamRecord::default();
         report.encoding.clone_into(&mut record.encoding);
         record.removed = report.removed;
-        Summary { record, findings: report.findings, redactions: self.masker.masks.into_counts() }
+        let Outlet { redactor, masks, collector, .. } = self.outlet;
+        let revealed = collector
+            .zip(redactor)
+            .map(|(collector, redactor)| collector.reveal(&masks, &redactor))
+            .unwrap_or_default();
+        Summary {
+            record,
+            findings: probed.unwrap_or(report.findings),
+            redactions: masks.into_counts(),
+            revealed,
+        }
     }
 }
 
-impl Follower {
-    /// Takes `bytes`, and shows those before `settled`, or all at the end. It says how many raw
-    /// bytes it is done with.
-    fn advance(
-        &mut self,
-        bytes: &[u8],
-        settled: Option<u64>,
-        masker: &mut Masker,
-        sink: &mut impl FnMut(&Inert),
-    ) -> u64 {
+#[cfg(feature = "screen")]
+impl Pipeline {
+    pub(crate) fn screen(&mut self) -> Option<&mut ttyward_screen::Screen> {
+        self.engine.screen()
+    }
+
+    pub(crate) fn resize(&mut self, size: ttyward_view::Size, sink: &mut impl FnMut(&Inert)) {
+        if let Some(screen) = self.engine.screen() {
+            self.outlet.emit(screen.resize(size), false, sink);
+        }
+    }
+
+    /// The text of a snapshot's rows, with its secrets masked.
+    pub(crate) fn masked(&self, rows: &Output) -> Inert {
+        let (mut masks, mut text) = (self.outlet.masks.clone(), Inert::default());
+        if let Some(redactor) = &self.outlet.redactor {
+            Finder::new(redactor, false).read(rows, true, &mut masks);
+        }
+        masks.apply(rows, &mut text);
+        text
+    }
+}
+
+impl Outlet {
+    fn emit(&mut self, output: &Output, last: bool, sink: &mut impl FnMut(&Inert)) {
+        if let Some(collector) = &mut self.collector {
+            collector.read(output);
+        }
+        let released = self
+            .finder
+            .as_mut()
+            .map_or(output, |finder| finder.read(output, last, &mut self.masks));
+        if self.masks.is_idle() {
+            return sink(&released.text);
+        }
+        self.text.clear();
+        self.masks.apply(released, &mut self.text);
+        sink(&self.text);
+    }
+}
+
+impl Probe {
+    /// Takes `bytes`, and says how many of those that wait have all their secrets in `masks`.
+    fn read(&mut self, bytes: &[u8], masks: &mut Masks) -> usize {
         self.waiting.extend_from_slice(bytes);
         let end = self.offset + self.waiting.len() as u64;
-        let searched = self
-            .raw_finder
-            .as_mut()
-            .map_or(end, |finder| finder.read(bytes, settled.is_none(), &mut masker.masks));
-        let ready =
-            settled.unwrap_or(end).min(searched).max(end.saturating_sub(MAX_LAG)).max(self.offset);
-        for piece in self.waiting.drain(..(ready - self.offset) as usize).as_slice().chunks(STEP) {
-            masker.search_and_emit(self.finder.as_mut(), self.cleaner.feed(piece), false, sink);
+        let output = self.engine.feed(bytes);
+        let mut settled = end;
+        if let Some(finder) = &mut self.finder {
+            finder.read(output, false, masks);
+            settled = self.engine.settled().min(finder.earliest_source().unwrap_or(end));
         }
-        self.offset = ready;
-        self.cleaner
-            .settled()
-            .min(self.finder.as_ref().and_then(Finder::earliest_source).unwrap_or(u64::MAX))
+        if let Some(finder) = &mut self.raw_finder {
+            settled = settled.min(finder.read(bytes, false, masks));
+        }
+        let ready = settled.max(end.saturating_sub(self.max_lag)).clamp(self.offset, end);
+        (ready - std::mem::replace(&mut self.offset, ready)) as usize
+    }
+
+    /// Gives the bytes that still wait, and the readable view's findings.
+    fn finish(mut self, masks: &mut Masks) -> (Vec<u8>, Findings) {
+        let (rest, report) = self.engine.finish();
+        if let Some(finder) = &mut self.finder {
+            finder.read(&rest, true, masks);
+        }
+        if let Some(finder) = &mut self.raw_finder {
+            finder.read(&[], true, masks);
+        }
+        (self.waiting, report.findings)
     }
 }

@@ -32,6 +32,8 @@ pub struct Run {
     pub(crate) command: Command,
     options: Options,
     redactor: Option<Redactor>,
+    #[cfg(feature = "screen")]
+    replies: Vec<crate::Query>,
     pub(crate) destinations: Destinations,
     pub(crate) budget: Budget,
     pub(crate) record_command: RecordCommand,
@@ -45,6 +47,8 @@ impl Run {
             command: Command::new(program),
             options: Options::default(),
             redactor: Some(Redactor::default()),
+            #[cfg(feature = "screen")]
+            replies: crate::Query::USUAL.into(),
             destinations: Destinations::default(),
             budget: Budget::default(),
             record_command: RecordCommand::default(),
@@ -54,7 +58,16 @@ impl Run {
     pub(crate) fn stages(&self) -> Stages {
         let environment = || std::env::vars_os().chain(self.command.get_env().iter().cloned());
         let redactor = self.redactor.clone().map(|redactor| redactor.environment(environment()));
-        Stages { options: self.options.clone(), redactor, inspect: true }
+        // A pipe has no line discipline to add the CR that a screen needs.
+        let onlcr = self.options.onlcr || self.command.get_mode() != Mode::Pty;
+        Stages {
+            options: self.options.clone().onlcr(onlcr),
+            redactor,
+            inspect: true,
+            reveal: false,
+            #[cfg(feature = "screen")]
+            replies: self.replies.clone(),
+        }
     }
 
     fn with(self, change: impl FnOnce(Command) -> Command) -> Self {
@@ -89,6 +102,25 @@ impl Run {
     /// Sets how the child's output is connected.
     pub fn mode(self, mode: Mode) -> Self {
         self.with(|command| command.mode(mode))
+    }
+
+    /// Gives the child a terminal of `size`, and chooses the screen view.
+    #[cfg(feature = "screen")]
+    pub fn pty(mut self, size: ttyward_view::Size) -> Self {
+        (self.options.view, self.options.size) = (ttyward_view::View::Screen, size);
+        self.mode(Mode::Pty)
+    }
+
+    /// Sets which queries of a child on a terminal are answered. The default is [`Query::USUAL`](crate::Query::USUAL).
+    #[cfg(feature = "screen")]
+    pub fn replies(self, replies: &[crate::Query]) -> Self {
+        Self { replies: replies.to_vec(), ..self }
+    }
+
+    /// Starts the child on a terminal that the caller types into.
+    #[cfg(feature = "screen")]
+    pub fn terminal(&self) -> Result<crate::Terminal, crate::TerminalError> {
+        crate::Terminal::start(&self.clone().pty(self.options.size))
     }
 
     /// Sets all limits.

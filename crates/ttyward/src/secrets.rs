@@ -188,3 +188,10 @@ pub(crate) fn masked_field(field: impl AsRef<[u8]>, redactor: Option<&Redactor>)
         .pop()
         .unwrap_or_default()
 }
+
+/// A line that a view has written, with its secrets masked.
+pub(crate) fn masked_inert(line: &Inert, redactor: &Redactor) -> Inert {
+    line.redacted(
+        redactor.find(&format!("{line}\n")).iter().map(|secret| (local(secret, 0), &*secret.kind)),
+    )
+}

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use regex::Regex;
 use ttyward_envelope::{Envelope, RunId, State};
 use ttyward_store::{Store, StoreError};
-use ttyward_view::{Budget, Excerpt, Focus, Inert, Kept, Stream, one_line};
+use ttyward_view::{Budget, Excerpt, Focus, Inert, Kept, Stream};
 
 use crate::transcript::{self, STREAMS};
 
@@ -71,12 +71,8 @@ impl Show {
     /// Gives the lines that match a regular expression and `context` lines around each, all with
     /// their numbers.
     pub fn grep(self, pattern: &str, context: usize) -> Result<Self, ShowError> {
-        let reason = |error: regex::Error| {
-            one_line(
-                error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "),
-            )
-        };
-        let pattern = Regex::new(pattern).map_err(|error| ShowError::Pattern(reason(error)))?;
+        let pattern = Regex::new(pattern)
+            .map_err(|error| ShowError::Pattern(crate::pattern_fault(&error)))?;
         Ok(Self { search: Some((pattern, context)), ..self })
     }
 

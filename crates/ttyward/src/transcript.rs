@@ -88,6 +88,18 @@ impl Transcript {
     }
 }
 
+#[cfg(feature = "screen")]
+impl Transcript {
+    pub(crate) fn pipeline(&mut self, stream: Stream) -> &mut Pipeline {
+        &mut self.tracks[stream as usize].pipeline
+    }
+
+    pub(crate) fn resize(&mut self, size: ttyward_view::Size) {
+        let Track { pipeline, keeper, .. } = &mut self.tracks[Stream::Stdout as usize];
+        pipeline.resize(size, &mut |text| keeper.push(text));
+    }
+}
+
 impl Track {
     fn tail_start(&self) -> u64 {
         self.observed.saturating_sub(self.retain - self.retain / 2)

@@ -1,0 +1,237 @@
+//! Where a stream's bytes and the screen disagree.
+
+use std::fmt;
+use std::io::{self, Read};
+
+use serde::Serialize;
+use ttyward::envelope::Risk;
+use ttyward::view::{Focus, Kept, Removed, StringKind};
+use ttyward::{
+    Budget, Inert, Inspection, Options, Redactor, Severity, Unseen, UnseenKind, View, one_line,
+};
+
+use crate::words::{clipped, counted};
+
+/// How much of a line or an item the text form shows.
+const MAX_SHOWN: usize = 1000;
+/// How many lines that have only ordinary links, titles and queries it shows.
+const MAX_ORDINARY_PLACES: usize = 10;
+
+/// What a terminal would have hidden or done. Its `Display` form is the report.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// What was read.
+    pub source: Inert,
+    /// How many bytes it has.
+    pub bytes: u64,
+    /// How many lines a terminal shows of it.
+    pub lines: u64,
+    /// The lines with something unseen, in order.
+    pub places: Vec<Place>,
+    /// How many unseen items were past the limit of 100 of a kind.
+    pub items_omitted: u64,
+    /// How many frames were ordinary redraws.
+    pub redraws: u64,
+    /// What was removed or replaced.
+    pub removed: Removed,
+    /// What was suspect.
+    #[serde(flatten)]
+    pub risk: Risk,
+}
+
+/// A line, and what its bytes held besides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// Its number in the screen view.
+    pub line_no: u64,
+    /// The line as a person saw it.
+    pub seen: Inert,
+    /// What they did not see.
+    pub unseen: Vec<Item>,
+}
+
+/// One thing that a person did not see.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Item {
+    /// `hidden`, `overwritten`, `tags`, `invisible`, `link`, `false_link`, `clipboard`, `title`,
+    /// `query`, or the kind of a control string.
+    pub kind: &'static str,
+    /// Its text, decoded, with secrets masked.
+    pub text: Inert,
+    /// The offset of its first raw byte.
+    pub start: u64,
+    /// The offset after its last.
+    pub end: u64,
+}
+
+impl Explanation {
+    /// Reads `input` as a terminal would. Of `options`, the size and the encoding apply.
+    pub fn of(
+        source: &str,
+        input: impl Read,
+        options: &Options,
+        redactor: &Redactor,
+    ) -> io::Result<Self> {
+        let mut options = options.clone().onlcr(true).visible(false);
+        options.view = View::Screen;
+        let Inspection { text, revealed, removed, risk, bytes, .. } =
+            Inspection::of(input, &options, redactor)?;
+        let place = |items: &[Unseen]| {
+            let line_no = items[0].line_no;
+            let false_link = risk
+                .findings
+                .iter()
+                .any(|finding| finding.line_no == line_no && finding.rule == "link_mismatch");
+            let item = |item: &Unseen| Item {
+                kind: name(item.kind, false_link),
+                text: item.text.clone(),
+                start: item.span.start,
+                end: item.span.end,
+            };
+            Place {
+                line_no,
+                seen: as_seen(&text, line_no),
+                unseen: items.iter().map(item).collect(),
+            }
+        };
+        let places =
+            revealed.items.chunk_by(|one, next| one.line_no == next.line_no).map(place).collect();
+        Ok(Self {
+            source: one_line(source),
+            bytes,
+            lines: text.total_lines(),
+            places,
+            items_omitted: revealed.omitted,
+            redraws: revealed.redraws,
+            removed,
+            risk,
+        })
+    }
+}
+
+fn name(kind: UnseenKind, false_link: bool) -> &'static str {
+    match kind {
+        UnseenKind::Hidden => "hidden",
+        UnseenKind::Overwritten => "overwritten",
+        UnseenKind::Tags => "tags",
+        UnseenKind::Invisible => "invisible",
+        UnseenKind::Link if false_link => "false_link",
+        UnseenKind::Link => "link",
+        UnseenKind::Clipboard => "clipboard",
+        UnseenKind::Title => "title",
+        UnseenKind::Query => "query",
+        UnseenKind::Payload(StringKind::Osc) => "osc",
+        UnseenKind::Payload(StringKind::Dcs) => "dcs",
+        UnseenKind::Payload(StringKind::Apc) => "apc",
+        UnseenKind::Payload(StringKind::Pm) => "pm",
+        _ => "sos",
+    }
+}
+
+/// A line of the screen view, with blanks for hidden text and nothing for invisible characters.
+fn as_seen(text: &Kept, line_no: u64) -> Inert {
+    let line =
+        text.lines(line_no..=line_no).excerpt(Budget::Bytes(16 * MAX_SHOWN), Focus::Ends).text;
+    let mut parts = line.split('⟦');
+    let mut seen = parts.next().unwrap_or_default().to_owned();
+    for (marker, rest) in parts.filter_map(|part| part.split_once('⟧')) {
+        match marker.split_once([':', '+']) {
+            Some(("hidden", count)) => seen
+                .extend([" ".repeat(count.trim().trim_end_matches(" chars").parse().unwrap_or(1))]),
+            Some(("invisible", _)) => {}
+            Some(("U", code)) if !["27E6", "301A"].contains(&code) => {}
+            _ => seen.extend(["⟦", marker, "⟧"]),
+        }
+        seen.push_str(rest);
+    }
+    Inert::validate(seen.trim_end().to_owned()).unwrap_or_default()
+}
+
+impl Place {
+    /// Whether it has nothing but what honest programs print.
+    fn is_ordinary(&self) -> bool {
+        self.unseen.iter().all(|item| matches!(item.kind, "link" | "title" | "query"))
+    }
+}
+
+impl Item {
+    fn label(&self) -> &'static str {
+        match self.kind {
+            "overwritten" => "erased",
+            "tags" => "smuggled",
+            "link" | "false_link" => "links to",
+            "query" => "asks",
+            kind => kind,
+        }
+    }
+
+    fn remark(&self) -> &'static str {
+        match self.kind {
+            "hidden" => "concealed from a person",
+            "overwritten" => "printed first, then erased or overwritten",
+            "tags" => "spelled in invisible tag characters",
+            "invisible" => "characters that show nothing, or reorder the line",
+            "false_link" => "the label names another host",
+            "link" => "a link's real target",
+            "clipboard" if self.text == "?" => "a request to read the clipboard",
+            "clipboard" => "would have been put on the clipboard",
+            "title" => "would have been the window's title",
+            "query" => "a request for the terminal to type a reply",
+            _ => "the payload of a control string",
+        }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suspect = self.places.iter().filter(|place| !place.is_ordinary()).count() as u64;
+        let verdict = match suspect {
+            0 => "nothing was hidden from a person".to_owned(),
+            _ => format!("the bytes and the screen disagree on {}", counted(suspect, "line")),
+        };
+        writeln!(f, "{}: {verdict}", self.source)?;
+        let (mut ordinary, mut skipped) = (0, self.items_omitted);
+        for place in &self.places {
+            ordinary += usize::from(place.is_ordinary());
+            if place.is_ordinary() && ordinary > MAX_ORDINARY_PLACES {
+                skipped += place.unseen.len() as u64;
+                continue;
+            }
+            writeln!(f, "\nline {}", place.line_no)?;
+            writeln!(
+                f,
+                "{}",
+                format!("  {:>9} │ {}", "seen", clipped(&place.seen, MAX_SHOWN)).trim_end()
+            )?;
+            for item in &place.unseen {
+                writeln!(f, "  {:>9} │ {}", item.label(), clipped(item.text.trim(), MAX_SHOWN))?;
+                writeln!(f, "  {:>9} ╰ {}, bytes {}:{}", "", item.remark(), item.start, item.end)?;
+            }
+        }
+        writeln!(f)?;
+        if skipped > 0 {
+            writeln!(f, "Not listed: {}.", counted(skipped, "more item"))?;
+        }
+        let unlisted =
+            ["forged_marker", "malformed_sequence", "unterminated_string", "invalid_encoding"];
+        for rule in unlisted {
+            let mut findings =
+                self.risk.findings.iter().filter(|finding| finding.rule == rule).peekable();
+            let Some(first) = findings.peek().copied() else { continue };
+            let lines: Vec<_> = findings.map(|finding| finding.line_no.to_string()).collect();
+            let heading = if first.severity > Severity::Low { "Suspect" } else { "Note" };
+            writeln!(f, "{heading}: {} (line {}).", first.message, lines.join(", "))?;
+        }
+        let sequences = counted(self.removed.csi + self.removed.esc, "colour or cursor sequence");
+        writeln!(
+            f,
+            "Ordinary: {sequences} and {}, in {} and {}.",
+            counted(self.redraws, "redraw"),
+            counted(self.lines, "line"),
+            counted(self.bytes, "byte")
+        )
+    }
+}
