@@ -13,6 +13,9 @@ use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 use crate::pty::{self, Pty};
 use crate::{SpawnError, sys};
 
+const EOF_TRIES: usize = 10;
+const EOF_PAUSE: std::time::Duration = std::time::Duration::from_millis(500);
+
 /// What the child reads. It is never given our terminal's descriptor, which it could write to.
 ///
 /// Under a pty the input is typed, and followed by the EOF character.
@@ -158,8 +161,15 @@ impl OpenStdin {
             let mut writer = Writer { to, last: None };
             // However copying ends, the child sees the end of its input.
             let _ = source.copy_to(&mut writer);
-            if typed && let Ok(keys) = pty::end_of_input(&writer.to.file, writer.last) {
-                let _ = writer.write_all(&keys);
+            // Unlike a pipe's, a terminal's EOF is read once, and is lost if the mode changes first.
+            for _ in 0..EOF_TRIES * usize::from(typed) {
+                if pty::end_of_input(&writer.to.file, writer.last)
+                    .and_then(|keys| writer.write_all(&keys))
+                    .is_err()
+                {
+                    break;
+                }
+                std::thread::sleep(EOF_PAUSE);
             }
         })?;
         Ok(Some(Feeder { _alive }))

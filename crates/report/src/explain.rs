@@ -56,7 +56,7 @@ pub struct Place {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Item {
-    /// `hidden`, `overwritten`, `tags`, `invisible`, `link`, `false_link`, `clipboard`, `title`,
+    /// `hidden`, `overwritten`, `repainted`, `tags`, `invisible`, `link`, `false_link`, `clipboard`, `title`,
     /// `query`, or the kind of a control string.
     pub kind: &'static str,
     /// Its text, decoded, with secrets masked.
@@ -116,6 +116,7 @@ fn name(kind: UnseenKind, false_link: bool) -> &'static str {
     match kind {
         UnseenKind::Hidden => "hidden",
         UnseenKind::Overwritten => "overwritten",
+        UnseenKind::Repainted => "repainted",
         UnseenKind::Tags => "tags",
         UnseenKind::Invisible => "invisible",
         UnseenKind::Link if false_link => "false_link",
@@ -153,7 +154,7 @@ fn as_seen(text: &Kept, line_no: u64) -> Inert {
 impl Place {
     /// Whether it has nothing but what honest programs print.
     fn is_ordinary(&self) -> bool {
-        self.unseen.iter().all(|item| matches!(item.kind, "link" | "title" | "query"))
+        self.unseen.iter().all(|item| matches!(item.kind, "link" | "title" | "query" | "repainted"))
     }
 }
 
@@ -172,6 +173,7 @@ impl Item {
         match self.kind {
             "hidden" => "concealed from a person",
             "overwritten" => "printed first, then erased or overwritten",
+            "repainted" => "shown for a time, as by a full-screen program",
             "tags" => "spelled in invisible tag characters",
             "invisible" => "characters that show nothing, or reorder the line",
             "false_link" => "the label names another host",
@@ -189,7 +191,14 @@ impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let suspect = self.places.iter().filter(|place| !place.is_ordinary()).count() as u64;
         let verdict = match suspect {
-            0 => "nothing was hidden from a person".to_owned(),
+            0 if self.places.is_empty() && self.risk.findings.is_empty() => format!(
+                "nothing was hidden from a person{}",
+                if self.redraws > 0 { ", redraws aside" } else { "" }
+            ),
+            0 => {
+                "nothing was concealed, though the bytes hold more than the screen ends up showing"
+                    .to_owned()
+            }
             _ => format!("the bytes and the screen disagree on {}", counted(suspect, "line")),
         };
         writeln!(f, "{}: {verdict}", self.source)?;
@@ -215,8 +224,13 @@ impl fmt::Display for Explanation {
         if skipped > 0 {
             writeln!(f, "Not listed: {}.", counted(skipped, "more item"))?;
         }
-        let unlisted =
-            ["forged_marker", "malformed_sequence", "unterminated_string", "invalid_encoding"];
+        let unlisted = [
+            "forged_marker",
+            "malformed_sequence",
+            "unterminated_string",
+            "invalid_encoding",
+            "screen_rewrite",
+        ];
         for rule in unlisted {
             let mut findings =
                 self.risk.findings.iter().filter(|finding| finding.rule == rule).peekable();
@@ -225,11 +239,23 @@ impl fmt::Display for Explanation {
             let heading = if first.severity > Severity::Low { "Suspect" } else { "Note" };
             writeln!(f, "{heading}: {} (line {}).", first.message, lines.join(", "))?;
         }
-        let sequences = counted(self.removed.csi + self.removed.esc, "colour or cursor sequence");
+        let ordinary = [
+            (self.removed.csi + self.removed.esc, "colour or cursor sequence"),
+            (self.redraws, "redraw"),
+        ];
+        let ordinary: Vec<_> = ordinary
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| counted(*count, noun))
+            .collect();
+        let besides = if ordinary.is_empty() {
+            String::new()
+        } else {
+            format!(" Ordinary: {}.", ordinary.join(" and "))
+        };
         writeln!(
             f,
-            "Ordinary: {sequences} and {}, in {} and {}.",
-            counted(self.redraws, "redraw"),
+            "Read {} in {}.{besides}",
             counted(self.lines, "line"),
             counted(self.bytes, "byte")
         )

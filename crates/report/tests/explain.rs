@@ -49,6 +49,6 @@ fn ordinary_output_takes_two_lines() {
     let report = explain("\x1b[1m10%\r20%\r\x1b[mdone\n").to_string();
     assert_eq!(
         report,
-        "build.log: nothing was hidden from a person\n\nOrdinary: 2 colour or cursor sequences and 2 redraws, in 1 line and 20 bytes.\n"
+        "build.log: nothing was hidden from a person, redraws aside\n\nRead 1 line in 20 bytes. Ordinary: 2 colour or cursor sequences and 2 redraws.\n"
     );
 }

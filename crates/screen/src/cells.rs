@@ -60,8 +60,9 @@ struct Run {
     source: Span,
 }
 
-/// Appends the text of `cells`. `scratch` saves an allocation.
-pub(crate) fn append(cells: &[Cell], passage: &mut Passage, scratch: &mut String) {
+/// Appends the text of `cells`, with at most `marks` zero-width characters on each side of each.
+/// `scratch` saves an allocation.
+pub(crate) fn append(cells: &[Cell], marks: usize, passage: &mut Passage, scratch: &mut String) {
     let mut run = Run { hidden: false, source: Span::default() };
     scratch.clear();
     for cell in cells {
@@ -84,12 +85,12 @@ pub(crate) fn append(cells: &[Cell], passage: &mut Passage, scratch: &mut String
             run = Run { hidden, source: Span::at(start.unwrap_or(0), 0) };
         }
         let before = scratch.len();
-        scratch.extend(lead);
+        scratch.extend(lead.iter().take(marks));
         // Zero-width characters at the start of a row that nothing followed have no base.
         if !(cell.flags.contains(LED) && cell.c == ' ' && lead.len() == zero_width(cell).len()) {
             scratch.push(cell.c);
         }
-        scratch.extend(trail);
+        scratch.extend(trail.iter().take(marks));
         if let Some(start) = start {
             run.source.end = start + (scratch.len() - before) as u64;
         }
@@ -104,10 +105,11 @@ fn split_lead(cell: &Cell) -> (&[char], &[char]) {
         return (&[], all);
     }
     all.iter()
-        .position(|&c| c == END_OF_LEAD)
+        .rposition(|&c| c == END_OF_LEAD)
         .map_or((all, &[]), |end| (&all[..end], &all[end + 1..]))
 }
 
+/// The size of characters that are all of one kind, as those that lead a row nearly always are.
 fn utf8_len(chars: &[char]) -> u64 {
-    chars.iter().map(|c| c.len_utf8() as u64).sum()
+    chars.first().map_or(0, |first| (first.len_utf8() * chars.len()) as u64)
 }

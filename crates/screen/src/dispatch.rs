@@ -232,7 +232,7 @@ impl Terminal {
                 self.erase_in_line(1, page);
             }
             2 => self.clear_all(page),
-            // The scrollback has been written, and stays.
+            3 if page.line_no() > 1 => page.keep_scrollback(),
             _ => {}
         }
     }

@@ -105,6 +105,7 @@ impl Screen {
     pub fn snapshot(&self) -> Snapshot {
         let mut page = Page::new(self.trace);
         self.terminal.write_visible(&mut page);
+        self.terminal.offer_frames(&mut page);
         let (row, column) = self.terminal.cursor();
         Snapshot {
             rows: page.output().clone(),

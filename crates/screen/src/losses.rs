@@ -8,10 +8,14 @@ use std::ops::Range;
 
 use alacritty_terminal::term::TermMode;
 use ttyward_grammar::Span;
+use ttyward_view::WithheldKind;
 use ttyward_view::device::{Page, Passage};
 
 use crate::cells::{self, NOTED};
 use crate::terminal::{Allowance, Terminal};
+
+/// How many of a cell's zero-width characters are copied when copying all would cost too much.
+const FEW_MARKS: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Losses {
@@ -78,7 +82,13 @@ impl Terminal {
             (frame.rows.start.min(row)..frame.rows.end.max(row + 1), frame.line_no.min(line_no));
         let mut scratch = std::mem::take(&mut self.losses.scratch);
         let len = cells::trimmed(self.row(row)).len();
-        cells::append(&self.row(row)[..len], &mut frame.text, &mut scratch);
+        let all_marks = self.row(row).iter().map(|cell| cells::zero_width(cell).len()).sum();
+        let marks = if self.losses.searches.take(all_marks, self.losses.offset) {
+            usize::MAX
+        } else {
+            FEW_MARKS
+        };
+        cells::append(&self.row(row)[..len], marks, &mut frame.text, &mut scratch);
         (0..len).for_each(|column| self.cell_mut(row, column).flags.insert(NOTED));
         (self.losses.scratch, self.losses.joining) = (scratch, true);
         self.losses.frames.push_back(frame);
@@ -89,6 +99,8 @@ impl Terminal {
 
     /// Call before the top `count` rows scroll away.
     pub(crate) fn note_scroll(&mut self, count: usize, page: &mut Page) {
+        // A program that repaints the main screen does not scroll it.
+        self.losses.homes = 0;
         for _ in 0..self.losses.frames.len() {
             let Some(mut frame) = self.losses.frames.pop_front() else { return };
             if frame.rows.start < count {
@@ -99,6 +111,11 @@ impl Terminal {
                 self.losses.frames.push_back(frame);
             }
         }
+    }
+
+    /// Offers the frames that wait to be judged for a search for secrets, as parts of them may still show.
+    pub(crate) fn offer_frames(&self, page: &mut Page) {
+        self.losses.frames.iter().for_each(|frame| page.rejoin(&frame.text));
     }
 
     pub(crate) fn judge_all(&mut self, page: &mut Page) {
@@ -114,12 +131,18 @@ impl Terminal {
     fn judge(&mut self, frame: &Frame, page: &mut Page) {
         let everywhere: usize = self.rows() * self.cols() / 2;
         // Words may have moved, as when a line of log pushes a display down.
-        let redraw = frame.repaint
-            || self.remains_in(frame, 0..0)
+        let redraw = self.remains_in(frame, 0..0)
             || self.remains_in(frame, frame.rows.clone())
             || (self.losses.searches.take(everywhere, self.losses.offset)
                 && self.remains_in(frame, 0..self.rows()));
-        page.lose(&frame.text, redraw, frame.line_no);
+        let kind = if redraw {
+            WithheldKind::Redraw
+        } else if frame.repaint {
+            WithheldKind::Repaint
+        } else {
+            WithheldKind::Overwritten
+        };
+        page.lose(&frame.text, kind, frame.line_no);
     }
 
     fn remains_in(&mut self, frame: &Frame, rows: Range<usize>) -> bool {
@@ -127,7 +150,7 @@ impl Terminal {
             (std::mem::take(&mut self.losses.now), std::mem::take(&mut self.losses.scratch));
         now.clear();
         for row in rows.start..rows.end.min(self.rows()) {
-            cells::append(self.row(row), &mut now, &mut scratch);
+            cells::append(self.row(row), FEW_MARKS, &mut now, &mut scratch);
             now.push(if self.wraps(row) { "" } else { " " }, false, Span::default());
         }
         let remains = frame.text.is_redraw(&now);

@@ -141,7 +141,7 @@ impl Terminal {
         cell.flags.remove(NOTED);
         cell.push_zerowidth(c);
         self.used[row] = self.used[row].max(base + 1);
-        self.last_char = None;
+        (self.last_char, self.losses.joining) = (None, false);
     }
 
     pub(crate) fn tab(&mut self, count: u16) {

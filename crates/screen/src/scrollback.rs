@@ -33,7 +33,9 @@ impl Scrollback {
 
     /// Takes a row that leaves the screen. One that `wraps` is joined with the next.
     pub(crate) fn take(&mut self, row: &[Cell], wraps: bool, page: &mut Page) {
-        if !self.visible_only {
+        if self.visible_only {
+            page.drop_row();
+        } else {
             self.write(row, wraps, page);
         }
     }
@@ -48,7 +50,7 @@ impl Scrollback {
         for (row, wraps) in rows {
             self.write(row, false, page);
             if wraps || !line.is_empty() {
-                cells::append(row, &mut line, &mut self.scratch);
+                cells::append(row, usize::MAX, &mut line, &mut self.scratch);
             }
             if !wraps && !line.is_empty() {
                 page.rejoin(&std::mem::take(&mut line));
@@ -78,7 +80,7 @@ impl Scrollback {
                     Span::default(),
                 );
             }
-            cells::append(text, &mut self.passage, &mut self.scratch);
+            cells::append(text, usize::MAX, &mut self.passage, &mut self.scratch);
             page.write(&self.passage);
             self.open = true;
         }

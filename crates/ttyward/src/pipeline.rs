@@ -94,7 +94,7 @@ impl Pipeline {
             // These two spell the readable view's text in ways that no rule would know.
             finder: redactor
                 .filter(|_| !matches!(view, View::Strict | View::Color))
-                .map(|redactor| Finder::new(redactor, stages.reveal)),
+                .map(|redactor| Finder::new(redactor, stages.reveal || view == View::Screen)),
             masks: Masks::default(),
             text: Inert::default(),
             collector: stages.reveal.then(Collector::default),

@@ -18,6 +18,8 @@ pub enum UnseenKind {
     Hidden,
     /// Text that was erased or overwritten, other than by a redraw.
     Overwritten,
+    /// Text that a full-screen program or a line editor replaced, or output that posed as one.
+    Repainted,
     /// Tag characters. The text is what they spell.
     Tags,
     /// Other invisible characters. The text names them.
@@ -103,6 +105,7 @@ fn classify(item: &Withheld) -> Option<UnseenKind> {
             UnseenKind::Tags
         }
         WithheldKind::Invisible => UnseenKind::Invisible,
+        WithheldKind::Repaint => UnseenKind::Repainted,
         WithheldKind::Query => UnseenKind::Query,
         WithheldKind::Payload(StringKind::Osc) => {
             match text.split_once(';').map(|(number, rest)| (number.parse::<u32>(), rest)) {

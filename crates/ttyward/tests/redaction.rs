@@ -51,6 +51,18 @@ fn every_disguise_is_masked_in_every_view() {
 }
 
 #[test]
+fn a_secret_that_is_partly_overwritten_on_a_screen_stays_masked() {
+    let token = token();
+    let (head, tail) = token.split_at(20);
+    for input in [format!("{token}\rX\x1b[99S\n"), format!("{head}\r\n\x1b[1;21H{tail}\x1b[HX\r\n")]
+    {
+        assert!(
+            [1, 99].iter().all(|&size| !redact(input.as_bytes(), View::Screen, size).contains('Q'))
+        );
+    }
+}
+
+#[test]
 fn one_secret_makes_one_marker_and_other_markers_stay() {
     let token = token();
     let input =

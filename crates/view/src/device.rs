@@ -158,12 +158,23 @@ impl Page {
     }
 
     /// Reports text that was erased or overwritten on a line.
-    pub fn lose(&mut self, lost: &Passage, redraw: bool, line_no: u64) {
+    pub fn lose(&mut self, lost: &Passage, kind: WithheldKind, line_no: u64) {
         self.events.line_no = line_no;
-        self.events.report_loss(&lost.0, redraw);
+        self.events.report_loss(&lost.0, kind);
     }
 
-    /// Reports an edit that a limit kept from being applied, or text that it left standing.
+    /// Counts a row that scrolled off and is not wanted.
+    pub fn drop_row(&mut self) {
+        self.events.removed.scrolled_rows += 1;
+    }
+
+    /// Reports that a terminal would have cleared its scrollback.
+    pub fn keep_scrollback(&mut self) {
+        self.events.line_no = self.text.line_no;
+        self.events.raise(rule::SCROLLBACK_KEPT);
+    }
+
+    /// Reports an edit that a limit kept from being applied.
     pub fn skip_edit(&mut self) {
         self.events.raise(rule::EDIT_SKIPPED);
     }

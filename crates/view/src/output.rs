@@ -95,6 +95,8 @@ pub enum WithheldKind {
     Overwritten,
     /// It was a frame of a progress display, or was written again.
     Redraw,
+    /// It was replaced by a full-screen program or a line editor, or by output that posed as one.
+    Repaint,
     /// It is made of invisible characters.
     Invisible,
     /// It is the payload of a control string.

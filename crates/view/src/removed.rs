@@ -57,6 +57,8 @@ counts! {
     hidden_chars,
     /// Byte order marks at the start.
     bom,
+    /// Rows that scrolled off, when only the visible ones were asked for.
+    scrolled_rows,
 }
 
 #[cfg(feature = "serde")]

@@ -49,3 +49,8 @@ pub(crate) const INVALID_ENCODING: Rule =
 pub(crate) const BINARY: Rule = rule("binary_output", Info, "the output holds NUL bytes");
 pub(crate) const EDIT_SKIPPED: Rule =
     rule("screen_rewrite", Info, "a limit kept an edit of the screen from being applied");
+pub(crate) const SCROLLBACK_KEPT: Rule = rule(
+    "screen_rewrite",
+    Info,
+    "a terminal would have cleared all lines before this one; they are kept",
+);

@@ -61,14 +61,14 @@ impl Writer {
     }
 
     /// Counts and withholds a lost frame, and says whether it raised an alarm.
-    pub(crate) fn report_loss(&mut self, lost: &Row, redraw: bool) -> bool {
+    pub(crate) fn report_loss(&mut self, lost: &Row, kind: WithheldKind) -> bool {
         self.removed.overwritten_frames += 1;
-        let alarm = self.audit_lost(lost) || !redraw;
+        let alarm = self.audit_lost(lost) || kind == WithheldKind::Overwritten;
         if alarm {
             self.raise(rule::OVERWRITTEN);
         }
         self.withhold_row(
-            if alarm { WithheldKind::Overwritten } else { WithheldKind::Redraw },
+            if alarm { WithheldKind::Overwritten } else { kind },
             lost,
             0..lost.text.len(),
         );

@@ -251,7 +251,11 @@ impl Terminal {
                     pause = if left.is_zero() { pause } else { pause.min(left) };
                     ended || (left.is_zero() && !snapshot.sequence_open)
                 }
-                _ => until.matches(&snapshot.text) || until.matches(&state.recent),
+                _ => {
+                    until.matches(&snapshot.text)
+                        || until.matches(&rejoined(&snapshot))
+                        || until.matches(&state.recent)
+                }
             };
             if met || ended || out_of_time {
                 return Waited { met, ended, snapshot };
@@ -278,6 +282,12 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         self.stopper.stop();
     }
+}
+
+/// The rows, with each that is full joined to the next.
+fn rejoined(snapshot: &Snapshot) -> String {
+    let is_full = |row: &str| row.chars().count() == usize::from(snapshot.size.cols());
+    snapshot.text.lines().flat_map(|row| [row, if is_full(row) { "" } else { "\n" }]).collect()
 }
 
 fn input_error(error: InputError) -> TerminalError {

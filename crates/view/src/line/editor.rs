@@ -6,9 +6,9 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::cells::{Cells, LAST_EMPTY_COLUMN};
 use super::redraw::is_redraw;
 use super::{Kind, MAX_HELD, Row};
-use crate::rule;
 use crate::style::Style;
 use crate::writer::Writer;
+use crate::{WithheldKind, rule};
 
 /// How much of an overlong line stays held, so that what is released is judged in context.
 const LOOKAHEAD: usize = 128;
@@ -239,7 +239,9 @@ fn report_loss(
     overwritten: &mut Option<(usize, Span)>,
     writer: &mut Writer,
 ) {
-    if writer.report_loss(lost, redraw) {
+    if writer
+        .report_loss(lost, if redraw { WithheldKind::Redraw } else { WithheldKind::Overwritten })
+    {
         let source = lost.source_of(0..lost.text.len());
         let (chars, earlier) = overwritten.unwrap_or((0, source));
         *overwritten = Some((chars + lost.text.chars().count(), earlier.join(source)));
