@@ -20,8 +20,10 @@ mod frame;
 mod id;
 mod limits;
 mod run;
+mod scan;
 mod status;
 mod text;
+mod trace;
 
 pub use decision::{Channel, Decision, Ruling, Verdict};
 pub use evidence::{Availability, Evidence, RawGap};
@@ -29,8 +31,10 @@ pub use frame::Frame;
 pub use id::{InvalidId, RunId};
 pub use limits::{Limits, OnLimit};
 pub use run::{CommandRecord, Envelope, Origin, State, Trust};
+pub use scan::{Cause, Disguise, Hit, Note, ScanReport};
 pub use status::{
     ChunkOrder, Containment, End, Mode, Observed, Replies, SpawnFailure, Status, StoppedBy,
 };
 pub use text::{Risk, StreamRecord, TextRecord};
+pub use trace::{Author, EntryKind, RawEntry, TraceEntry};
 pub use ttyward_view::Stream;

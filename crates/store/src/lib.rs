@@ -26,6 +26,7 @@ mod retention;
 mod schema;
 mod seal;
 mod settings;
+mod trace;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -36,6 +37,7 @@ pub use record::{Coverage, Raw, Recording};
 pub use retention::{Collected, Retention};
 pub use seal::{Identity, Recipient};
 pub use settings::Settings;
+pub use trace::TraceFilter;
 pub use verify::Verified;
 
 /// An open store.

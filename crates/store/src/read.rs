@@ -36,6 +36,23 @@ impl Store {
         }
     }
 
+    /// The runs that started in a stretch of time, of one project or of all, oldest first.
+    pub fn runs_during(
+        &self,
+        project: Option<&Project>,
+        during: std::ops::Range<jiff::Timestamp>,
+    ) -> Result<Vec<RunId>, StoreError> {
+        let sql = "SELECT id FROM runs WHERE (?1 IS NULL OR project = ?1) AND started_ms >= ?2 AND started_ms < ?3 ORDER BY seq";
+        self.ids(
+            sql,
+            (
+                project.map(|project| &project.0),
+                during.start.as_millisecond(),
+                during.end.as_millisecond(),
+            ),
+        )
+    }
+
     /// A run's envelope, with no text, and with its state and evidence as they are now.
     pub fn envelope(&self, run: &RunId) -> Result<Envelope, StoreError> {
         let envelope = self.stored_envelope(run)?;

@@ -20,7 +20,7 @@ const DAY: u64 = 24 * 3600;
 pub struct Retention {
     /// How long raw bytes are kept: 7 days by default.
     pub raw: Option<Duration>,
-    /// How long cleaned text is kept: 90 days by default.
+    /// How long cleaned text and trace entries are kept: 90 days by default.
     pub text: Option<Duration>,
     /// The most that both may take on disk: 1 GiB by default. The oldest raw bytes go first,
     /// down to a quarter of it.
@@ -45,6 +45,8 @@ pub struct Collected {
     pub expired_raw: u64,
     /// Runs whose text expired.
     pub expired_text: u64,
+    /// Trace entries that expired.
+    pub expired_entries: u64,
     /// The size of the raw bytes and text that remain.
     pub stored_bytes: u64,
 }
@@ -83,6 +85,15 @@ impl Store {
                             self.add_bytes(-bytes)?;
                             collected.expired_text += 1;
                         }
+                        Due::Entry(seq) => {
+                            let bytes: i64 = self.db.query_row(
+                                "DELETE FROM entries WHERE seq = ? RETURNING bytes",
+                                [seq],
+                                |row| row.get(0),
+                            )?;
+                            self.add_bytes(-bytes)?;
+                            collected.expired_entries += 1;
+                        }
                     }
                 }
                 // Each step of the statement frees one page.
@@ -114,21 +125,22 @@ impl Store {
     }
 
     fn next_to_expire(&self) -> Result<Option<Due>, StoreError> {
-        let oldest = |table: &str| -> Result<Option<(i64, i64)>, StoreError> {
-            let sql = format!("SELECT run, stored_ms FROM {table} ORDER BY stored_ms, run LIMIT 1");
-            Ok(self.db.query_row(&sql, [], |row| row.try_into()).optional()?)
+        let oldest = |sql: &str, due: fn(i64) -> Due| -> Result<Option<(i64, Due)>, StoreError> {
+            Ok(self.db.query_row(sql, [], |row| Ok((row.get(0)?, due(row.get(1)?)))).optional()?)
         };
+        let raw =
+            oldest("SELECT stored_ms, run FROM raws ORDER BY stored_ms, run LIMIT 1", Due::Raw)?;
+        let text =
+            oldest("SELECT stored_ms, run FROM texts ORDER BY stored_ms, run LIMIT 1", Due::Text)?;
+        let entry = oldest("SELECT stored_ms, seq FROM entries ORDER BY seq LIMIT 1", Due::Entry)?;
+        let text = text.into_iter().chain(entry).min_by_key(|(stored, _)| *stored);
         let now = i128::from(Timestamp::now().as_millisecond());
-        let outlived = |row: Option<(i64, i64)>, life: Option<Duration>| {
+        let outlived = |row: Option<(i64, Due)>, life: Option<Duration>| {
             row.zip(life)
-                .filter(|((_, stored), life)| now - i128::from(*stored) >= life.as_millis() as i128)
-                .map(|((run, _), _)| run)
+                .filter(|((stored, _), life)| now - i128::from(*stored) >= life.as_millis() as i128)
+                .map(|((_, due), _)| due)
         };
-        let (raw, text) = (oldest("raws")?, oldest("texts")?);
-        let by_age =
-            outlived(raw, self.retention.raw)
-                .map(Due::Raw)
-                .or(outlived(text, self.retention.text).map(Due::Text));
+        let by_age = outlived(raw, self.retention.raw).or(outlived(text, self.retention.text));
         let cap = self.retention.max_bytes.unwrap_or(u64::MAX);
         if by_age.is_some() || self.stored_bytes()? <= cap {
             return Ok(by_age);
@@ -136,7 +148,7 @@ impl Store {
         // Raw bytes go first, but old text must not leave new runs without any.
         let raw_bytes: f64 =
             self.db.query_row("SELECT total(bytes) FROM artifacts", [], |row| row.get(0))?;
-        let (raw, text) = (raw.map(|(run, _)| Due::Raw(run)), text.map(|(run, _)| Due::Text(run)));
+        let [raw, text] = [raw, text].map(|row| row.map(|(_, due)| due));
         Ok(if raw_bytes > cap as f64 / 4.0 { raw.or(text) } else { text.or(raw) })
     }
 
@@ -211,7 +223,9 @@ impl Store {
     }
 }
 
+#[derive(Clone, Copy)]
 enum Due {
     Raw(i64),
     Text(i64),
+    Entry(i64),
 }

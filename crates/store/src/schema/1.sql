@@ -1,6 +1,6 @@
 -- Columns named `packed` hold JSON that is compressed and then base64-encoded.
 
--- One row. `bytes` is the size of all texts and artifacts.
+-- One row. `bytes` is the size of all texts, entries and artifacts.
 CREATE TABLE settings (recipient TEXT, bytes INTEGER NOT NULL);
 INSERT INTO settings VALUES (NULL, 0);
 
@@ -39,6 +39,22 @@ CREATE TABLE artifacts (
     bytes INTEGER NOT NULL,
     file_sha256 TEXT NOT NULL
 ) WITHOUT ROWID;
+
+-- `packed` is a trace entry. It expires as text does.
+CREATE TABLE entries (
+    seq INTEGER PRIMARY KEY,
+    project TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    id TEXT NOT NULL,
+    at_ms INTEGER NOT NULL,
+    stored_ms INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    packed TEXT NOT NULL,
+    UNIQUE (project, id)
+);
+CREATE INDEX entries_by_branch ON entries (project, branch, at_ms);
+CREATE INDEX entries_by_time ON entries (at_ms);
 
 -- What each ingest of a spool took in and left out.
 CREATE TABLE ingests (at_ms INTEGER NOT NULL, coverage TEXT NOT NULL);

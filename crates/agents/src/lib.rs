@@ -1,0 +1,1 @@
+//! What each coding agent speaks: its transcripts and its hooks.

@@ -1,0 +1,1 @@
+//! Explainable rules for prompt injection in text and traces.
