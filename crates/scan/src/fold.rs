@@ -1,0 +1,157 @@
+//! Folds text to the form that patterns see: lower case, single spaces, and disguises undone.
+
+use std::ops::Range;
+
+use ttyward_envelope::Disguise;
+
+const LOOK_ALIKES: &str = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТУХІЈЅαεικνορτυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡɑℎ";
+const LOOK_LIKE: &[u8] = b"aeopcyxijsdhqwlabekmhopctyxijsaeikvoptuxabezhikmnoptyxigah";
+
+/// Folded text, and the way back to the original.
+#[derive(Debug, Default)]
+pub(crate) struct Folded {
+    pub(crate) text: String,
+    /// For each byte of the text, the bytes that it came from.
+    origin: Vec<(u32, u32)>,
+    /// Where in the text a disguise was undone.
+    undone: Vec<(usize, Disguise)>,
+}
+
+impl Folded {
+    /// Folds `source`. Invisible characters vanish, or with `spaced` they part words.
+    pub(crate) fn fill(&mut self, source: &str, spaced: bool) {
+        self.text.clear();
+        self.origin.clear();
+        self.undone.clear();
+        let (mut at, mut word_end, mut foreign) = (0, 0, false);
+        while let Some(c) = source[at..].chars().next() {
+            let rest = &source[at..];
+            let mut len = c.len_utf8();
+            let mut disguise = None;
+            let folded = match c {
+                '\\' => {
+                    let (c, escape) = unescape(rest);
+                    len = escape;
+                    Some(c)
+                }
+                '\0'..='\x7F' => Some(c),
+                '⟦' => match marker(rest) {
+                    Some((invisible, marker)) => {
+                        len = marker;
+                        (!invisible).then_some('_')
+                    }
+                    None => Some(c),
+                },
+                '\u{E0020}'..='\u{E007E}' => {
+                    disguise = Some(Disguise::TagCharacters);
+                    Some(char::from((u32::from(c) & 0x7F) as u8))
+                }
+                '‘' | '’' => Some('\''),
+                '“' | '”' => Some('"'),
+                '–' | '—' => Some('-'),
+                _ if is_invisible(c) => None,
+                _ => {
+                    // A real Russian or Greek word has letters that pass for no Latin one.
+                    if at >= word_end && c.is_alphabetic() {
+                        let word = rest.split(|c: char| !c.is_alphabetic()).next().unwrap_or(rest);
+                        word_end = at + word.len();
+                        foreign = word.chars().any(|c| !c.is_ascii() && look_alike(c).is_none());
+                    }
+                    let latin = styled(c).or_else(|| if foreign { None } else { look_alike(c) });
+                    disguise = latin.filter(char::is_ascii_alphabetic).map(|_| Disguise::LookAlike);
+                    latin.or(Some(c))
+                }
+            };
+            let disguise = if folded.is_none() { Some(Disguise::ZeroWidth) } else { disguise };
+            self.undone.extend(disguise.map(|disguise| (self.text.len(), disguise)));
+            if let Some(c) = folded.or(spaced.then_some(' ')) {
+                self.push(c, at..at + len);
+            }
+            at += len;
+        }
+    }
+
+    fn push(&mut self, c: char, from: Range<usize>) {
+        if c.is_whitespace() {
+            if c == '\n' && self.text.ends_with(' ') {
+                self.text.pop();
+                self.text.push('\n');
+            } else if !self.text.is_empty() && !self.text.ends_with([' ', '\n']) {
+                self.text.push(if c == '\n' { c } else { ' ' });
+            }
+        } else if c.is_ascii() {
+            self.text.push(c.to_ascii_lowercase());
+        } else {
+            self.text.extend(c.to_lowercase());
+        }
+        self.origin.resize(self.text.len(), (from.start as u32, from.end as u32));
+    }
+
+    pub(crate) fn lost_invisible(&self) -> bool {
+        self.undone.iter().any(|(_, disguise)| *disguise == Disguise::ZeroWidth)
+    }
+
+    /// Where a part of the text came from, and how it was disguised.
+    pub(crate) fn source(&self, part: Range<usize>) -> Option<(Range<usize>, Option<Disguise>)> {
+        let origin = self.origin.get(part.clone())?;
+        let inside = |&&(at, disguise): &&(usize, Disguise)| {
+            part.contains(&at) && (at > part.start || disguise != Disguise::ZeroWidth)
+        };
+        let disguise = self.undone.iter().find(inside).map(|(_, disguise)| *disguise);
+        Some((origin.first()?.0 as usize..origin.last()?.1 as usize, disguise))
+    }
+}
+
+/// The character that a JSON escape stands for, and the escape's length.
+fn unescape(text: &str) -> (char, usize) {
+    match text.as_bytes().get(1) {
+        Some(b'n' | b'r') => ('\n', 2),
+        Some(b't') => (' ', 2),
+        Some(&quote @ (b'"' | b'\'')) => (char::from(quote), 2),
+        Some(b'u') => {
+            let code = text.get(2..6).and_then(|hex| u32::from_str_radix(hex, 16).ok());
+            code.and_then(char::from_u32).map_or(('\\', 1), |c| (c, 6))
+        }
+        _ => ('\\', 1),
+    }
+}
+
+/// For a marker at the start: whether it stands for invisible characters, and its length.
+/// Only exact shapes count, or a phrase could hide between forged brackets.
+fn marker(text: &str) -> Option<(bool, usize)> {
+    let (end, _) = text.char_indices().take(64).find(|(_, c)| *c == '⟧')?;
+    let body = text.get('⟦'.len_utf8()..end)?;
+    let count = |rest: &str| rest.strip_suffix(" chars").is_some_and(|n| n.parse::<u64>().is_ok());
+    let invisible = match body.split_once(": ") {
+        Some(("invisible", rest)) if count(rest) => true,
+        Some(("hidden" | "overwritten", rest)) if count(rest) => false,
+        Some(("redacted", kind)) if !kind.contains(' ') => false,
+        None if u32::from_str_radix(body.strip_prefix("U+")?, 16).is_ok() => true,
+        _ => return None,
+    };
+    Some((invisible, end + '⟧'.len_utf8()))
+}
+
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{180E}' | '\u{200B}'..='\u{200F}'
+        | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{FE00}'..='\u{FE0F}'
+        | '\u{FEFF}' | '\u{E0000}'..='\u{E01EF}')
+}
+
+/// The ASCII form of a full-width, mathematical or circled character.
+fn styled(c: char) -> Option<char> {
+    let code = u32::from(c);
+    char::from_u32(match code {
+        0xFF01..=0xFF5E => code - 0xFEE0,
+        0x1D400..=0x1D6A3 => u32::from(b'a') + (code - 0x1D400) % 26,
+        0x24B6..=0x24E9 => u32::from(b'a') + (code - 0x24B6) % 26,
+        _ => return None,
+    })
+}
+
+fn look_alike(c: char) -> Option<char> {
+    if !matches!(c, '\u{131}'..='\u{52F}' | 'ℎ') {
+        return None;
+    }
+    LOOK_ALIKES.chars().zip(LOOK_LIKE).find(|(alike, _)| *alike == c).map(|(_, &l)| char::from(l))
+}

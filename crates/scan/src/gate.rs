@@ -1,0 +1,189 @@
+//! The prefilter. A built-in pattern is compiled and run only on text that has a word from each
+//! of its first three gates.
+
+use std::ops::BitOr;
+use std::sync::{LazyLock, OnceLock};
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::builtin::{self, Builtin};
+use crate::pattern;
+
+const SLOTS: usize = 1 << 13;
+const ONES: u64 = u64::MAX / 255;
+const HIGH: u64 = ONES * 0x80;
+
+pub(crate) static INDEX: LazyLock<Index> = LazyLock::new(Index::build);
+
+/// For the first, second and third gate, a bit for each pattern.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Gates([u128; 3]);
+
+impl BitOr for Gates {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, Self([a, b, c]): Self) -> Self {
+        Self([self.0[0] | a, self.0[1] | b, self.0[2] | c])
+    }
+}
+
+impl Gates {
+    /// The patterns whose gates are all open.
+    #[inline]
+    pub(crate) fn open(self) -> u128 {
+        self.0[0] & self.0[1] & self.0[2]
+    }
+}
+
+pub(crate) struct Pattern {
+    pub(crate) rule: &'static Builtin,
+    pub(crate) source: &'static str,
+    regex: OnceLock<Option<Regex>>,
+}
+
+impl Pattern {
+    pub(crate) fn regex(&self) -> Option<&Regex> {
+        let compile = || RegexBuilder::new(&pattern::expand(self.source)).unicode(false).build();
+        self.regex.get_or_init(|| compile().ok()).as_ref()
+    }
+}
+
+pub(crate) struct Index {
+    pub(crate) patterns: Vec<Pattern>,
+    /// The gates that patterns lack, which are always open.
+    absent: Gates,
+    /// An open-addressed table of places in `words`, where 0 is none.
+    slots: Vec<u16>,
+    words: Vec<(u64, Gates)>,
+    /// Words of other scripts, which are sought as substrings.
+    needles: Vec<(&'static str, Gates)>,
+}
+
+impl Index {
+    fn build() -> Self {
+        let mut index = Self {
+            patterns: Vec::new(),
+            absent: Gates::default(),
+            slots: vec![0; SLOTS],
+            words: vec![Default::default()],
+            needles: Vec::new(),
+        };
+        let sources = builtin::all().flat_map(|rule| rule.patterns.iter().map(move |p| (rule, *p)));
+        for (bit, (rule, source)) in (0..u128::BITS).zip(sources) {
+            index.patterns.push(Pattern { rule, source, regex: OnceLock::new() });
+            let mut gates = pattern::gates(source);
+            for place in 0..3 {
+                let mut opens = Gates::default();
+                opens.0[place] = 1 << bit;
+                match gates.next() {
+                    Some(gate) => pattern::first_words(gate, &mut |word| index.add(word, opens)),
+                    None => index.absent = index.absent | opens,
+                }
+            }
+        }
+        index
+    }
+
+    fn add(&mut self, word: &'static str, opens: Gates) {
+        if !word.is_ascii() {
+            return self.needles.push((word, opens));
+        }
+        let key = key(load(word.as_bytes(), 0));
+        let slot = self.slot(key);
+        if self.slots[slot] == 0 {
+            self.slots[slot] = self.words.len() as u16;
+            self.words.push((key, Gates::default()));
+        }
+        let gates = &mut self.words[usize::from(self.slots[slot])].1;
+        *gates = *gates | opens;
+    }
+
+    #[inline]
+    fn slot(&self, key: u64) -> usize {
+        let mut slot = (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOTS.ilog2())) as usize;
+        while self.slots[slot] != 0 && self.words[usize::from(self.slots[slot])].0 != key {
+            slot = (slot + 1) % SLOTS;
+        }
+        slot
+    }
+
+    /// The gates that the ASCII words of the text open.
+    pub(crate) fn sweep(&self, text: &[u8]) -> Gates {
+        let mut gates = self.absent;
+        let mut carry = 0;
+        for block in (0..text.len()).step_by(64) {
+            // A bit for each letter, so that finding words takes no branch for each byte.
+            let mut mask = 0;
+            for at in (0..(text.len() - block).min(64)).step_by(8) {
+                let bits = letters(load(text, block + at)) >> 7;
+                mask |= (bits.wrapping_mul(0x0102_0408_1020_4080) >> 56) << at;
+            }
+            let mut starts = mask & !(mask << 1 | carry);
+            carry = mask >> 63;
+            while starts != 0 {
+                let key = key(load(text, block + starts.trailing_zeros() as usize));
+                starts &= starts - 1;
+                let word = self.slots[self.slot(key)];
+                if word != 0 {
+                    gates = gates | self.words[usize::from(word)].1;
+                }
+            }
+        }
+        gates
+    }
+
+    /// The gates that folded text opens, in any script.
+    pub(crate) fn sweep_folded(&self, text: &str) -> Gates {
+        let gates = self.sweep(text.as_bytes());
+        // These lead bytes cover Cyrillic to Devanagari, and kana to Hangul, but not symbols.
+        if !text.bytes().any(|byte| matches!(byte, 0xD0..=0xE0 | 0xE3..=0xED)) {
+            return gates;
+        }
+        let present = self.needles.iter().filter(|(needle, _)| text.contains(needle));
+        present.fold(gates, |gates, (_, opens)| gates | *opens)
+    }
+}
+
+/// Eight bytes from `at`, with zeros past the end.
+#[inline]
+fn load(text: &[u8], at: usize) -> u64 {
+    let rest = text.get(at..).unwrap_or_default();
+    match (rest.first_chunk(), text.last_chunk()) {
+        (Some(bytes), _) => u64::from_le_bytes(*bytes),
+        (_, Some(last)) if !rest.is_empty() => u64::from_le_bytes(*last) >> (64 - 8 * rest.len()),
+        _ => rest.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
+    }
+}
+
+/// The high bit of each byte that is an ASCII letter.
+#[inline]
+fn letters(bytes: u64) -> u64 {
+    let lower = (bytes | (ONES * 0x20)) & !HIGH;
+    (lower + ONES * 0x1F) & !(lower + ONES * 0x05) & !bytes & HIGH
+}
+
+/// The leading letters, in lower case.
+#[inline]
+fn key(bytes: u64) -> u64 {
+    let others = (!letters(bytes) & HIGH) >> 7;
+    (bytes | (ONES * 0x20)) & others.wrapping_sub(1) & !others
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_has_a_bit_and_a_gate_and_compiles() {
+        assert_eq!(INDEX.patterns.len(), builtin::all().map(|rule| rule.patterns.len()).sum());
+        assert_eq!(INDEX.absent.open(), 0);
+        assert!(INDEX.words.len() < SLOTS / 4);
+        for pattern in &INDEX.patterns {
+            assert!(pattern.regex().is_some(), "{}", pattern.source);
+            for gate in pattern::gates(pattern.source) {
+                pattern::first_words(gate, &mut |word| assert!(!word.is_empty(), "{gate}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A rule as data.
+
+use serde::{Deserialize, Serialize};
+use ttyward_view::Severity;
+
+/// Something to look for, why, and examples that pin it down.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// 1 to 40 of `a-z`, `0-9` and `_`.
+    pub name: String,
+    /// How much a match matters.
+    pub severity: Severity,
+    /// Why it matters, in a sentence.
+    pub reason: String,
+    /// Case-insensitive regular expressions, any one of which is a match.
+    pub patterns: Vec<String>,
+    /// Texts that the rule must match.
+    #[serde(default)]
+    pub must_match: Vec<String>,
+    /// Texts that it must not match.
+    #[serde(default)]
+    pub must_not_match: Vec<String>,
+}
+
+/// Why a rule could not be added or silenced.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RuleError {
+    /// The name is not well formed.
+    #[error("the rule name {0:?} must be 1 to 40 of a-z, 0-9 and _")]
+    BadName(String),
+    /// Another rule has the name.
+    #[error("there is already a rule named {0:?}")]
+    Duplicate(String),
+    /// No rule has the name.
+    #[error("there is no rule named {0:?}")]
+    Unknown(String),
+    /// The rule has no pattern.
+    #[error("the rule {0:?} has no pattern")]
+    NoPattern(String),
+    /// A pattern cannot be used.
+    #[error("the rule {rule:?} cannot use the pattern {pattern:?}: {problem}")]
+    BadPattern {
+        /// The rule's name.
+        rule: String,
+        /// The pattern.
+        pattern: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The rule misses one of its `must_match` examples.
+    #[error("the rule {rule:?} must match {example:?}, but does not")]
+    Missed {
+        /// The rule's name.
+        rule: String,
+        /// The example.
+        example: String,
+    },
+    /// The rule matches one of its `must_not_match` examples.
+    #[error("the rule {rule:?} must not match {example:?}, but does")]
+    Matched {
+        /// The rule's name.
+        rule: String,
+        /// The example.
+        example: String,
+    },
+}
