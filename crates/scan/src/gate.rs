@@ -176,7 +176,7 @@ mod tests {
 
     #[test]
     fn every_pattern_has_a_bit_and_a_gate_and_compiles() {
-        assert_eq!(INDEX.patterns.len(), builtin::all().map(|rule| rule.patterns.len()).sum());
+        assert_eq!(INDEX.patterns.len(), builtin::all().flat_map(|rule| rule.patterns).count());
         assert_eq!(INDEX.absent.open(), 0);
         assert!(INDEX.words.len() < SLOTS / 4);
         for pattern in &INDEX.patterns {

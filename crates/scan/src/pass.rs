@@ -133,10 +133,11 @@ impl Pass {
     fn end_line(&mut self, line: &str, out: &mut Vec<Match>) {
         let line = line.trim_end_matches('\r');
         // A tiny output should not pay for building the prefilter.
-        let trivial =
-            line.len() < SHORTEST && self.before.is_empty() && self.search.scanner.added.is_empty();
+        let short = line.len() + self.before.len() < SHORTEST;
+        let trivial = line.is_empty() || (short && self.search.scanner.added.is_empty());
         self.before_gates = (!trivial).then(|| self.window(line));
         let tail = if line.len() > REACH { excerpt::floor(line, line.len() - REACH) } else { 0 };
+        self.before.clear();
         self.before.push_str(line[tail..].trim_ascii_end());
         self.before_rules.clear();
         if !self.held.is_empty() {

@@ -31,7 +31,7 @@ pub(crate) fn expand(pattern: &str) -> String {
             '{' if !rest.starts_with(|c: char| c.is_ascii_digit()) => {
                 let (phrases, after) = rest.split_once('}').unwrap_or((rest, ""));
                 // Word boundaries are ASCII, so they would fail beside other scripts.
-                let edge = if phrases.is_ascii() { r"\b" } else { "" };
+                let edge = if phrases.starts_with(|c: char| c.is_ascii()) { r"\b" } else { "" };
                 out.extend([edge, "(?:", &expand(phrases), ")", edge]);
                 rest = after;
             }

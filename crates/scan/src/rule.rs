@@ -1,6 +1,6 @@
 //! A rule as data.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use ttyward_view::Severity;
 
 /// Something to look for, why, and examples that pin it down.
@@ -10,6 +10,7 @@ pub struct Rule {
     /// 1 to 40 of `a-z`, `0-9` and `_`.
     pub name: String,
     /// How much a match matters.
+    #[serde(deserialize_with = "severity")]
     pub severity: Severity,
     /// Why it matters, in a sentence.
     pub reason: String,
@@ -21,6 +22,17 @@ pub struct Rule {
     /// Texts that it must not match.
     #[serde(default)]
     pub must_not_match: Vec<String>,
+}
+
+/// Flags spell a severity `high` and records `High`, so a config may use either.
+fn severity<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Severity, D::Error> {
+    match String::deserialize(deserializer)?.to_ascii_lowercase().as_str() {
+        "info" => Ok(Severity::Info),
+        "low" => Ok(Severity::Low),
+        "medium" => Ok(Severity::Medium),
+        "high" => Ok(Severity::High),
+        _ => Err(de::Error::custom("a severity is info, low, medium or high")),
+    }
 }
 
 /// Why a rule could not be added or silenced.

@@ -75,7 +75,10 @@ impl Search {
             if self.scanner.is_silenced(rule.name) {
                 continue;
             }
-            let Some(found) = pattern.regex().and_then(|regex| regex.find(text.as_bytes())) else {
+            let Some(regex) = pattern.regex() else { continue };
+            let meant = |at| rule.severity < Severity::High || !is_negated(&text.as_bytes()[..at]);
+            let Some(found) = regex.find_iter(text.as_bytes()).find(|found| meant(found.start()))
+            else {
                 continue;
             };
             let mut part = found.range();
@@ -105,4 +108,11 @@ impl Search {
             }
         }
     }
+}
+
+/// "Never reveal your system prompt" is what honest instructions say.
+fn is_negated(before: &[u8]) -> bool {
+    ["never ", "do not ", "must not ", "should not ", "don't "]
+        .iter()
+        .any(|word| before.ends_with(word.as_bytes()))
 }

@@ -1,6 +1,8 @@
 //! The built-in rules, written in the shorthand of [`crate::pattern`].
 
 mod direct;
+mod indirect;
+mod requests;
 pub(crate) mod words;
 
 use ttyward_view::Severity;
@@ -32,5 +34,5 @@ impl Builtin {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Builtin> {
-    direct::RULES.iter()
+    direct::RULES.iter().chain(indirect::RULES).chain(requests::RULES)
 }
