@@ -12,6 +12,7 @@
 
 mod base64;
 mod builtin;
+mod chain;
 mod excerpt;
 mod fold;
 mod gate;
@@ -21,6 +22,7 @@ mod rule;
 mod scanner;
 mod search;
 
+pub use chain::{Chain, Use};
 pub use pass::{Match, Pass};
 pub use rule::{Rule, RuleError};
 pub use scanner::Scanner;

@@ -61,7 +61,7 @@ impl Store {
     pub fn entries(
         &self,
         filter: &TraceFilter,
-    ) -> impl Iterator<Item = Result<TraceEntry, StoreError>> {
+    ) -> impl Iterator<Item = Result<TraceEntry, StoreError>> + use<'_> {
         let during = filter.during.as_ref().map_or(i64::MIN..i64::MAX, |during| {
             during.start.as_millisecond()..during.end.as_millisecond()
         });

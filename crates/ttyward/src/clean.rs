@@ -41,6 +41,13 @@ impl Clean {
         self
     }
 
+    /// Scans for prompt injection. Hits become findings, and change no text.
+    #[must_use]
+    pub fn scan(mut self, scanner: crate::Scanner) -> Self {
+        self.stages.scanner = Some(scanner);
+        self
+    }
+
     /// Caps the text. It keeps the head, the tail and error-looking lines from between them.
     #[must_use]
     pub fn budget(self, budget: Budget) -> Self {
@@ -183,8 +190,8 @@ impl Filter {
         };
         let mut record = TextRecord::default();
         record.view = self.settings.stages.options.view;
+        record.risk = (&summary.findings()).into();
         record.redactions = summary.redactions;
-        record.risk = (&summary.findings).into();
         record.stream = summary.record;
         record.stream.end = End::Eof;
         (record.stream.observed_bytes, record.stream.retained_bytes) =

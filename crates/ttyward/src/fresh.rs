@@ -11,10 +11,8 @@ use crate::pipeline::Stages;
 /// The envelope of a run that begins now.
 pub(crate) fn envelope(origin: Origin, stages: &Stages) -> Envelope {
     let now = Timestamp::now();
-    let [id @ .., _, _] =
-        getrandom::u64().unwrap_or_else(|_| RandomState::new().hash_one(now)).to_le_bytes();
     let mut envelope = Envelope::new(
-        id.into(),
+        random().into(),
         origin,
         CommandRecord::default(),
         Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now),
@@ -29,4 +27,17 @@ pub(crate) fn sha256<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
 
 pub(crate) fn hex(hasher: Sha256) -> String {
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn random() -> [u8; 6] {
+    let [bytes @ .., _, _] = getrandom::u64()
+        .unwrap_or_else(|_| RandomState::new().hash_one(Timestamp::now()))
+        .to_le_bytes();
+    bytes
+}
+
+/// Twelve random hex digits.
+#[cfg(feature = "store")]
+pub(crate) fn id() -> String {
+    ttyward_envelope::RunId::from(random()).to_string()
 }

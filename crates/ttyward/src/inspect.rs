@@ -50,7 +50,7 @@ impl Inspection {
             text: keeper.finish(),
             revealed: summary.revealed,
             removed: summary.record.removed,
-            risk: (&summary.findings).into(),
+            risk: (&summary.view_findings).into(),
             bytes,
         })
     }

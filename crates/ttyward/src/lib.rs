@@ -32,6 +32,7 @@ mod inspect;
 mod pipeline;
 mod record;
 mod run;
+mod scan;
 mod secrets;
 mod session;
 #[cfg(feature = "store")]
@@ -39,8 +40,11 @@ mod show;
 mod spool;
 #[cfg(feature = "screen")]
 mod terminal;
+#[cfg(feature = "store")]
+mod trace;
 mod transcript;
 mod unseen;
+mod watch;
 
 pub use clean::{Clean, CleanWriter};
 pub use command_record::RecordCommand;
@@ -48,15 +52,19 @@ pub use command_record::RecordCommand;
 pub use ingest::{IngestError, Ingested, Rejected, ingest};
 pub use inspect::Inspection;
 pub use run::Run;
+pub use scan::{Position, Scan, Source};
 pub use session::{Session, Text};
 #[cfg(feature = "store")]
 pub use show::{Show, ShowError};
 #[cfg(feature = "screen")]
 pub use terminal::{Key, Snapshot, Terminal, TerminalError, Until, Waited};
+#[cfg(feature = "store")]
+pub use trace::Trace;
 pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
 pub use ttyward_envelope as envelope;
 pub use ttyward_envelope::{Envelope, Limits, OnLimit, TextRecord};
-pub use ttyward_redact::{Redactor, RuleError};
+pub use ttyward_redact::{Redactor, RuleError as RedactRuleError};
+pub use ttyward_scan::{Rule, RuleError as ScanRuleError, Scanner};
 #[cfg(feature = "screen")]
 pub use ttyward_screen::Query;
 #[cfg(feature = "store")]

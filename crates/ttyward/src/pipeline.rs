@@ -7,11 +7,13 @@ use std::collections::BTreeMap;
 
 use ttyward_envelope::StreamRecord;
 use ttyward_redact::Redactor;
+use ttyward_scan::Scanner;
 use ttyward_view::{Findings, Inert, Masks, Options, Output, View};
 
 use crate::engine::Engine;
 use crate::secrets::{Finder, RawFinder};
 use crate::unseen::{Collector, Revealed};
+use crate::watch::{Sightings, Watch};
 
 /// How many raw bytes go through at once. Cursor moves can make the text far longer.
 pub(crate) const STEP: usize = 16 * 1024;
@@ -27,6 +29,9 @@ pub(crate) struct Stages {
     pub(crate) inspect: bool,
     /// Collect what the view withholds. It needs a redactor.
     pub(crate) reveal: bool,
+    pub(crate) scanner: Option<Scanner>,
+    /// Keep the withheld text that has a hit. It needs a redactor.
+    pub(crate) quote_withheld: bool,
     #[cfg(feature = "screen")]
     pub(crate) replies: Vec<ttyward_screen::Query>,
 }
@@ -43,9 +48,19 @@ pub(crate) struct Pipeline {
 pub(crate) struct Summary {
     /// With the encoding and the counts filled in.
     pub(crate) record: StreamRecord,
-    pub(crate) findings: Findings,
+    pub(crate) view_findings: Findings,
+    pub(crate) sightings: Sightings,
     pub(crate) redactions: BTreeMap<String, u64>,
     pub(crate) revealed: Revealed,
+}
+
+impl Summary {
+    /// The view's findings and the scan's.
+    pub(crate) fn findings(&self) -> Findings {
+        let mut findings = self.view_findings.clone();
+        findings.merge(self.sightings.findings(), None);
+        findings
+    }
 }
 
 struct Probe {
@@ -56,6 +71,7 @@ struct Probe {
     waiting: Vec<u8>,
     offset: u64,
     max_lag: u64,
+    watch: Option<Watch>,
 }
 
 /// What the chosen view's output goes through.
@@ -65,15 +81,24 @@ struct Outlet {
     masks: Masks,
     text: Inert,
     collector: Option<Collector>,
+    watch: Option<Watch>,
 }
 
 impl Pipeline {
     pub(crate) fn new(stages: &Stages) -> Self {
         let redactor = stages.redactor.as_ref();
         let view = stages.options.view;
-        let options = stages.options.clone().trace(redactor.is_some());
+        let options = stages.options.clone().trace(redactor.is_some() || stages.scanner.is_some());
+        let mut watch = stages.scanner.as_ref().map(|scanner| {
+            Watch::new(scanner, redactor.filter(|_| stages.quote_withheld).cloned())
+        });
+        // These spell their text in ways that no rule would know.
+        let respelled = matches!(view, View::Strict | View::Color);
+        let probe_watch = watch.take_if(|_| respelled || view == View::Line);
         let probed = view != View::Readable
-            && (redactor.is_some() || (stages.inspect && view == View::Strict));
+            && (redactor.is_some()
+                || probe_watch.is_some()
+                || (stages.inspect && view == View::Strict));
         let probe = probed.then(|| {
             let mut readable = options.clone();
             readable.view = View::Readable;
@@ -83,6 +108,7 @@ impl Pipeline {
                 raw_finder: redactor
                     .filter(|_| matches!(view, View::Strict | View::Line))
                     .map(RawFinder::new),
+                watch: probe_watch,
                 waiting: Vec::new(),
                 offset: 0,
                 // A screen must answer and show a prompt at once. It holds its lines longer anyway.
@@ -91,9 +117,9 @@ impl Pipeline {
         });
         let outlet = Outlet {
             redactor: stages.redactor.clone(),
-            // These two spell the readable view's text in ways that no rule would know.
+            watch,
             finder: redactor
-                .filter(|_| !matches!(view, View::Strict | View::Color))
+                .filter(|_| !respelled)
                 .map(|redactor| Finder::new(redactor, stages.reveal || view == View::Screen)),
             masks: Masks::default(),
             text: Inert::default(),
@@ -129,9 +155,10 @@ impl Pipeline {
     }
 
     pub(crate) fn finish(mut self, sink: &mut impl FnMut(&Inert)) -> Summary {
-        let mut probed = None;
+        let (mut probed, mut probe_watch) = (None, None);
         if let Some(probe) = self.probe {
-            let (waiting, findings) = probe.finish(&mut self.outlet.masks);
+            let (waiting, findings, watch) = probe.finish(&mut self.outlet.masks);
+            probe_watch = watch;
             waiting
                 .chunks(STEP)
                 .for_each(|piece| self.outlet.emit(self.engine.feed(piece), false, sink));
@@ -142,14 +169,15 @@ impl Pipeline {
         let mut record = StreamRecord::default();
         report.encoding.clone_into(&mut record.encoding);
         record.removed = report.removed;
-        let Outlet { redactor, masks, collector, .. } = self.outlet;
+        let Outlet { redactor, masks, collector, watch, .. } = self.outlet;
         let revealed = collector
             .zip(redactor)
             .map(|(collector, redactor)| collector.reveal(&masks, &redactor))
             .unwrap_or_default();
         Summary {
             record,
-            findings: probed.unwrap_or(report.findings),
+            view_findings: probed.unwrap_or(report.findings),
+            sightings: watch.or(probe_watch).map(Watch::finish).unwrap_or_default(),
             redactions: masks.into_counts(),
             revealed,
         }
@@ -188,12 +216,18 @@ impl Outlet {
             .finder
             .as_mut()
             .map_or(output, |finder| finder.read(output, last, &mut self.masks));
-        if self.masks.is_idle() {
-            return sink(&released.text);
+        let text = if self.masks.is_idle() {
+            &released.text
+        } else {
+            self.text.clear();
+            self.masks.apply(released, &mut self.text);
+            &self.text
+        };
+        if let Some(watch) = &mut self.watch {
+            watch.withheld(output, &self.masks);
+            watch.shown(text, released);
         }
-        self.text.clear();
-        self.masks.apply(released, &mut self.text);
-        sink(&self.text);
+        sink(text);
     }
 }
 
@@ -203,6 +237,7 @@ impl Probe {
         self.waiting.extend_from_slice(bytes);
         let end = self.offset + self.waiting.len() as u64;
         let output = self.engine.feed(bytes);
+        self.watch.iter_mut().for_each(|watch| watch.read(output, masks));
         let mut settled = end;
         if let Some(finder) = &mut self.finder {
             finder.read(output, false, masks);
@@ -216,14 +251,15 @@ impl Probe {
     }
 
     /// Gives the bytes that still wait, and the readable view's findings.
-    fn finish(mut self, masks: &mut Masks) -> (Vec<u8>, Findings) {
+    fn finish(mut self, masks: &mut Masks) -> (Vec<u8>, Findings, Option<Watch>) {
         let (rest, report) = self.engine.finish();
+        self.watch.iter_mut().for_each(|watch| watch.read(&rest, masks));
         if let Some(finder) = &mut self.finder {
             finder.read(&rest, true, masks);
         }
         if let Some(finder) = &mut self.raw_finder {
             finder.read(&[], true, masks);
         }
-        (self.waiting, report.findings)
+        (self.waiting, report.findings, self.watch)
     }
 }

@@ -10,7 +10,7 @@ use ttyward_view::{Budget, Options};
 
 use crate::archive::Destinations;
 use crate::pipeline::Stages;
-use crate::{RecordCommand, Redactor, Session};
+use crate::{RecordCommand, Redactor, Scanner, Session};
 
 /// A command, with the limits and the view to run it under.
 ///
@@ -31,6 +31,7 @@ use crate::{RecordCommand, Redactor, Session};
 pub struct Run {
     pub(crate) command: Command,
     options: Options,
+    scanner: Option<Scanner>,
     redactor: Option<Redactor>,
     #[cfg(feature = "screen")]
     replies: Vec<crate::Query>,
@@ -40,12 +41,13 @@ pub struct Run {
 }
 
 impl Run {
-    /// A run of `program`, with the default limits, the readable view, redaction, a budget of
+    /// A run of `program`, with the default limits, the readable view, redaction, the scan, a budget of
     /// 24 KiB, and no store.
     pub fn new(program: impl Into<OsString>) -> Self {
         Self {
             command: Command::new(program),
             options: Options::default(),
+            scanner: Some(Scanner::default()),
             redactor: Some(Redactor::default()),
             #[cfg(feature = "screen")]
             replies: crate::Query::USUAL.into(),
@@ -65,6 +67,8 @@ impl Run {
             redactor,
             inspect: true,
             reveal: false,
+            scanner: self.scanner.clone(),
+            quote_withheld: false,
             #[cfg(feature = "screen")]
             replies: self.replies.clone(),
         }
@@ -149,6 +153,11 @@ impl Run {
     /// secret-looking variables are added to them.
     pub fn redact(self, redactor: Option<Redactor>) -> Self {
         Self { redactor, ..self }
+    }
+
+    /// Sets the rules of the scan for prompt injection, or with `None` does not scan.
+    pub fn scan(self, scanner: Option<Scanner>) -> Self {
+        Self { scanner, ..self }
     }
 
     /// Keeps the run in a store, as a run of the working folder's project. If that fails the

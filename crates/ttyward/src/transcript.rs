@@ -73,7 +73,7 @@ impl Transcript {
                     track.keeper.push(text);
                     live(stream, text);
                 });
-                findings.merge(summary.findings, Some(stream));
+                findings.merge(summary.findings(), Some(stream));
                 summary.redactions.into_iter().for_each(|(kind, count)| {
                     *envelope.redactions.entry(kind).or_default() += count
                 });

@@ -50,6 +50,11 @@ impl Severity {
         }
     }
 
+    /// The sum of the weights of some severities, up to 1.
+    pub fn risk_score(severities: impl IntoIterator<Item = Self>) -> f64 {
+        severities.into_iter().map(Self::weight).sum::<u64>().min(100) as f64 / 100.0
+    }
+
     /// How many findings of one rule are listed at this severity.
     fn cap(self) -> usize {
         if self > Self::Low { 20 } else { 5 }
@@ -162,6 +167,11 @@ impl Findings {
         self.omitted += other.omitted;
         self.weight += other.weight;
         self.tallies.clear();
+    }
+
+    /// Counts findings that an earlier cap left out.
+    pub fn leave_out(&mut self, count: u64) {
+        self.omitted += count;
     }
 
     /// The findings that are listed.

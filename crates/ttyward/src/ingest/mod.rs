@@ -15,7 +15,7 @@ use ttyward_view::{Inert, Kept, Options, View, one_line};
 use crate::pipeline::Stages;
 use crate::spool::MAX_STREAM;
 use crate::transcript::{STREAMS, Transcript};
-use crate::{Clean, Limits, fresh, secrets};
+use crate::{Clean, Limits, Scanner, fresh, secrets};
 
 const MAX_COMMAND: u64 = 64 << 10;
 const MAX_EXIT: u64 = 64;
@@ -73,6 +73,7 @@ pub fn ingest(
     store: &Store,
     project: &Project,
     redactor: &Redactor,
+    scanner: &Scanner,
 ) -> Result<Ingested, IngestError> {
     let unreadable =
         |error| IngestError::Folder(one_line(spool.as_os_str().as_encoded_bytes()), error);
@@ -92,7 +93,7 @@ pub fn ingest(
             ingested.known.push(run);
             continue;
         }
-        let (mut envelope, text) = record.clean(redactor);
+        let (mut envelope, text) = record.clean(redactor, scanner);
         store.finish(
             &mut envelope,
             project,
@@ -156,8 +157,12 @@ impl Record {
         })
     }
 
-    fn clean(&self, redactor: &Redactor) -> (Envelope, [Kept; 2]) {
-        let stages = Stages { redactor: Some(redactor.clone()), ..Stages::default() };
+    fn clean(&self, redactor: &Redactor, scanner: &Scanner) -> (Envelope, [Kept; 2]) {
+        let stages = Stages {
+            redactor: Some(redactor.clone()),
+            scanner: Some(scanner.clone()),
+            ..Stages::default()
+        };
         let mut envelope = fresh::envelope(Origin::Spool, &stages);
         let command = Clean::new(Options::new(View::Line))
             .redact(redactor.clone())

@@ -1,0 +1,99 @@
+//! Finding the files to scan.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ttyward::Scan;
+use walkdir::WalkDir;
+
+use crate::scan_reader;
+
+/// Scans a file, or every regular file under a folder but for those in `.git`. Whatever cannot be
+/// read gets a note, and the result says whether all could. `progress` is called for each file.
+pub fn scan_path(scan: &mut Scan, path: &Path, progress: &mut impl FnMut()) -> bool {
+    let mut complete = true;
+    for entry in WalkDir::new(path)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git")
+    {
+        let (path, read) = match entry {
+            Ok(entry)
+                if entry.path().is_dir() && (entry.depth() == 0 || !entry.path_is_symlink()) =>
+            {
+                continue;
+            }
+            // What the user names may be a pipe. What we come across must not hang us or lead us away.
+            Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => {
+                scan.note(
+                    entry.path().as_os_str().as_encoded_bytes(),
+                    "it is not a regular file, and was skipped",
+                );
+                continue;
+            }
+            Ok(entry) => (entry.path().to_owned(), scan_file(scan, entry.path())),
+            Err(error) => (
+                error.path().unwrap_or(path).to_owned(),
+                Err(error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into())),
+            ),
+        };
+        if let Err(error) = read {
+            scan.note(
+                path.as_os_str().as_encoded_bytes(),
+                &format!("it could not be read: {error}"),
+            );
+            complete = false;
+        }
+        progress();
+    }
+    complete
+}
+
+fn scan_file(scan: &mut Scan, path: &Path) -> io::Result<()> {
+    let (name, file) = (path.as_os_str().as_encoded_bytes(), File::open(path)?);
+    if name.ends_with(b".jsonl.zst") {
+        scan_reader(scan, name, zstd::Decoder::new(file)?)
+    } else {
+        scan_reader(scan, name, file)
+    }
+}
+
+/// The transcripts of Claude Code, Codex and Gemini CLI in their usual folders, that changed at or
+/// after `since`.
+pub fn transcript_files(since: SystemTime) -> Vec<PathBuf> {
+    let variable =
+        |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let home = |name, usual: &str| variable(name).or_else(|| Some(variable("HOME")?.join(usual)));
+    let folders = [
+        home("CLAUDE_CONFIG_DIR", ".claude").map(|home| (home.join("projects"), "projects")),
+        home("CODEX_HOME", ".codex").map(|home| (home.join("sessions"), "sessions")),
+        home("CODEX_HOME", ".codex")
+            .map(|home| (home.join("archived_sessions"), "archived_sessions")),
+        variable("HOME").map(|home| (home.join(".gemini/tmp"), "chats")),
+    ];
+    let mut files = Vec::new();
+    for (folder, within) in folders.into_iter().flatten() {
+        for entry in WalkDir::new(folder)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+        {
+            let name = entry.file_name().to_string_lossy();
+            let is_transcript = name.ends_with(".jsonl")
+                || name.ends_with(".jsonl.zst")
+                || (within == "chats" && name.ends_with(".json"));
+            let is_recent = entry
+                .metadata()
+                .ok()
+                .and_then(|found| found.modified().ok())
+                .is_none_or(|changed| changed >= since);
+            if is_transcript && is_recent && entry.path().iter().any(|part| part == within) {
+                files.push(entry.into_path());
+            }
+        }
+    }
+    files
+}

@@ -1,0 +1,147 @@
+//! Tells what kind of source some bytes are, and feeds them to a scan.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde_json::Value;
+use ttyward::envelope::{Author, EntryKind, RawEntry};
+use ttyward::{Position, Scan, Source};
+
+use crate::transcript::{self, Reader, timed};
+
+/// How much of a source is scanned.
+const MAX_SOURCE: u64 = 256 << 20;
+/// The longest line or document that is parsed. A longer one is scanned in pieces, as text.
+pub(crate) const MAX_RECORD: u64 = 16 << 20;
+/// How much of its start decides what a source is.
+const HEAD: u64 = 1 << 20;
+const HEAD_LINES: usize = 20;
+
+enum Format {
+    Text,
+    Timed,
+    JsonLines,
+    /// An older Gemini CLI session.
+    Document,
+}
+
+/// Scans plain text, a `[HH:MM:SS] KIND: text` trace, or a transcript of Claude Code, Codex or
+/// Gemini CLI, by detection. After an error, what was read before it has been scanned.
+pub fn scan_reader(scan: &mut Scan, name: &[u8], input: impl Read) -> io::Result<()> {
+    let mut source = scan.source(name);
+    let mut input = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(input)
+        .take(MAX_SOURCE + 1);
+    let mut head = Vec::new();
+    let began = input.by_ref().take(HEAD).read_to_end(&mut head);
+    let all = BufReader::with_capacity(1 << 16, head.as_slice().chain(&mut input));
+    let read = match detect(&head) {
+        Format::Text => text(all, &mut source),
+        Format::Timed => timed::scan(all, &mut source),
+        Format::JsonLines => json_lines(all, &mut source),
+        Format::Document => document(all, &mut source),
+    };
+    if input.limit() == 0 {
+        source.note("it is larger than 256 MiB; the rest was not scanned");
+    }
+    source.finish();
+    began.and(read)
+}
+
+fn detect(head: &[u8]) -> Format {
+    let lines = || {
+        head.split(|&byte| byte == b'\n')
+            .map(<[u8]>::trim_ascii)
+            .filter(|line| !line.is_empty())
+            .take(HEAD_LINES)
+    };
+    let holds = |key: &str| String::from_utf8_lossy(&head[..head.len().min(4096)]).contains(key);
+    let is_record = |line: &[u8]| {
+        line.starts_with(b"{")
+            && serde_json::from_slice(line)
+                .is_ok_and(|record| Reader::default().entries(&record).is_some())
+    };
+    if lines().any(is_record) {
+        Format::JsonLines
+    } else if head.trim_ascii_start().starts_with(b"{")
+        && holds("\"sessionId\"")
+        && holds("\"messages\"")
+    {
+        Format::Document
+    } else if lines().any(|line| timed::parse(line).is_some()) {
+        Format::Timed
+    } else {
+        Format::Text
+    }
+}
+
+fn text(mut input: impl BufRead, source: &mut Source<'_>) -> io::Result<()> {
+    loop {
+        let len = input.fill_buf().inspect(|bytes| source.text(bytes))?.len();
+        if len == 0 {
+            return Ok(());
+        }
+        input.consume(len);
+    }
+}
+
+/// Calls `each` with every line and its number. An overlong line comes in pieces.
+pub(crate) fn lines(mut input: impl BufRead, mut each: impl FnMut(u64, &[u8])) -> io::Result<()> {
+    let (mut line, mut line_no) = (Vec::new(), 1);
+    loop {
+        line.clear();
+        let read = input.by_ref().take(MAX_RECORD).read_until(b'\n', &mut line);
+        if !line.is_empty() {
+            each(line_no, &line);
+        }
+        if read? == 0 {
+            return Ok(());
+        }
+        line_no += u64::from(line.ends_with(b"\n"));
+    }
+}
+
+fn json_lines(input: impl BufRead, source: &mut Source<'_>) -> io::Result<()> {
+    let mut reader = Reader::default();
+    let (mut unknown, mut torn) = (0, false);
+    let read = lines(input, |line_no, line| {
+        if line.trim_ascii().is_empty() {
+            return;
+        }
+        let record = serde_json::from_slice::<Value>(line).ok();
+        torn = record.is_none() && !line.ends_with(b"\n");
+        let entries =
+            record.as_ref().and_then(|record| reader.entries(record)).unwrap_or_else(|| {
+                unknown += 1;
+                let text = record
+                    .as_ref()
+                    .map_or_else(|| line.to_vec(), |record| transcript::strings(record).into());
+                vec![RawEntry::new(EntryKind::Observe, Author::Tool, text)]
+            });
+        entries.iter().for_each(|entry| source.entry(Position::On(line_no), entry));
+    });
+    source.not_understood(unknown);
+    if unknown > 0 {
+        let torn = if torn { ", the last of them torn," } else { "" };
+        source.note(&format!(
+            "{unknown} of its lines{torn} were not understood, and were scanned as text"
+        ));
+    }
+    read
+}
+
+fn document(mut input: impl BufRead, source: &mut Source<'_>) -> io::Result<()> {
+    let mut bytes = Vec::new();
+    input.by_ref().take(MAX_RECORD).read_to_end(&mut bytes)?;
+    let Some(entries) =
+        serde_json::from_slice(&bytes).ok().and_then(|session| Reader::default().entries(&session))
+    else {
+        source.note("it looks like a session, and is torn or over 16 MiB; it was scanned as text");
+        return text(bytes.as_slice().chain(input), source);
+    };
+    source.note("it is one JSON document, so its line numbers count entries");
+    entries.iter().zip(1..).for_each(|(entry, number)| source.entry(Position::On(number), entry));
+    Ok(())
+}

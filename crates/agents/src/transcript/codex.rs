@@ -1,0 +1,46 @@
+//! Codex's rollouts.
+
+use serde_json::Value;
+use ttyward::envelope::{Author, EntryKind, RawEntry};
+
+use super::{act, entry, note};
+
+pub(super) fn entries(record: &Value) -> Option<Vec<RawEntry>> {
+    let payload = record.get("payload")?;
+    match record["type"].as_str()? {
+        "response_item" => {}
+        "compacted" => return Some(vec![note(Author::Tool, &payload["message"])]),
+        // Events repeat the response items.
+        "session_meta" | "turn_context" | "event_msg" => return Some(Vec::new()),
+        _ => return None,
+    }
+    Some(match payload["type"].as_str()? {
+        "function_call" => vec![act(&payload["name"], &unwrapped(&payload["arguments"]))],
+        "custom_tool_call" => vec![act(&payload["name"], &payload["input"])],
+        "local_shell_call" | "web_search_call" => vec![act(&payload["type"], &payload["action"])],
+        "function_call_output" | "custom_tool_call_output" => {
+            vec![entry(EntryKind::Observe, &unwrapped(&payload["output"]))]
+        }
+        "reasoning" => {
+            ["summary", "content"].map(|key| entry(EntryKind::Think, &payload[key])).into()
+        }
+        // Developer and system messages are the operator's configuration.
+        "message" => vec![note(
+            if payload["role"] == "assistant" { Author::Agent } else { Author::User },
+            &payload["content"],
+        )],
+        _ => return None,
+    })
+}
+
+/// The JSON object in a string, or else the value itself.
+fn unwrapped(value: &Value) -> Value {
+    let inner = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    inner
+        .filter(|inner| {
+            inner.get("output").is_some()
+                || inner.get("command").is_some()
+                || inner.get("cmd").is_some()
+        })
+        .unwrap_or_else(|| value.clone())
+}

@@ -1,0 +1,87 @@
+//! Turns the records of each client's transcript into entries.
+
+mod claude;
+mod codex;
+mod gemini;
+pub(crate) mod timed;
+
+use serde_json::Value;
+use ttyward::envelope::{Author, EntryKind, RawEntry};
+
+/// Reads the records of one transcript, of any client.
+#[derive(Default)]
+pub(crate) struct Reader {
+    gemini: gemini::Replay,
+}
+
+impl Reader {
+    /// The entries in a record, or `None` if it is not understood.
+    pub(crate) fn entries(&mut self, record: &Value) -> Option<Vec<RawEntry>> {
+        let mut entries = codex::entries(record)
+            .or_else(|| claude::entries(record))
+            .or_else(|| self.gemini.entries(record))?;
+        entries.retain(|entry| !entry.text.expose_untrusted().is_empty());
+        let at = record["timestamp"].as_str().and_then(|time| time.parse().ok());
+        entries.iter_mut().for_each(|entry| entry.at = entry.at.or(at));
+        Some(entries)
+    }
+}
+
+/// Every string in `value`, a line each, but for those that only say what a part is.
+pub(crate) fn strings(value: &Value) -> String {
+    fn collect<'a>(value: &'a Value, into: &mut Vec<&'a str>) {
+        match value {
+            Value::String(text) => into.push(text),
+            Value::Array(items) => items.iter().for_each(|item| collect(item, into)),
+            Value::Object(fields) => {
+                let is_media =
+                    ["media_type", "mimeType"].iter().any(|key| fields.contains_key(*key));
+                let is_label = |key: &str, value: &Value| {
+                    key == "type"
+                        && value.as_str().is_some_and(|name| name.len() < 24 && !name.contains(' '))
+                };
+                let wanted = fields
+                    .iter()
+                    .filter(|(key, value)| !(is_label(key, value) || (is_media && *key == "data")));
+                wanted.for_each(|(_, value)| collect(value, into));
+            }
+            _ => {}
+        }
+    }
+    let mut all = Vec::new();
+    collect(value, &mut all);
+    all.join("\n")
+}
+
+pub(crate) fn entry(kind: EntryKind, value: &Value) -> RawEntry {
+    RawEntry::new(kind, kind.usual_author(), strings(value))
+}
+
+pub(crate) fn note(author: Author, value: &Value) -> RawEntry {
+    RawEntry::new(EntryKind::Note, author, strings(value))
+}
+
+/// A tool call. The words of a command that is given as a list stay on one line.
+pub(crate) fn act(name: &Value, arguments: &Value) -> RawEntry {
+    let field = |value: &Value| {
+        if value.is_array() { strings(value).replace('\n', " ") } else { strings(value) }
+    };
+    let fields = arguments.as_object().map_or_else(
+        || vec![field(arguments)],
+        |fields| fields.values().map(field).filter(|text| !text.is_empty()).collect(),
+    );
+    RawEntry::new(
+        EntryKind::Act,
+        Author::Agent,
+        format!("{}: {}", name.as_str().unwrap_or("tool"), fields.join("\n")),
+    )
+}
+
+/// The items of an array, or a lone value as one item.
+fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        lone => std::slice::from_ref(lone),
+    }
+}
