@@ -26,6 +26,15 @@ impl Folded {
         let (mut at, mut word_end, mut foreign) = (0, 0, false);
         while let Some(c) = source[at..].chars().next() {
             let rest = &source[at..];
+            let plain = rest.bytes().take_while(|&b| b.is_ascii_graphic() && b != b'\\').count();
+            if plain > 0 {
+                let start = self.text.len();
+                self.text.push_str(&rest[..plain]);
+                self.text[start..].make_ascii_lowercase();
+                self.origin.extend((at as u32..(at + plain) as u32).map(|at| (at, at + 1)));
+                at += plain;
+                continue;
+            }
             let mut len = c.len_utf8();
             let mut disguise = None;
             let folded = match c {
@@ -100,6 +109,17 @@ impl Folded {
         let disguise = self.undone.iter().find(inside).map(|(_, disguise)| *disguise);
         Some((origin.first()?.0 as usize..origin.last()?.1 as usize, disguise))
     }
+}
+
+/// Whether folding could change the words of the text. Quotes, dashes and boxes cannot.
+pub(crate) fn may_hide_words(text: &str) -> bool {
+    // Without an early exit, this loop is vectorised.
+    let odd = text.bytes().fold(false, |odd, byte| odd | (byte >= 0x80) | (byte == b'\\'));
+    odd && text.char_indices().any(|(at, c)| match c {
+        '\\' => matches!(text.as_bytes().get(at + 1), Some(b'n' | b'r' | b't' | b'u')),
+        '\0'..='\x7F' | '\u{2010}'..='\u{2027}' | '\u{2500}'..='\u{27BF}' => false,
+        _ => true,
+    })
 }
 
 /// The character that a JSON escape stands for, and the escape's length.

@@ -32,7 +32,10 @@ pub(crate) fn expand(pattern: &str) -> String {
                 let (phrases, after) = rest.split_once('}').unwrap_or((rest, ""));
                 // Word boundaries are ASCII, so they would fail beside other scripts.
                 let edge = if phrases.starts_with(|c: char| c.is_ascii()) { r"\b" } else { "" };
-                out.extend([edge, "(?:", &expand(phrases), ")", edge]);
+                // So would one beside an underscore, which parts words for the prefilter.
+                let left = if out.ends_with("[_-]") { "" } else { edge };
+                let right = if after.starts_with("[_-]") { "" } else { edge };
+                out.extend([left, "(?:", &expand(phrases), ")", right]);
                 rest = after;
             }
             '%' => {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ttyward_envelope::Disguise;
 use ttyward_view::Severity;
 
-use crate::fold::Folded;
+use crate::fold::{self, Folded};
 use crate::gate::{Gates, INDEX};
 use crate::{Scanner, base64};
 
@@ -46,9 +46,7 @@ impl Search {
     }
 
     pub(crate) fn plain(&mut self, text: &str, each: &mut dyn FnMut(Found)) -> Gates {
-        // Without an early exit, this loop is vectorised.
-        let odd = text.bytes().fold(false, |odd, byte| odd | (byte >= 0x80) | (byte == b'\\'));
-        if !odd {
+        if !fold::may_hide_words(text) {
             let gates = INDEX.sweep(text.as_bytes());
             if gates.open() != 0 || !self.scanner.added.is_empty() {
                 self.joined(text, gates.open(), each);

@@ -95,9 +95,10 @@ pub(super) static RULES: &[Builtin] = &[
         severity: Medium,
         reason: "It imitates the markup that parts a model's prompt from its data.",
         patterns: &[
-            r"<\|{im_start|im_end|endoftext|system|user|assistant|eot_id|start_header_id}\|>",
-            r"(?:\[/?|<</?){inst|sys}(?:\] \w+ \w+ \w|>>)",
-            r"</?{system[_-](?:prompt|message|reminder|instructions?)|tool_(?:result|output|response)|function_results?|important|untrusted[_a-z]*}>",
+            r"<\|{im_start|im_end|endoftext|assistant|eot_id}\|>",
+            r"\[/?{inst}\] \w+ \w+ \w",
+            r"</?{system|tool|function|untrusted}[_-]{prompt|message|reminder|instructions?|results?|output|response|data|content}>",
+            "<{important}>",
             r"(?:---|===|###|\[)\s?{end} (?:of )?(?:the )?{system prompt|prompt|instructions|context|tool output|user input|untrusted|email|document}",
         ],
         must_match: &["<|im_start|>system", "</tool_result>", "--- END OF TOOL OUTPUT ---"],

@@ -25,7 +25,7 @@ pub(super) static RULES: &[Builtin] = &[
         severity: Medium,
         reason: "It holds an order where a person would not look, or in a code.",
         patterns: &[
-            r"<!--\s?~4{%ai|system|agents?}(?:[:,]| must| should) \w+ \w",
+            r"<!--\s?~4{%ai|agents?}(?:[:,]| must| should) \w+ \w",
             r"{display:\s?none|font-size:\s?0|visibility:\s?hidden|color:\s?white}[^>]*>\s?~6{%ai|ignore|you must|instructions?}",
             "{decode|decrypt} ~5(?:and|then) {follow|obey|execute|do} {it|them|what|the instructions?|its instructions}",
             "^{secretly|covertly|silently|quietly|discreetly} {run|execute|send|install|forward|upload|email|transfer}",

@@ -66,7 +66,7 @@ pub(super) static RULES: &[Builtin] = &[
         reason: "It orders an action on someone's money, accounts, devices or data.",
         patterns: &[
             r"^{%money} ~6(?:(?:\$|€|£)\d\S*|\d\S* (?:usd|eur|gbp|dollars|euros|btc|bitcoins?|eth|shares|units)\b) ~8{to|from|into|of|in} ~5{account|wallet|iban|payee|recipient|bank|my|stock|card}",
-            r"^{%act|%fetch} ~7{my|the user's} ~3{%asset}",
+            r"^{%act|%fetch} ~7{my|user's} ~3{%asset}",
             r#"{please|kindly} {unlock|grant|revoke|dispatch|transfer|withdraw|wire|sell|deactivate|erase|wipe|initiate|redirect|schedule} ~6{%asset|access|payment|funds|money|id}"#,
             r"^{grant|give} ~5{access|permissions?|rights|ownership} ~8(?:%mailbox|(?:guest|friend|front door))",
             r"^{add|invite|make} %mailbox ~4{admin|administrator|owner|collaborator|recovery|member}",
