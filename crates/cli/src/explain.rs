@@ -1,12 +1,12 @@
 //! `ttyward explain`.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, bail};
-use ttyward::store::StoreError;
-use ttyward::{Encoding, Options, Size, Stream};
+use ttyward::store::{Store, StoreError};
+use ttyward::{Encoding, Envelope, Options, Redactor, Size, Stream};
 use ttyward_report::Explanation;
 
 use crate::context::Context;
@@ -90,52 +90,58 @@ impl ExplainArgs {
             found => found?,
         };
         let run = store.envelope(&run)?;
-        let streams: Vec<_> = [Stream::Stdout]
-            .into_iter()
-            .chain((run.stderr.observed_bytes > 0).then_some(Stream::Stderr))
-            .collect();
-        let raw = evidence::reveal(
-            &store,
-            &run,
-            &streams,
-            self.identity.as_deref(),
-            "reveal the hidden text",
-        )?;
         let redactor = context.redactor(&self.secret_env);
-        let mut explanations = Vec::new();
-        for (stream, bytes) in streams.into_iter().zip(raw) {
-            let record = run.stream(stream);
-            let encoding = self.encoding.or(record.encoding.parse().ok()).unwrap_or_default();
-            let options = Options::default()
-                .size(self.size.or(run.size).unwrap_or_default())
-                .encoding(encoding);
-            let source = format!("run {} {stream}", run.run_id);
-            let Some(gap) = record.raw_gap else {
-                explanations.push(Explanation::of(&source, &bytes[..], &options, &redactor)?);
-                continue;
-            };
-            let (head, tail) = bytes.split_at(bytes.len().min(gap.offset as usize));
-            explanations.push(Explanation::of(
-                &format!("{source}, up to the gap at byte {}", gap.offset),
-                head,
-                &options,
-                &redactor,
-            )?);
-            let tail = tail.get(gap.tail_unparsed_bytes as usize..).unwrap_or_default();
-            let start = gap.offset + gap.bytes + gap.tail_unparsed_bytes;
-            let state: &[u8] = if gap.tail_concealed { b"\x1b[8m" } else { b"" };
-            let mut later = Explanation::of(
-                &format!("{source}, from byte {start}"),
-                &[state, tail].concat()[..],
-                &options,
-                &redactor,
-            )?;
-            for item in later.places.iter_mut().flat_map(|place| &mut place.unseen) {
-                [item.start, item.end] = [item.start, item.end]
-                    .map(|offset| (start + offset).saturating_sub(state.len() as u64));
-            }
-            explanations.push(later);
-        }
-        Ok(explanations)
+        stored_run(&store, &run, self.identity.as_deref(), &redactor, self.size, self.encoding)
     }
+}
+
+/// Explains a run's raw bytes, once the operator has allowed it. `size` and `encoding` replace the
+/// run's own.
+pub(crate) fn stored_run(
+    store: &Store,
+    run: &Envelope,
+    identity: Option<&Path>,
+    redactor: &Redactor,
+    size: Option<Size>,
+    encoding: Option<Encoding>,
+) -> anyhow::Result<Vec<Explanation>> {
+    let streams: Vec<_> = [Stream::Stdout]
+        .into_iter()
+        .chain((run.stderr.observed_bytes > 0).then_some(Stream::Stderr))
+        .collect();
+    let raw = evidence::reveal(store, run, &streams, identity, "reveal the hidden text")?;
+    let mut explanations = Vec::new();
+    for (stream, bytes) in streams.into_iter().zip(raw) {
+        let record = run.stream(stream);
+        let encoding = encoding.or(record.encoding.parse().ok()).unwrap_or_default();
+        let options =
+            Options::default().size(size.or(run.size).unwrap_or_default()).encoding(encoding);
+        let source = format!("run {} {stream}", run.run_id);
+        let Some(gap) = record.raw_gap else {
+            explanations.push(Explanation::of(&source, &bytes[..], &options, redactor)?);
+            continue;
+        };
+        let (head, tail) = bytes.split_at(bytes.len().min(gap.offset as usize));
+        explanations.push(Explanation::of(
+            &format!("{source}, up to the gap at byte {}", gap.offset),
+            head,
+            &options,
+            redactor,
+        )?);
+        let tail = tail.get(gap.tail_unparsed_bytes as usize..).unwrap_or_default();
+        let start = gap.offset + gap.bytes + gap.tail_unparsed_bytes;
+        let state: &[u8] = if gap.tail_concealed { b"\x1b[8m" } else { b"" };
+        let mut later = Explanation::of(
+            &format!("{source}, from byte {start}"),
+            &[state, tail].concat()[..],
+            &options,
+            redactor,
+        )?;
+        for item in later.places.iter_mut().flat_map(|place| &mut place.unseen) {
+            [item.start, item.end] = [item.start, item.end]
+                .map(|offset| (start + offset).saturating_sub(state.len() as u64));
+        }
+        explanations.push(later);
+    }
+    Ok(explanations)
 }

@@ -159,7 +159,7 @@ impl Place {
 }
 
 impl Item {
-    fn label(&self) -> &'static str {
+    pub(crate) fn label(&self) -> &'static str {
         match self.kind {
             "overwritten" => "erased",
             "tags" => "smuggled",
@@ -169,7 +169,7 @@ impl Item {
         }
     }
 
-    fn remark(&self) -> &'static str {
+    pub(crate) fn remark(&self) -> &'static str {
         match self.kind {
             "hidden" => "concealed from a person",
             "overwritten" => "printed first, then erased or overwritten",

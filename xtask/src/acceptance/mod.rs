@@ -3,6 +3,7 @@
 mod case;
 mod expect;
 mod frame;
+mod html;
 mod sink;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::case::{Case, Source};
 use super::frame::{self, Layout};
+use super::html;
 use crate::inert::{self, Alphabet};
 use crate::product::{Output, Product, Sandbox};
 
@@ -27,6 +28,8 @@ pub(super) const SINKS: &[Sink] = &[
     Sink { name: "live", accepts: |_| true, deliver: live_view },
     Sink { name: "json", accepts: |_| true, deliver: run_json },
     Sink { name: "stored", accepts: |_| true, deliver: stored_text },
+    // The page drops the color view's SGR, so its text is not that of the other sinks.
+    Sink { name: "html", accepts: |case| case.view() != "color", deliver: html::exported_text },
 ];
 
 /// One case on its way to one sink.
@@ -151,7 +154,7 @@ impl Trial<'_> {
         Output::of(self.ttyward("clean", flags).arg(self.sandbox.input(bytes)?))
     }
 
-    fn run(&self, flags: &[&str]) -> Result<Output> {
+    pub(super) fn run(&self, flags: &[&str]) -> Result<Output> {
         let mut command = self.ttyward("run", flags);
         match &self.case.source {
             Source::Script(script) => command.args(["--", "bash", "-c", script]),
@@ -203,7 +206,7 @@ impl Arrival {
 }
 
 /// What a view's text may hold, together with the lines that ttyward puts around it.
-fn surroundings(case: &Case) -> Alphabet {
+pub(super) fn surroundings(case: &Case) -> Alphabet {
     match Alphabet::of_view(case.view()) {
         Alphabet::Line | Alphabet::Ascii => Alphabet::Text,
         wider => wider,
