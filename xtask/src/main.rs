@@ -4,9 +4,11 @@
 //! mistake in the product cannot also be the check's idea of what is right.
 
 mod acceptance;
+mod browser;
 mod ci;
 mod conformance;
 mod inert;
+mod injection;
 mod memory;
 mod product;
 mod report;
@@ -38,6 +40,12 @@ enum Task {
         /// Only fixtures whose name contains this
         filter: Option<String>,
     },
+    /// Check the HTML reports in Chromium
+    Browser {
+        /// Save pictures of each page here: light, dark and narrow
+        #[arg(long, value_name = "DIR")]
+        screenshots: Option<PathBuf>,
+    },
     /// Check the readable and screen views against outside data sets
     Conformance {
         /// The folder that holds screens/, udhr/, udhr-legacy/ and unicode/
@@ -57,6 +65,12 @@ enum Task {
         /// Run this Kingfisher binary on the same inputs
         #[arg(long, value_name = "PATH")]
         kingfisher: Option<PathBuf>,
+    },
+    /// Measure the attacks that the scan catches, and its false alarms
+    Injection {
+        /// A folder of source code or changelogs; may be repeated
+        #[arg(long, value_name = "DIR")]
+        source: Vec<PathBuf>,
     },
     /// Run every check that CI runs after the tests
     Ci,
@@ -87,11 +101,15 @@ fn run(cli: Cli) -> Result<bool> {
     };
     match cli.task {
         Task::Acceptance { filter } => acceptance::run(&product(Profile::Dev)?, filter.as_deref()),
+        Task::Browser { screenshots } => {
+            browser::run(&product(Profile::Dev)?, screenshots.as_deref())
+        }
         Task::Conformance { data } => conformance::run(&product(Profile::Dev)?, &data),
         Task::Memory { filter } => memory::run(&product(Profile::Release)?, filter.as_deref()),
         Task::Secrets { source, kingfisher } => {
             secrets::run(&product(Profile::Dev)?, &source, kingfisher.as_deref())
         }
+        Task::Injection { source } => injection::run(&product(Profile::Dev)?, &source),
         Task::Ci => ci::run(&product(Profile::Dev)?),
         Task::Measure { command } => memory::measure::serve(&command),
     }

@@ -8,6 +8,7 @@ use clap::{Parser, Subcommand};
 
 use crate::clean::CleanArgs;
 use crate::explain::ExplainArgs;
+use crate::report::ReportArgs;
 use crate::run::RunArgs;
 use crate::show::ShowArgs;
 use crate::store::StoreCommand;
@@ -48,6 +49,13 @@ pub(crate) enum Command {
     Show(ShowArgs),
     /// Show what a terminal would have hidden or done, for a file or (operator only) a stored run
     Explain(ExplainArgs),
+    /// Scan files, traces and agents' transcripts for prompt injection
+    Scan(crate::scan::ScanArgs),
+    /// Record and read what an agent observed, thought and did on this branch
+    #[command(subcommand)]
+    Trace(crate::trace::TraceCommand),
+    /// Write an HTML or JSON review of a stored run, or of a range of dates
+    Report(ReportArgs),
     /// List, check and trim the stored runs, and reach their raw evidence
     #[command(subcommand)]
     Store(StoreCommand),
@@ -110,7 +118,7 @@ pub(crate) fn choice<T: Clone + Send + Sync + 'static>(
     names.try_map(|given| {
         table
             .iter()
-            .find(|(name, ..)| *name == given)
+            .find(|(name, ..)| name.eq_ignore_ascii_case(&given))
             .map(|(_, value, _)| value.clone())
             .ok_or("not a listed value")
     })

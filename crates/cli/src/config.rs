@@ -16,7 +16,7 @@ const MAX_SIZE: u64 = 1 << 20;
 /// The commands whose flags can have defaults.
 const COMMANDS: [&str; 3] = ["run", "clean", "show"];
 /// The tables that hold settings of their own.
-const SETTINGS: [&str; 2] = ["redact", "store"];
+const SETTINGS: [&str; 3] = ["redact", "scan", "store"];
 
 /// Flags that exclude each other, so that typing one drops the others' defaults.
 const FORMS: [&str; 3] = ["--json", "--plain", "--live"];

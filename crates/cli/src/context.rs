@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, anyhow};
 use serde::Deserialize;
-use ttyward::Redactor;
 use ttyward::envelope::RunId;
 use ttyward::store::{Project, Retention, Settings, Store};
+use ttyward::{Redactor, Rule, Scanner};
 
 use crate::config::Config;
 use crate::{print, units};
@@ -17,6 +17,14 @@ const SHORTEST_SECRET: usize = 4;
 pub(crate) struct Context {
     pub(crate) store: Settings,
     redactor: Redactor,
+    pub(crate) scanner: Scanner,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ScanTable {
+    rules: Vec<Rule>,
+    silence: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,7 +59,11 @@ impl Context {
             .map(Settings::at)
             .unwrap_or_default()
             .retention(config.table("store", StoreTable::retention)?);
-        Ok(Self { store, redactor: config.table("redact", RedactTable::redactor)? })
+        Ok(Self {
+            store,
+            redactor: config.table("redact", RedactTable::redactor)?,
+            scanner: config.table("scan", ScanTable::scanner)?,
+        })
     }
 
     /// The configured rules, and the values of the variables that `names` lists.
@@ -118,6 +130,18 @@ impl RedactTable {
             .context("`allow`")?;
         self.disable.iter().try_fold(redactor, |redactor, kind| {
             redactor.disable(kind).with_context(|| format!("`disable`, kind `{kind}`"))
+        })
+    }
+}
+
+impl ScanTable {
+    fn scanner(self) -> anyhow::Result<Scanner> {
+        let add = |scanner: Scanner, rule: &Rule| {
+            scanner.rule(rule.clone()).with_context(|| format!("rule `{}`", rule.name))
+        };
+        let scanner = self.rules.iter().try_fold(Scanner::default(), add)?;
+        self.silence.iter().try_fold(scanner, |scanner, name| {
+            scanner.silence(name).with_context(|| format!("`silence`, rule `{name}`"))
         })
     }
 }

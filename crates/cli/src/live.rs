@@ -9,6 +9,8 @@ use ttyward::{Budget, Envelope, Stream};
 pub(crate) struct Live {
     out: File,
     framed: bool,
+    /// Both streams go to stdout, where a fence stands.
+    fenced: bool,
     /// The stream that the frame is showing.
     current: Stream,
     at_line_start: bool,
@@ -18,12 +20,13 @@ pub(crate) struct Live {
 }
 
 impl Live {
-    pub(crate) fn new(out: File, framed: bool, budget: Budget, retain: u64) -> Self {
+    pub(crate) fn new(out: File, framed: bool, fenced: bool, budget: Budget, retain: u64) -> Self {
         let assured = budget.assured_head().min(usize::try_from(retain / 4).unwrap_or(usize::MAX));
         let allowance = budget.bytes().map(|_| [assured; 2]);
         Self {
             out,
             framed,
+            fenced,
             current: Stream::Stdout,
             at_line_start: true,
             allowance,
@@ -58,18 +61,24 @@ impl Live {
                 None => record.set_excerpt(Default::default(), false),
             }
         }
-        if self.framed { self.own_line(&run.frame().closing()) } else { Ok(()) }
+        if self.framed {
+            self.own_line(&run.frame().closing())
+        } else if self.fenced {
+            self.own_line("")
+        } else {
+            Ok(())
+        }
     }
 
     fn write(&mut self, stream: Stream, text: &str) -> io::Result<()> {
         if text.is_empty() {
             return Ok(());
         }
-        if !self.framed && stream == Stream::Stderr {
+        if !self.framed && !self.fenced && stream == Stream::Stderr {
             return io::stderr().write_all(text.as_bytes());
         }
         if std::mem::replace(&mut self.current, stream) != stream {
-            self.own_line(&Frame::switch_to(stream))?;
+            self.own_line(&if self.framed { Frame::switch_to(stream) } else { String::new() })?;
         }
         self.at_line_start = text.ends_with('\n');
         self.out.write_all(text.as_bytes())

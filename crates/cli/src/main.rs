@@ -12,9 +12,13 @@ mod live;
 mod manual;
 mod operator;
 mod print;
+mod report;
 mod run;
+mod scan;
 mod show;
+mod sink;
 mod store;
+mod trace;
 mod units;
 mod view_args;
 
@@ -63,7 +67,10 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
         Command::Run(args) => run::run(*args, &context),
         Command::Clean(args) => clean::clean(&args, &context),
         Command::Explain(args) => explain::explain(&args, &context),
+        Command::Scan(args) => scan::scan(&args, &context),
+        Command::Trace(command) => trace::trace(command, &context),
         Command::Show(args) => show::show(&args, &context),
+        Command::Report(args) => report::report(&args, &context),
         Command::Store(command) => store::store(command, &context),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { command } => manual::man(&command),

@@ -34,9 +34,26 @@ pub(crate) fn text(text: impl std::fmt::Display) -> io::Result<()> {
 
 pub(crate) fn json(value: &impl serde::Serialize) -> io::Result<()> {
     let mut out = io::BufWriter::with_capacity(64 * 1024, stdout()?);
-    serde_json::to_writer(&mut out, value)?;
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Disarmed))?;
     writeln!(out)?;
     out.flush()
+}
+
+/// JSON in which no string spells `##[`, which CI runners read as a command anywhere in a line.
+struct Disarmed;
+
+impl serde_json::ser::Formatter for Disarmed {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        if fragment.contains("##[") {
+            out.write_all(fragment.replace("##[", r"##\u005b").as_bytes())
+        } else {
+            out.write_all(fragment.as_bytes())
+        }
+    }
 }
 
 /// A counter on stderr, for a task that turns out to be long, if a person is watching.

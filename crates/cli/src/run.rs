@@ -9,12 +9,15 @@ use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use ttyward::envelope::Mode;
-use ttyward::{Budget, Envelope, Limits, OnLimit, Query, RecordCommand, Run, Session, Stdin, View};
+use ttyward::{
+    Budget, Envelope, Limits, OnLimit, Query, RecordCommand, Run, Session, Severity, Stdin, View,
+};
 
 use crate::args::choice;
 use crate::context::Context;
 use crate::live::Live;
 use crate::print;
+use crate::sink::{SINKS, Sink};
 use crate::units::{self, Limit};
 use crate::view_args::ViewArgs;
 
@@ -65,6 +68,15 @@ pub(crate) struct RunArgs {
     /// The most text of both streams together [default: 24KiB, or none with --plain or --live]
     #[arg(long, value_name = "SIZE", value_parser = units::budget)]
     budget: Option<Budget>,
+    /// Who reads the output [default: github when GITHUB_ACTIONS is set]
+    #[arg(long, value_parser = choice(SINKS))]
+    sink: Option<Sink>,
+    /// Do not scan for prompt injection
+    #[arg(long)]
+    no_scan: bool,
+    /// Exit 1 in place of 0 if there is a finding of this severity
+    #[arg(long, value_name = "LEVEL", value_parser = choice(crate::scan::LEVELS))]
+    fail_on: Option<Severity>,
 
     #[command(flatten)]
     view: ViewArgs,
@@ -242,9 +254,12 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
     // Text that is printed as it comes need not be copied into the envelope too.
     let run =
         run.budget(if live && budget == Budget::Unlimited { Budget::Bytes(0) } else { budget });
-    let session = run.own_process().start();
+    // JSON needs no fence, as no line of it can be read as a command.
+    let sink = if args.json { Sink::None } else { args.sink.unwrap_or_else(Sink::detect) };
+    let fence = sink.fence();
+    let session = run.scan((!args.no_scan).then(|| context.scanner.clone())).own_process().start();
     let (envelope, printed) = if live {
-        print_live(session, Live::new(out, !args.plain, budget, retain))
+        print_live(session, Live::new(out, !args.plain, sink == Sink::Github, budget, retain))
     } else {
         let envelope = session.blocking_finish();
         let printed =
@@ -257,7 +272,7 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
         .iter()
         .chain(envelope.evidence.error.iter().filter(|_| !args.json))
         .for_each(print::inert_notice);
-    match printed {
+    match printed.and(fence).and_then(|fence| fence.close(&envelope.risk)) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
         Err(error) => {
             return Err(error).with_context(|| {
@@ -286,7 +301,10 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
         }
         Ok(()) => {}
     }
-    Ok(envelope.exit_code().into())
+    let flagged = args.fail_on.is_some_and(|level| {
+        envelope.risk.findings.iter().any(|finding| finding.severity >= level)
+    });
+    Ok(envelope.exit_code().max(flagged.into()).into())
 }
 
 fn print_live(mut session: Session, mut live: Live) -> (Envelope, io::Result<()>) {

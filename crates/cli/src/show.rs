@@ -65,6 +65,6 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
         }
         read => (read?, None),
     };
-    if args.json { print::json(&envelope) } else { print::text(envelope.frame()) }?;
+    if args.json { print::json(&envelope) } else { crate::sink::quoting(envelope.frame()) }?;
     failure.map_or(Ok(ExitCode::SUCCESS), |error| Err(error.into()))
 }

@@ -136,6 +136,7 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
                 &context.store.open()?,
                 &Project::current(),
                 &context.redactor(&secret_env),
+                &context.scanner,
             )?;
             let mut text: String =
                 ingested.runs.iter().map(|run| format!("added {run}\n")).collect();

@@ -14,6 +14,10 @@
 #![forbid(unsafe_code)]
 
 mod explain;
+mod html;
+mod scan;
 mod words;
 
 pub use explain::{Explanation, Item, Place};
+pub use html::{Commits, RangeReport, RunReport};
+pub use scan::{github_annotations, github_warning, sarif, scan_text};

@@ -1,0 +1,189 @@
+//! `ttyward scan`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Context as _;
+use ttyward::{Encoding, Scan, Severity};
+
+use crate::args::choice;
+use crate::context::Context;
+use crate::operator::Request;
+use crate::{print, sink, units};
+
+const EXAMPLES: &str = "\
+Examples:
+  ttyward scan logs/ --fail-on high            Gate CI on a folder
+  some-tool | ttyward scan - --json            Scan standard input
+  ttyward scan                                 Scan this branch's trace
+  ttyward scan --agents --since 7d             Scan the agents' own transcripts
+  ttyward scan . --format sarif > scan.sarif
+
+It exits 1 if --fail-on is met, else 2 if something could not be read, else 0.
+A score of zero proves nothing: the rules are a first pass.";
+
+pub(crate) const LEVELS: &[(&str, Severity, &str)] = &[
+    ("high", Severity::High, "High only"),
+    ("medium", Severity::Medium, "Medium or High"),
+    ("low", Severity::Low, "Anything but Info"),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct ScanArgs {
+    /// Files, folders, or `-` for standard input [default: piped input, or else this branch's trace]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Scan this branch's trace
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Scan the transcripts of Claude Code, Codex and Gemini CLI in their usual folders
+    #[arg(long)]
+    agents: bool,
+    /// With --agents, only transcripts that changed within this time
+    #[arg(long, value_name = "TIME", value_parser = units::time, default_value = "7d")]
+    since: Duration,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long)]
+    json: bool,
+    /// Exit 1 if there is a hit of this severity
+    #[arg(long, value_name = "LEVEL", value_parser = choice(LEVELS))]
+    fail_on: Option<Severity>,
+    /// Operator only: quote withheld text in hits
+    #[arg(long)]
+    reveal: bool,
+    /// A WHATWG label for plain text, or `guess` [default: UTF-8, or UTF-16 after its BOM]
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<Encoding>,
+    /// Print the rules, and scan nothing
+    #[arg(long)]
+    list_rules: bool,
+}
+
+pub(crate) fn scan(args: &ScanArgs, context: &Context) -> anyhow::Result<ExitCode> {
+    let format = if args.json { Format::Json } else { args.format };
+    if args.list_rules {
+        return list_rules(context, format).map(|()| ExitCode::SUCCESS);
+    }
+    if args.reveal {
+        Request::new("reveal the hidden text that a scan finds".to_owned(), None)?
+            .confirm(&context.store.open()?)?;
+    }
+    let mut scan = Scan::new(context.scanner.clone(), context.redactor(&[]))
+        .reveal(args.reveal)
+        .encoding(args.encoding.unwrap_or_default());
+    let complete = args.read(&mut scan, context)?;
+    let report = scan.finish();
+    let printed = match format {
+        Format::Text => sink::quoting(ttyward_report::scan_text(&report)),
+        Format::Json => print::json(&report),
+        Format::Sarif => print::json(&ttyward_report::sarif(&report)),
+        Format::Github => print::text(ttyward_report::github_annotations(&report)),
+    };
+    if args.fail_on.is_some_and(|level| report.worst() >= Some(level)) {
+        return Ok(ExitCode::from(1));
+    }
+    printed?;
+    match report.notes.iter().find(|note| !complete && note.message.contains("could not be read")) {
+        Some(note) => anyhow::bail!("{}: {}", note.source, note.message),
+        None => Ok(ExitCode::SUCCESS),
+    }
+}
+
+impl ScanArgs {
+    /// Scans all that was asked for, and says whether all could be read.
+    fn read(&self, scan: &mut Scan, context: &Context) -> anyhow::Result<bool> {
+        let mut paths = self.paths.clone();
+        let unnamed = paths.is_empty() && !self.agents && self.branch.is_none();
+        if unnamed && stdin_is_redirected() {
+            paths.push("-".into());
+        } else if unnamed || self.branch.is_some() {
+            scan_trace(scan, context, self.branch.as_deref())?;
+        }
+        if self.agents {
+            paths.extend(ttyward_agents::transcript_files(
+                SystemTime::now().checked_sub(self.since).unwrap_or(SystemTime::UNIX_EPOCH),
+            ));
+        }
+        let (mut progress, mut files, mut complete) = (print::Progress::new(), 0, true);
+        for path in paths {
+            if path.as_os_str() == "-" {
+                ttyward_agents::scan_reader(scan, b"stdin", std::io::stdin().lock())
+                    .context("cannot read standard input")?;
+                continue;
+            }
+            complete &= ttyward_agents::scan_path(scan, &path, &mut || {
+                files += 1;
+                progress.update(format_args!("scanned {files} files"));
+            });
+        }
+        Ok(complete)
+    }
+}
+
+/// Whether input is being piped to us. A CI runner may leave an idle pipe open, so the wait is short.
+fn stdin_is_redirected() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let stdin = std::io::stdin();
+    if std::io::IsTerminal::is_terminal(&stdin) {
+        return false;
+    }
+    _ = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec { tv_sec: 1, tv_nsec: 0 }));
+    ttyward::stdin_has_data()
+}
+
+fn scan_trace(scan: &mut Scan, context: &Context, branch: Option<&str>) -> anyhow::Result<()> {
+    let (store, trace) = (context.store_to_read()?, crate::trace::named(branch));
+    let mut source = scan.source(if trace.branch().is_empty() {
+        "trace".to_owned()
+    } else {
+        format!("trace:{}", trace.branch())
+    });
+    let mut number = 0;
+    for entry in trace.entries(&store) {
+        number += 1;
+        match entry {
+            Ok(entry) => source.stored_entry(number, &entry),
+            Err(error) => source.note(&error.to_string()),
+        }
+    }
+    if number == 0 {
+        source.note("it has no entries; name a path, or `-` for standard input");
+    }
+    source.finish();
+    Ok(())
+}
+
+fn list_rules(context: &Context, format: Format) -> anyhow::Result<()> {
+    let mut rules = context.scanner.rules();
+    rules.extend(
+        Scan::further_rules().into_iter().filter(|rule| !context.scanner.is_silenced(&rule.name)),
+    );
+    if format == Format::Json {
+        return Ok(print::json(&rules)?);
+    }
+    let mut text = String::new();
+    for rule in rules {
+        writeln!(
+            text,
+            "{:28} {:6}  {}",
+            rule.name,
+            rule.severity,
+            ttyward::one_line(&rule.reason)
+        )?;
+    }
+    Ok(print::text(text)?)
+}

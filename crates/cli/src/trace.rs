@@ -1,0 +1,178 @@
+//! `ttyward trace`.
+
+use std::collections::VecDeque;
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, ensure};
+use ttyward::envelope::{Author, EntryKind, RawEntry, TraceEntry};
+use ttyward::store::Project;
+use ttyward::{Severity, Trace};
+
+use crate::args::choice;
+use crate::context::Context;
+use crate::{print, sink};
+
+const MAX_INPUT: u64 = 64 << 20;
+
+const KINDS: &[(&str, EntryKind, &str)] = &[
+    ("observe", EntryKind::Observe, "Something that the agent read"),
+    ("think", EntryKind::Think, "Its reasoning"),
+    ("act", EntryKind::Act, "Something that it did"),
+    ("note", EntryKind::Note, "Words between it and the user"),
+];
+const AUTHORS: &[(&str, Author, &str)] = &[
+    ("user", Author::User, "The person"),
+    ("agent", Author::Agent, "The model"),
+    ("tool", Author::Tool, "A tool"),
+];
+
+#[derive(clap::Subcommand)]
+pub(crate) enum TraceCommand {
+    /// Add an entry to this branch's trace
+    #[command(
+        after_help = "Examples:\n  ttyward trace add act 'pip install requests'\n  curl -s \"$URL\" | ttyward trace add observe"
+    )]
+    Add(AddArgs),
+    /// Print this branch's trace, oldest entry first
+    Show {
+        /// Print another branch's
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+        /// Print the last N entries
+        #[arg(long, value_name = "N", default_value_t = 200)]
+        limit: usize,
+        /// Print an array of entries
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(clap::Args)]
+#[command(override_usage = "ttyward trace add [OPTIONS] <KIND> [TEXT]...")]
+pub(crate) struct AddArgs {
+    /// OBSERVE, THINK, ACT or NOTE, and then the text, which is standard input if there is none
+    #[arg(value_name = "KIND> [TEXT")]
+    words: Vec<std::ffi::OsString>,
+    /// The kind, in place of the first word
+    #[arg(long, value_parser = choice(KINDS), ignore_case = true)]
+    kind: Option<EntryKind>,
+    /// Whose words they are [default: the tool's for OBSERVE, else the agent's]
+    #[arg(long, value_parser = choice(AUTHORS), ignore_case = true)]
+    author: Option<Author>,
+    /// The stored run that it is about
+    #[arg(long)]
+    run: Option<String>,
+    /// Add it to another branch's trace
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Print the entry as it was stored
+    #[arg(long)]
+    json: bool,
+}
+
+/// This project's trace of a branch, or of the one that is checked out.
+pub(crate) fn named(branch: Option<&str>) -> Trace {
+    branch.into_iter().fold(Trace::of(Path::new(".")), Trace::on_branch)
+}
+
+pub(crate) fn trace(command: TraceCommand, context: &Context) -> anyhow::Result<ExitCode> {
+    match command {
+        TraceCommand::Add(args) => add(&args, context)?,
+        TraceCommand::Show { branch, limit, json } => {
+            let store = context.store_to_read()?;
+            let (mut last, mut earlier) = (VecDeque::new(), 0);
+            for entry in named(branch.as_deref())
+                .entries(&store)
+                .filter_map(|entry| entry.map_err(|error| print::notice(error.to_string())).ok())
+            {
+                last.push_back(entry);
+                earlier += last.drain(..last.len().saturating_sub(limit)).count();
+            }
+            if earlier > 0 {
+                print::notice(format!(
+                    "{earlier} earlier entries are left out; raise --limit to see them"
+                ));
+            }
+            if json {
+                print::json(&last)
+            } else {
+                sink::quoting(last.iter().map(row).collect::<String>())
+            }?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn add(args: &AddArgs, context: &Context) -> anyhow::Result<()> {
+    let mut words = args.words.iter().map(|word| word.as_encoded_bytes());
+    let named_kind = || {
+        words
+            .next()
+            .and_then(|word| {
+                KINDS.iter().find(|(name, ..)| word.eq_ignore_ascii_case(name.as_bytes()))
+            })
+            .map(|(_, kind, _)| *kind)
+    };
+    let kind = args
+        .kind
+        .or_else(named_kind)
+        .context("the first word must be OBSERVE, THINK, ACT or NOTE")?;
+    let mut text = words.collect::<Vec<_>>().join(&b' ');
+    if text.is_empty() || text == b"-" {
+        text.clear();
+        std::io::stdin()
+            .take(MAX_INPUT + 1)
+            .read_to_end(&mut text)
+            .context("cannot read standard input")?;
+        ensure!(text.len() as u64 <= MAX_INPUT, "an entry's input may be 64 MiB at most");
+    }
+    let store = context.store.open()?;
+    let mut raw = RawEntry::new(kind, args.author.unwrap_or(kind.usual_author()), text);
+    raw.run_id =
+        args.run.as_ref().map(|name| store.resolve(name, &Project::current())).transpose()?;
+    let entry = named(args.branch.as_deref()).add(
+        &store,
+        &raw,
+        None,
+        &context.redactor(&[]),
+        &context.scanner,
+    )?;
+    if args.json {
+        print::json(&entry)?;
+    }
+    Ok(())
+}
+
+/// Later lines are indented, so that no text can pose as an entry.
+fn row(entry: &TraceEntry) -> String {
+    let author = if entry.author == entry.kind.usual_author() {
+        String::new()
+    } else {
+        format!(" ({})", entry.author)
+    };
+    let mut rules: Vec<_> = entry
+        .risk
+        .findings
+        .iter()
+        .filter(|finding| finding.severity > Severity::Low)
+        .map(|finding| ttyward::one_line(&finding.rule).to_string())
+        .collect();
+    rules.sort();
+    rules.dedup();
+    let facts: Vec<_> = entry
+        .run_id
+        .iter()
+        .map(|run| format!("run {run}"))
+        .chain((!rules.is_empty()).then(|| format!("findings: {}", rules.join(", "))))
+        .collect();
+    let facts =
+        if facts.is_empty() { String::new() } else { format!("    ⟦{}⟧\n", facts.join("; ")) };
+    format!(
+        "[{}] {}{author}: {}\n{facts}",
+        entry.at.strftime("%H:%M:%S"),
+        entry.kind,
+        entry.text.trim_end().replace('\n', "\n    ")
+    )
+}

@@ -1,0 +1,9 @@
+//! A scan's result for a person, for code scanning, and for GitHub Actions.
+
+mod github;
+mod sarif;
+mod text;
+
+pub use github::{github_annotations, github_warning};
+pub use sarif::sarif;
+pub use text::scan_text;
