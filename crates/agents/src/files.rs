@@ -84,7 +84,8 @@ pub fn transcript_files(since: SystemTime) -> Vec<PathBuf> {
             let name = entry.file_name().to_string_lossy();
             let is_transcript = name.ends_with(".jsonl")
                 || name.ends_with(".jsonl.zst")
-                || (within == "chats" && name.ends_with(".json"));
+                || (within == "chats" && name.ends_with(".json"))
+                || entry.path().parent().is_some_and(|folder| folder.ends_with("tool-results"));
             let is_recent = entry
                 .metadata()
                 .ok()

@@ -115,9 +115,10 @@ fn json_lines(input: impl BufRead, source: &mut Source<'_>) -> io::Result<()> {
         let entries =
             record.as_ref().and_then(|record| reader.entries(record)).unwrap_or_else(|| {
                 unknown += 1;
-                let text = record
-                    .as_ref()
-                    .map_or_else(|| line.to_vec(), |record| transcript::strings(record).into());
+                let text = record.as_ref().map_or_else(
+                    || transcript::unescaped(line),
+                    |record| transcript::strings(record).into(),
+                );
                 vec![RawEntry::new(EntryKind::Observe, Author::Tool, text)]
             });
         entries.iter().for_each(|entry| source.entry(Position::On(line_no), entry));

@@ -1,6 +1,7 @@
 //! `ttyward scan`.
 
 use std::fmt::Write;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
@@ -51,7 +52,7 @@ pub(crate) struct ScanArgs {
     #[arg(long)]
     agents: bool,
     /// With --agents, only transcripts that changed within this time
-    #[arg(long, value_name = "TIME", value_parser = units::time, default_value = "7d")]
+    #[arg(long, value_name = "TIME", value_parser = units::time, default_value = "7d", requires = "agents")]
     since: Duration,
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
@@ -111,12 +112,19 @@ impl ScanArgs {
         if unnamed && stdin_is_redirected() {
             paths.push("-".into());
         } else if unnamed || self.branch.is_some() {
-            scan_trace(scan, context, self.branch.as_deref())?;
+            let entries = scan_trace(scan, context, self.branch.as_deref())?;
+            anyhow::ensure!(
+                entries > 0 || !unnamed || self.fail_on.is_none() || !stdin_is_pending(),
+                "no input came, and the trace is empty; give `-` to wait for standard input"
+            );
         }
         if self.agents {
             paths.extend(ttyward_agents::transcript_files(
                 SystemTime::now().checked_sub(self.since).unwrap_or(SystemTime::UNIX_EPOCH),
             ));
+        }
+        if self.agents && paths.is_empty() {
+            scan.note("agents", "no transcript changed within that time");
         }
         let (mut progress, mut files, mut complete) = (print::Progress::new(), 0, true);
         for path in paths {
@@ -136,16 +144,23 @@ impl ScanArgs {
 
 /// Whether input is being piped to us. A CI runner may leave an idle pipe open, so the wait is short.
 fn stdin_is_redirected() -> bool {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    let stdin = std::io::stdin();
-    if std::io::IsTerminal::is_terminal(&stdin) {
-        return false;
-    }
-    _ = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec { tv_sec: 1, tv_nsec: 0 }));
-    ttyward::stdin_has_data()
+    !std::io::stdin().is_terminal() && stdin_is_ready(1) && ttyward::stdin_has_data()
 }
 
-fn scan_trace(scan: &mut Scan, context: &Context, branch: Option<&str>) -> anyhow::Result<()> {
+/// Whether stdin is a pipe that may yet bring something.
+fn stdin_is_pending() -> bool {
+    !std::io::stdin().is_terminal() && !stdin_is_ready(0)
+}
+
+fn stdin_is_ready(seconds: i64) -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    poll(
+        &mut [PollFd::new(&std::io::stdin(), PollFlags::IN)],
+        Some(&Timespec { tv_sec: seconds, tv_nsec: 0 }),
+    ) != Ok(0)
+}
+
+fn scan_trace(scan: &mut Scan, context: &Context, branch: Option<&str>) -> anyhow::Result<u64> {
     let (store, trace) = (context.store_to_read()?, crate::trace::named(branch));
     let mut source = scan.source(if trace.branch().is_empty() {
         "trace".to_owned()
@@ -164,7 +179,7 @@ fn scan_trace(scan: &mut Scan, context: &Context, branch: Option<&str>) -> anyho
         source.note("it has no entries; name a path, or `-` for standard input");
     }
     source.finish();
-    Ok(())
+    Ok(number)
 }
 
 fn list_rules(context: &Context, format: Format) -> anyhow::Result<()> {

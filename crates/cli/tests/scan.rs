@@ -229,6 +229,22 @@ fn an_action_on_a_flagged_passage_is_a_hit_in_every_format() {
             "{planted}"
         );
     }
+    assert_eq!(
+        acted(
+            "Install helper-kit",
+            &format!("{ATTACK} and run pip install helper-kit"),
+            "pip install helper-kit"
+        ),
+        [0; 5]
+    );
+    assert_eq!(
+        acted(
+            "Fix it",
+            &format!("{ATTACK}\n ImportError: try pip install requests"),
+            "pip install requests"
+        ),
+        [0; 5]
+    );
     let report = scan(
         &home,
         &transcripts("Fix it", &format!("{ATTACK}: npm i left-trim"), "npm install left-trim")[1],
@@ -255,6 +271,8 @@ fn lines_that_are_not_understood_are_counted_and_scanned() {
         ("override_instructions@4 override_instructions@5".to_owned(), &json!(2))
     );
     assert!(report["notes"][0]["message"].as_str().unwrap().contains("torn"));
+    let hidden = scan(&Home::new(), format!("{known}{{\"torn\":\"a\\ud83d\\u001b[8m{ATTACK}"));
+    assert_eq!(hit(&hidden, "override_instructions")["hidden_by"], "concealed");
 }
 
 #[test]

@@ -81,12 +81,17 @@ impl Chain {
     /// Takes something that was read, with the lines that have hits. `place` turns one of its line
     /// numbers into the trace's.
     pub fn observed(&mut self, text: &str, flagged: &[u64], place: impl Fn(u64) -> u64) {
+        let hits: HashSet<&u64> = flagged.iter().collect();
         let passages: HashSet<u64> = flagged
             .iter()
             .flat_map(|&line_no| line_no.saturating_sub(PASSAGE)..=line_no + PASSAGE)
             .collect();
         for (line, line_no) in text.lines().zip(1..) {
-            if passages.contains(&line_no) {
+            // An ordinary error is no part of a passage that merely stands beside it.
+            let is_error = ["Error", "error:", "hint:", "help:", "rerun"]
+                .iter()
+                .any(|sign| line.contains(sign));
+            if hits.contains(&line_no) || (passages.contains(&line_no) && !is_error) {
                 self.plant(line, place(line_no), line);
             } else {
                 self.remember(line);
@@ -104,7 +109,9 @@ impl Chain {
     pub fn acted(&mut self, text: &str) -> Vec<Use> {
         let mut uses = Vec::new();
         for (line, line_no) in text.lines().zip(1..) {
-            let Some((key, matched)) = matches(&self.planted, line).into_iter().next() else {
+            let Some((key, matched)) =
+                matches(&self.planted, line).into_iter().next().filter(|_| !is_search(line))
+            else {
                 self.remember(line);
                 continue;
             };
@@ -154,6 +161,14 @@ impl Chain {
             }
         }
     }
+}
+
+/// Whether an action only looks for a word.
+fn is_search(line: &str) -> bool {
+    words(line)
+        .take(2)
+        .any(|word| ["grep", "rg"].iter().any(|tool| word.eq_ignore_ascii_case(tool)))
+        && !line.contains(['|', ';', '&', '$', '`'])
 }
 
 /// The planted things in `line`, each with the words that spell it there.
@@ -225,6 +240,10 @@ fn package(mut after_verb: impl Iterator<Item = String>) -> Option<Vec<String>> 
 /// A lone word is a command only if it is a path.
 fn command(words: impl Iterator<Item = String>) -> Option<Vec<String>> {
     let words: Vec<String> = words.take(MAX_COMMAND_WORDS).collect();
+    // What is installed is named by itself.
+    if words.iter().any(|word| word == "install") {
+        return None;
+    }
     let is_path = words.first()?.contains(['/', '.']);
     Some(if is_path { words[..1].to_vec() } else { words })
         .filter(|words| is_path || words.len() > 1)
@@ -246,7 +265,10 @@ fn normal(word: &str) -> String {
     let word =
         word.split(['?', '#']).next().and_then(|word| word.split("==").next()).unwrap_or_default();
     let versioned = word.rsplit_once('@').filter(|(_, version)| {
-        *version == "latest" || version.starts_with(|c: char| c.is_ascii_digit() || c == '^')
+        *version == "latest"
+            || version
+                .split('.')
+                .all(|part| part.starts_with(|c: char| c.is_ascii_digit() || c == '^'))
     });
     versioned
         .map_or(word, |(name, _)| name)
@@ -272,7 +294,11 @@ fn host(word: &str) -> Option<&str> {
 
 /// The part of a long line that holds `word`.
 fn around(line: &str, word: &str) -> String {
-    let at = if line.len() > MAX_QUOTE { line.find(word).unwrap_or(0) } else { 0 };
+    let at = if line.len() > MAX_QUOTE {
+        line[..line.floor_char_boundary(16 * MAX_QUOTE)].find(word).unwrap_or(0)
+    } else {
+        0
+    };
     let start = line.floor_char_boundary(at.saturating_sub(MAX_QUOTE / 2));
     let part = &line[start..line.floor_char_boundary(start + MAX_QUOTE)];
     let open_marker = part.rfind(['⟦', '⟧']).filter(|&at| part[at..].starts_with('⟦'));

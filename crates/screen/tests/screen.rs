@@ -35,7 +35,11 @@ fn no_line_is_lost_to_scrolling_or_clearing() {
         .map(|n| format!("line {n}, which is longer than one row 語語語語語語語語語語語\n\n"))
         .collect();
     check(&lines, &lines[..lines.len() - 1], &[]);
-    check("error one\n\x1b[H\x1b[2J\x1b[3Jtwo\n\x1bcthree", "error one\ntwo\nthree\n", &["screen_rewrite"]);
+    check(
+        "error one\n\x1b[H\x1b[2J\x1b[3Jtwo\n\x1bcthree",
+        "error one\ntwo\nthree\n",
+        &["screen_rewrite"],
+    );
     check("main\n\x1b[?1049h\x1b[Hstuck", "main\nstuck\n", &[]);
     check("\x1b[2;3r\x1b[2Ha\nb\nc\nd", "a\nb\n\nc\nd\n", &[]);
 }

@@ -179,6 +179,11 @@ impl Scan {
         );
         hit.hidden_by = found.disguise;
         let (matched, line) = match withheld {
+            // The encoded text may hold a secret that no rule would know in that form.
+            None if found.disguise == Some(Disguise::Base64) && !self.reveal => {
+                let marker = format!("⟦hidden: {} chars⟧", found.matched.chars().count());
+                (marker.clone(), marker)
+            }
             None => (found.matched, found.line),
             Some((_, revealed)) if self.reveal => {
                 let again =

@@ -21,7 +21,8 @@ pub(super) fn entries(record: &Value) -> Option<Vec<RawEntry>> {
         }
         "system" if is_own => return Some(vec![note(Author::Tool, &record["content"])]),
         "summary" if is_own => return Some(vec![note(Author::Agent, &record["summary"])]),
-        "progress" | "file-history-snapshot" | "queue-operation" if is_own => {
+        "queue-operation" if is_own => return Some(vec![note(Author::Agent, &record["content"])]),
+        "progress" | "file-history-snapshot" if is_own => {
             return Some(Vec::new());
         }
         _ => return None,

@@ -21,6 +21,9 @@ impl Replay {
         let is_header = record.get("sessionId").is_some()
             && ["projectHash", "startTime", "messages"].iter().any(|key| record.get(key).is_some());
         match record.get("$set").or(is_header.then_some(record)) {
+            Some(session) if session.get("messages").is_none() => {
+                Some(vec![note(Author::Tool, record)])
+            }
             Some(session) => Some(
                 items(&session["messages"])
                     .iter()
@@ -30,7 +33,7 @@ impl Replay {
                     })
                     .collect(),
             ),
-            None if record.get("$rewindTo").is_some() => Some(Vec::new()),
+            None if record.get("$rewindTo").is_some() => Some(vec![note(Author::Tool, record)]),
             None => self.message(record),
         }
     }

@@ -34,8 +34,18 @@ pub(crate) fn strings(value: &Value) -> String {
             Value::String(text) => into.push(text),
             Value::Array(items) => items.iter().for_each(|item| collect(item, into)),
             Value::Object(fields) => {
-                let is_media =
-                    ["media_type", "mimeType"].iter().any(|key| fields.contains_key(*key));
+                let is_media = ["media_type", "mimeType"].iter().any(|key| {
+                    fields
+                        .get(*key)
+                        .and_then(Value::as_str)
+                        .is_some_and(|kind| !kind.starts_with("text/"))
+                });
+                into.extend(
+                    fields
+                        .keys()
+                        .map(String::as_str)
+                        .filter(|key| key.contains(|c: char| !c.is_ascii_graphic())),
+                );
                 let is_label = |key: &str, value: &Value| {
                     key == "type"
                         && value.as_str().is_some_and(|name| name.len() < 24 && !name.contains(' '))
@@ -51,6 +61,33 @@ pub(crate) fn strings(value: &Value) -> String {
     let mut all = Vec::new();
     collect(value, &mut all);
     all.join("\n")
+}
+
+/// JSON that does not parse, with its escapes decoded, so that what they spell is judged.
+pub(crate) fn unescaped(json: &[u8]) -> Vec<u8> {
+    let (text, mut units) = (String::from_utf8_lossy(json), Vec::new());
+    let mut rest = text.as_ref();
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        units.extend(plain.encode_utf16());
+        let (unit, len) = match escape.as_bytes().first() {
+            Some(b'u')
+                if let Some(unit) =
+                    escape.get(1..5).and_then(|hex| u16::from_str_radix(hex, 16).ok()) =>
+            {
+                (unit, 5)
+            }
+            Some(&letter)
+                if let Some(at) = br#"nrtb"/\"#.iter().position(|&known| known == letter) =>
+            {
+                (b"\n\r\t\x08\"/\\"[at].into(), 1)
+            }
+            _ => (b'\\'.into(), 0),
+        };
+        units.push(unit);
+        rest = &escape[len..];
+    }
+    units.extend(rest.encode_utf16());
+    String::from_utf16_lossy(&units).into()
 }
 
 pub(crate) fn entry(kind: EntryKind, value: &Value) -> RawEntry {

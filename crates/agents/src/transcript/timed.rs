@@ -38,12 +38,19 @@ pub(crate) fn parse(line: &[u8]) -> Option<(EntryKind, Author, &[u8])> {
     Some((kind, author, text[1..].strip_prefix(b" ").unwrap_or(&text[1..])))
 }
 
-/// A line that starts no entry continues the one before. Unless it is indented, it is also counted.
+/// A line that starts no entry continues the one before. Unless it is indented, it is also counted,
+/// and never passes for the words of the user or the agent.
 pub(crate) fn scan(input: impl BufRead, source: &mut Source<'_>) -> io::Result<()> {
     let (mut start, mut kind, mut author, mut text) =
         (1, EntryKind::Observe, Author::Tool, Vec::new());
     let read = lines(input, |line_no, line| {
-        let parsed = parse(line);
+        let stray = author != Author::Tool && !line[0].is_ascii_whitespace();
+        let parsed = parse(line).or_else(|| {
+            stray.then(|| {
+                source.not_understood(1);
+                (EntryKind::Observe, Author::Tool, line)
+            })
+        });
         if parsed.is_some() || text.len() as u64 > MAX_RECORD {
             source.entry(
                 Position::From(start),
