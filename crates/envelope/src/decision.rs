@@ -33,11 +33,14 @@ impl Ruling {
 /// Yes or no.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// Yes.
     Approve,
     /// No.
     Deny,
+    /// An operator confirmed a command of ttyward's own. It approves nothing else.
+    Confirm,
 }
 
 /// How a decision reached ttyward.

@@ -21,6 +21,11 @@ pub enum InvalidId {
     /// It is not twelve lower-case hex digits.
     #[error("an id is twelve lower-case hex digits")]
     Form,
+    /// It is not the citation of a run's lines.
+    #[error(
+        "a citation has the form [run:ID#L40], #L40-42 or #E40, with all twelve digits of the id"
+    )]
+    Citation,
 }
 
 impl RunId {

@@ -14,22 +14,26 @@
 
 #![forbid(unsafe_code)]
 
+mod claim;
 mod decision;
 mod evidence;
 mod frame;
 mod id;
 mod limits;
+mod message;
 mod run;
 mod scan;
 mod status;
 mod text;
 mod trace;
 
+pub use claim::{Check, Citation, Claim};
 pub use decision::{Channel, Decision, Ruling, Verdict};
 pub use evidence::{Availability, Evidence, RawGap};
 pub use frame::Frame;
 pub use id::{InvalidId, RunId};
 pub use limits::{Limits, OnLimit};
+pub use message::{Delivery, Message};
 pub use run::{CommandRecord, Envelope, Origin, State, Trust};
 pub use scan::{Cause, Disguise, Hit, Note, ScanReport};
 pub use status::{

@@ -63,6 +63,9 @@ pub struct Envelope {
     pub containment: Option<Containment>,
     /// The order in which output was read.
     pub order: ChunkOrder,
+    /// The decision that authorised the run. It says nothing of the output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision_id: Option<String>,
     /// The last size of the terminal, or that of the screen view.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub size: Option<Size>,
@@ -149,6 +152,7 @@ impl Envelope {
             budget_bytes: None,
             containment: None,
             order: ChunkOrder::default(),
+            decision_id: None,
             size: None,
             replies: None,
         }

@@ -21,8 +21,10 @@ mod pattern;
 mod rule;
 mod scanner;
 mod search;
+mod summary;
 
 pub use chain::{Chain, Use};
 pub use pass::{Match, Pass};
 pub use rule::{Rule, RuleError};
 pub use scanner::Scanner;
+pub use summary::{Fault, Problem, Sources, check_summary};

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
-use ttyward_envelope::{Decision, Ruling};
+use ttyward_envelope::{Decision, Ruling, Verdict};
 
 use crate::{Store, StoreError, codec};
 
@@ -36,6 +36,17 @@ impl Store {
             Ok(hash)
         })?;
         Ok(Decision::logged(hash[..ID_LEN].to_owned(), entry.at, entry.ruling))
+    }
+
+    /// The decision with this id, if it approves.
+    pub fn approval(&self, decision_id: &str) -> Result<Decision, StoreError> {
+        let approves = |decision: &Decision| {
+            decision.decision_id == decision_id && decision.ruling.verdict == Verdict::Approve
+        };
+        self.decisions()?
+            .into_iter()
+            .find(approves)
+            .ok_or_else(|| StoreError::NoApproval(ttyward_view::one_line(decision_id)))
     }
 
     /// All decisions, oldest first. It fails if the chain is broken.

@@ -54,6 +54,29 @@ pub enum StoreError {
     /// The run has not finished, or never did.
     #[error("run {0} has no stored output, as it is still running or its supervisor died")]
     Unfinished(RunId),
+    /// Lines were cited past the end of a stream.
+    #[error("{stream} has only {lines} lines")]
+    NoSuchLines {
+        /// The stream.
+        stream: ttyward_envelope::Stream,
+        /// How many lines it has.
+        lines: u64,
+    },
+    /// Cited lines lie in a part of the output that was dropped.
+    #[error("those lines were not retained")]
+    NotRetained,
+    /// The lines are too long for a claim.
+    #[error("a claim may quote 8 KiB at most; choose fewer lines")]
+    QuoteTooLong,
+    /// No claim has this id, or several have this prefix.
+    #[error("there is no one claim `{0}` in the store")]
+    UnknownClaim(Inert),
+    /// A run cannot check its own claim, and one that no supervisor saw can check none.
+    #[error("a check must be another run, under the supervisor")]
+    NotIndependent,
+    /// No decision with this id approves anything.
+    #[error("there is no decision `{0}` that approves")]
+    NoApproval(Inert),
     /// The bytes are encrypted, and no identity was given.
     #[error("the raw bytes are sealed; give --identity")]
     Sealed,

@@ -16,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 mod artifact;
+mod claims;
 mod codec;
 mod decisions;
 mod error;

@@ -29,7 +29,7 @@ impl Verified {
 }
 
 impl Store {
-    /// Checks the database, the chain of decisions, the traces and every run. `progress` gets the number of
+    /// Checks the database, the chain of decisions, the claims, the traces and every run. `progress` gets the number of
     /// runs that are done, and their total.
     pub fn verify(&self, mut progress: impl FnMut(u64, u64)) -> Result<Verified, StoreError> {
         let mut verified = Verified::default();
@@ -45,6 +45,7 @@ impl Store {
         verified.decisions =
             verified.note(self.decisions()).map_or(0, |decisions| decisions.len() as u64);
         self.entries(&TraceFilter::default()).for_each(|entry| _ = verified.note(entry));
+        verified.note(self.claims(None));
         let runs = verified.note(self.runs(None, u32::MAX)).unwrap_or_default();
         let mut seen = HashSet::new();
         for run in &runs {

@@ -56,6 +56,15 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_branch ON entries (project, branch, at_ms);
 CREATE INDEX entries_by_time ON entries (at_ms);
 
+-- `packed` is a claim, with its quote and its checks. It never expires.
+CREATE TABLE claims (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    run TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    packed TEXT NOT NULL
+);
+
 -- What each ingest of a spool took in and left out.
 CREATE TABLE ingests (at_ms INTEGER NOT NULL, coverage TEXT NOT NULL);
 
