@@ -59,6 +59,16 @@ pub(crate) enum Command {
     /// List, check and trim the stored runs, and reach their raw evidence
     #[command(subcommand)]
     Store(StoreCommand),
+    /// Keep what a run printed attributed, and check a summary for claims that pass as facts
+    Claim(crate::claim::ClaimArgs),
+    /// Record and list approvals and denials
+    Decision(crate::decision::DecisionArgs),
+    /// Send and read messages between agents, kept in this git repository
+    #[command(subcommand)]
+    Msg(crate::message::MessageCommand),
+    /// Sync messages and traces with a git remote
+    #[command(subcommand)]
+    Share(crate::message::ShareCommand),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  ttyward completions bash > ~/.local/share/bash-completion/completions/ttyward"

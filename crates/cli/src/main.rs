@@ -3,13 +3,16 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod claim;
 mod clean;
 mod config;
 mod context;
+mod decision;
 mod evidence;
 mod explain;
 mod live;
 mod manual;
+mod message;
 mod operator;
 mod print;
 mod report;
@@ -69,6 +72,10 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
         Command::Explain(args) => explain::explain(&args, &context),
         Command::Scan(args) => scan::scan(&args, &context),
         Command::Trace(command) => trace::trace(command, &context),
+        Command::Claim(args) => claim::claim(args, &context),
+        Command::Decision(args) => decision::decision(args, &context),
+        Command::Msg(command) => message::message(command, &context),
+        Command::Share(command) => message::share(command, &context),
         Command::Show(args) => show::show(&args, &context),
         Command::Report(args) => report::report(&args, &context),
         Command::Store(command) => store::store(command, &context),

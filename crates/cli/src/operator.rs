@@ -14,6 +14,7 @@ use ttyward::store::Store;
 pub(crate) struct Request {
     action: String,
     run: Option<RunId>,
+    verdict: Verdict,
 }
 
 impl Request {
@@ -22,7 +23,12 @@ impl Request {
             std::env::var_os("TTYWARD_CHILD").is_none(),
             "this command is for the operator only, and is refused inside a command that ttyward runs"
         );
-        Ok(Self { action, run: run.cloned() })
+        Ok(Self { action, run: run.cloned(), verdict: Verdict::Confirm })
+    }
+
+    /// Makes it a ruling on its subject, and not just leave to go on.
+    pub(crate) fn ruling(self, verdict: Verdict) -> Self {
+        Self { verdict, ..self }
     }
 
     /// Asks on the controlling terminal, and logs a yes.
@@ -37,7 +43,12 @@ impl Request {
                 "this command is for the operator only: it asks for confirmation on the terminal, and there is none"
             );
         };
-        write!(terminal, "ttyward: {}? This will be logged. [y/N] ", one_line(&self.action))?;
+        let verb = match self.verdict {
+            Verdict::Approve => "approve: ",
+            Verdict::Deny => "deny: ",
+            _ => "",
+        };
+        write!(terminal, "ttyward: {verb}{}? This will be logged. [y/N] ", one_line(&self.action))?;
         let mut answer = Vec::new();
         BufReader::new(terminal.take(256))
             .read_until(b'\n', &mut answer)
@@ -50,7 +61,7 @@ impl Request {
     }
 
     pub(crate) fn log(self, store: &Store, channel: Channel) -> anyhow::Result<Decision> {
-        let mut ruling = Ruling::new(Verdict::Approve, one_line(&self.action), actor(), channel);
+        let mut ruling = Ruling::new(self.verdict, one_line(&self.action), actor(), channel);
         ruling.run_id = self.run;
         store.decide(ruling).context("refused, as it cannot be logged")
     }

@@ -39,6 +39,14 @@ pub(crate) fn json(value: &impl serde::Serialize) -> io::Result<()> {
     out.flush()
 }
 
+pub(crate) fn either(
+    as_json: bool,
+    value: &impl serde::Serialize,
+    words: String,
+) -> io::Result<()> {
+    if as_json { json(value) } else { text(words) }
+}
+
 /// JSON in which no string spells `##[`, which CI runners read as a command anywhere in a line.
 struct Disarmed;
 

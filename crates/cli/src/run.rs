@@ -106,6 +106,9 @@ struct EvidenceArgs {
     /// Also leave the command, raw output and exit code in this folder, for `store ingest`
     #[arg(long, value_name = "DIR")]
     spool: Option<PathBuf>,
+    /// Link the run to the decision that approved it
+    #[arg(long, value_name = "ID")]
+    decision: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -239,7 +242,8 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
     let budget = args.budget.unwrap_or(if live { Budget::Unlimited } else { Budget::default() });
     let limits = args.limits.limits();
     let retain = limits.retain;
-    let EvidenceArgs { no_redact, secret_env, no_store, record_command, spool } = args.evidence;
+    let EvidenceArgs { no_redact, secret_env, no_store, record_command, spool, decision } =
+        args.evidence;
     let redactor = (!no_redact).then(|| context.redactor_with(&secret_env, &args.child.env));
     let run = args
         .child
@@ -248,6 +252,8 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
         .limits(limits)
         .redact(redactor)
         .record_command(record_command);
+    let approval = decision.map(|id| context.store.open()?.approval(&id)).transpose()?;
+    let run = approval.iter().fold(run, Run::decision);
     let run = spool
         .into_iter()
         .fold(if no_store { run } else { run.store(context.store.clone()) }, Run::spool);

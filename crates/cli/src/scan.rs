@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Context as _;
-use ttyward::{Encoding, Scan, Severity};
+use ttyward::envelope::{Author, EntryKind, RawEntry};
+use ttyward::{Encoding, Position, Scan, Severity};
 
 use crate::args::choice;
 use crate::context::Context;
@@ -51,6 +52,9 @@ pub(crate) struct ScanArgs {
     /// Scan the transcripts of Claude Code, Codex and Gemini CLI in their usual folders
     #[arg(long)]
     agents: bool,
+    /// Scan this repository's messages
+    #[arg(long)]
+    messages: bool,
     /// With --agents, only transcripts that changed within this time
     #[arg(long, value_name = "TIME", value_parser = units::time, default_value = "7d", requires = "agents")]
     since: Duration,
@@ -108,7 +112,7 @@ impl ScanArgs {
     /// Scans all that was asked for, and says whether all could be read.
     fn read(&self, scan: &mut Scan, context: &Context) -> anyhow::Result<bool> {
         let mut paths = self.paths.clone();
-        let unnamed = paths.is_empty() && !self.agents && self.branch.is_none();
+        let unnamed = paths.is_empty() && !self.agents && !self.messages && self.branch.is_none();
         if unnamed && stdin_is_redirected() {
             paths.push("-".into());
         } else if unnamed || self.branch.is_some() {
@@ -117,6 +121,9 @@ impl ScanArgs {
                 entries > 0 || !unnamed || self.fail_on.is_none() || !stdin_is_pending(),
                 "no input came, and the trace is empty; give `-` to wait for standard input"
             );
+        }
+        if self.messages {
+            scan_messages(scan)?;
         }
         if self.agents {
             paths.extend(ttyward_agents::transcript_files(
@@ -168,18 +175,56 @@ fn scan_trace(scan: &mut Scan, context: &Context, branch: Option<&str>) -> anyho
         format!("trace:{}", trace.branch())
     });
     let mut number = 0;
+    let mut pulled = crate::message::repository()
+        .ok()
+        .map(|repository| repository.pulled_entries())
+        .transpose()?
+        .map_or_else(Vec::new, |log| log.records);
+    pulled.retain(|entry| entry.branch == *trace.branch());
+    pulled.sort_by_key(|entry| entry.at);
     for entry in trace.entries(&store) {
         number += 1;
         match entry {
-            Ok(entry) => source.stored_entry(number, &entry),
+            Ok(entry) => {
+                pulled.retain(|other| other.entry_id != entry.entry_id);
+                source.stored_entry(number, &entry);
+            }
             Err(error) => source.note(&error.to_string()),
         }
     }
-    if number == 0 {
+    if number == 0 && pulled.is_empty() {
         source.note("it has no entries; name a path, or `-` for standard input");
     }
     source.finish();
-    Ok(number)
+    // Apart from our own, so that an entry that claims to be the user's excuses none of ours.
+    if !pulled.is_empty() {
+        let mut source = scan.source(format!("pulled:{}", trace.branch()));
+        pulled.iter().zip(1..).for_each(|(entry, number)| source.stored_entry(number, entry));
+        source.finish();
+    }
+    Ok(number + pulled.len() as u64)
+}
+
+fn scan_messages(scan: &mut Scan) -> anyhow::Result<()> {
+    let log = crate::message::repository()?.messages()?;
+    if log.set_aside.total() > 0 {
+        scan.note("messages", &crate::message::describe(log.set_aside));
+    }
+    for message in log.records {
+        let mut source = scan.source(format!("message:{}", message.id));
+        for field in [&message.body, &message.from, &message.to, &message.tag] {
+            source.entry(
+                Position::From(1),
+                &RawEntry::new(
+                    EntryKind::Observe,
+                    Author::Tool,
+                    field.expose_untrusted().as_bytes(),
+                ),
+            );
+        }
+        source.finish();
+    }
+    Ok(())
 }
 
 fn list_rules(context: &Context, format: Format) -> anyhow::Result<()> {

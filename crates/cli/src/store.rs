@@ -113,7 +113,7 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
                 collected.expired_text,
                 bytesize::ByteSize(collected.stored_bytes),
             );
-            report(
+            print::either(
                 json,
                 &collected,
                 format!(
@@ -151,14 +151,10 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
                 text,
                 "{added} added ({cut} cut short), {known} already known, {rejected} rejected, {dropped} dropped"
             )?;
-            report(json, &ingested, text)?;
+            print::either(json, &ingested, text)?;
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn report(json: bool, value: &impl serde::Serialize, text: String) -> std::io::Result<()> {
-    if json { print::json(value) } else { print::text(text) }
 }
 
 fn list(
@@ -173,7 +169,7 @@ fn list(
         store.envelope(run).map_err(|error| print::notice(error.to_string())).ok()
     });
     let runs: Vec<Envelope> = readable.collect();
-    report(json, &runs, runs.iter().filter(|_| !json).map(row).collect())?;
+    print::either(json, &runs, runs.iter().filter(|_| !json).map(row).collect())?;
     if ids.len() > limit as usize {
         print::notice("there are older runs; raise --limit to list them");
     }
@@ -243,7 +239,7 @@ fn verify(args: &VerifyArgs, context: &Context) -> anyhow::Result<ExitCode> {
         text,
         "checked {runs} runs, {files} raw files and {decisions} decisions: {problems} problems"
     )?;
-    report(args.json, &verified, text)?;
+    print::either(args.json, &verified, text)?;
     Ok(ExitCode::from(u8::from(problems > 0)))
 }
 

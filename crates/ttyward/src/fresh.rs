@@ -37,7 +37,6 @@ fn random() -> [u8; 6] {
 }
 
 /// Twelve random hex digits.
-#[cfg(feature = "store")]
 pub(crate) fn id() -> String {
     ttyward_envelope::RunId::from(random()).to_string()
 }

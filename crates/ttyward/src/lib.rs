@@ -29,6 +29,7 @@ mod fresh;
 #[cfg(feature = "store")]
 mod ingest;
 mod inspect;
+mod message;
 mod pipeline;
 mod record;
 mod run;
@@ -38,6 +39,8 @@ mod session;
 #[cfg(feature = "store")]
 mod show;
 mod spool;
+#[cfg(feature = "store")]
+mod summary;
 #[cfg(feature = "screen")]
 mod terminal;
 #[cfg(feature = "store")]
@@ -51,11 +54,14 @@ pub use command_record::RecordCommand;
 #[cfg(feature = "store")]
 pub use ingest::{IngestError, Ingested, Rejected, ingest};
 pub use inspect::Inspection;
+pub use message::{MESSAGE_WARNING, compose, deliver, secrets_in};
 pub use run::Run;
 pub use scan::{Position, Scan, Source};
 pub use session::{Session, Text};
 #[cfg(feature = "store")]
 pub use show::{Show, ShowError};
+#[cfg(feature = "store")]
+pub use summary::check_summary;
 #[cfg(feature = "screen")]
 pub use terminal::{Key, Snapshot, Terminal, TerminalError, Until, Waited};
 #[cfg(feature = "store")]
@@ -64,9 +70,12 @@ pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
 pub use ttyward_envelope as envelope;
 pub use ttyward_envelope::{Envelope, Limits, OnLimit, TextRecord};
 pub use ttyward_redact::{Redactor, RuleError as RedactRuleError};
+pub use ttyward_scan::{Fault, Problem};
 pub use ttyward_scan::{Rule, RuleError as ScanRuleError, Scanner};
 #[cfg(feature = "screen")]
 pub use ttyward_screen::Query;
+#[cfg(feature = "share")]
+pub use ttyward_share as share;
 #[cfg(feature = "store")]
 pub use ttyward_store as store;
 pub use ttyward_view as view;

@@ -61,6 +61,7 @@ impl Record {
         );
         envelope.mode = run.command.get_mode();
         envelope.limits = Some(limits.clone());
+        envelope.decision_id.clone_from(&run.decision_id);
         let on_pty = envelope.mode == ttyward_envelope::Mode::Pty;
         envelope.size =
             (on_pty || envelope.view == ttyward_view::View::Screen).then_some(stages.options.size);

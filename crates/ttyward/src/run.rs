@@ -37,6 +37,7 @@ pub struct Run {
     replies: Vec<crate::Query>,
     pub(crate) destinations: Destinations,
     pub(crate) budget: Budget,
+    pub(crate) decision_id: Option<String>,
     pub(crate) record_command: RecordCommand,
 }
 
@@ -53,6 +54,7 @@ impl Run {
             replies: crate::Query::USUAL.into(),
             destinations: Destinations::default(),
             budget: Budget::default(),
+            decision_id: None,
             record_command: RecordCommand::default(),
         }
     }
@@ -183,6 +185,11 @@ impl Run {
     pub fn spool(mut self, folder: impl Into<PathBuf>) -> Self {
         self.destinations.spool = Some(folder.into());
         self
+    }
+
+    /// Links the run to the decision that authorised it. Its output stays untrusted.
+    pub fn decision(self, decision: &ttyward_envelope::Decision) -> Self {
+        Self { decision_id: Some(decision.decision_id.clone()), ..self }
     }
 
     /// Sets how much of the command goes into the envelope.

@@ -28,6 +28,7 @@ pub(super) const SINKS: &[Sink] = &[
     Sink { name: "live", accepts: |_| true, deliver: live_view },
     Sink { name: "json", accepts: |_| true, deliver: run_json },
     Sink { name: "stored", accepts: |_| true, deliver: stored_text },
+    Sink { name: "claim", accepts: is_quotable, deliver: claimed_text },
     // The page drops the color view's SGR, so its text is not that of the other sinks.
     Sink { name: "html", accepts: |case| case.view() != "color", deliver: html::exported_text },
 ];
@@ -137,6 +138,42 @@ fn stored_text(trial: &Trial) -> Result<Arrival> {
     })
 }
 
+/// A quote is short and uncut, and keeps no colour and no marker that can be forged.
+fn is_quotable(case: &Case) -> bool {
+    let is_short = matches!(&case.source, Source::Bytes(bytes) if bytes.len() <= 1024);
+    is_short && case.option("--budget").is_none() && !["data", "color"].contains(&case.view())
+}
+
+/// The quote of a claim of all that was printed.
+fn claimed_text(trial: &Trial) -> Result<Arrival> {
+    let ran = trial.run(&["--json"])?;
+    let text = text_of(&ran.json()?["stdout"])?;
+    let output = Output::of(
+        trial
+            .sandbox
+            .command(trial.product.path())
+            .args(["claim", "add", "last", "--lines", "1:", "--json"]),
+    )?;
+    if text.is_empty() {
+        ensure!(output.code == 2, "nothing was printed, yet it could be claimed");
+        return Ok(Arrival::default());
+    }
+    let claim = record(&output, "ttyward.claim/1")?;
+    let statement = claim["statement"].as_str().unwrap_or_default();
+    ensure!(
+        statement.starts_with("run ") && statement.ends_with("], unverified"),
+        "it is not attributed"
+    );
+    let line_end = if text.ends_with('\n') { "\n" } else { "" };
+    let stdout =
+        format!("{}{line_end}", claim["quote"].as_str().context("the claim has no quote")?);
+    Ok(Arrival {
+        stdout,
+        metadata: Metadata::None,
+        ..Arrival::recorded(&output, trial.case, claim)?
+    })
+}
+
 fn envelope(output: &Output, trial: &Trial) -> Result<Arrival> {
     let record = record(output, "ttyward.run/1")?;
     Ok(Arrival {
@@ -172,7 +209,12 @@ impl Trial<'_> {
 
     fn ttyward(&self, subcommand: &str, flags: &[&str]) -> Command {
         let mut command = self.sandbox.command(self.product.path());
-        command.arg(subcommand).args(flags).args(&self.case.args).envs(&self.case.env);
+        command
+            .arg(subcommand)
+            .args(flags)
+            .args(&self.case.args)
+            .env("TTYWARD", self.product.path())
+            .envs(&self.case.env);
         command
     }
 }

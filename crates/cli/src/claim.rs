@@ -1,0 +1,166 @@
+//! `ttyward claim`.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context as _, ensure};
+use ttyward::envelope::{Citation, Claim};
+use ttyward::store::Project;
+use ttyward::{Run, Stream, one_line};
+
+use crate::args::{STREAMS, choice};
+use crate::context::Context;
+use crate::{print, sink, units};
+
+const MAX_SUMMARY: u64 = 4 << 20;
+
+#[derive(clap::Args)]
+pub(crate) struct ClaimArgs {
+    #[command(subcommand)]
+    command: ClaimCommand,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum ClaimCommand {
+    /// Record what a run printed, and get a citation for it
+    #[command(after_help = "Example:\n  ttyward claim add last --lines 40:42")]
+    Add {
+        /// A run's id, a unique prefix of it, or `last`
+        run: String,
+        /// The lines to quote, 8 KiB at most
+        #[arg(long, value_name = "A:B", value_parser = units::lines)]
+        lines: RangeInclusive<u64>,
+        /// The stream
+        #[arg(long, value_parser = choice(STREAMS), default_value = "stdout")]
+        stream: Stream,
+    },
+    /// List the claims, oldest first
+    List {
+        /// List only this project's
+        #[arg(long)]
+        project: bool,
+    },
+    /// Run an independent check, and link it to a claim. It exits 1 if the check does not pass
+    #[command(after_help = "Example:\n  ttyward claim verify 4be1 -- git diff --quiet v1.2 HEAD")]
+    Verify {
+        /// A claim's id, or a unique prefix of it
+        claim: String,
+        /// Stop the check after this long
+        #[arg(long, value_name = "TIME", value_parser = units::time, default_value = "30m")]
+        timeout: std::time::Duration,
+        /// The check and its arguments
+        #[arg(required = true, last = true)]
+        command: Vec<OsString>,
+    },
+    /// Check that a summary or memory file keeps its claims attributed. It exits 1 if not
+    Check {
+        /// The file, or `-` for standard input
+        file: PathBuf,
+    },
+}
+
+/// A claim, with the sentence that may be said of it.
+#[derive(serde::Serialize)]
+struct Stated<'a> {
+    #[serde(flatten)]
+    claim: &'a Claim,
+    statement: String,
+}
+
+fn stated(claim: &Claim) -> Stated<'_> {
+    Stated { claim, statement: claim.to_string() }
+}
+
+fn row(claim: &Claim) -> String {
+    format!("claim {}: {claim}\n", claim.claim_id)
+}
+
+pub(crate) fn claim(args: ClaimArgs, context: &Context) -> anyhow::Result<ExitCode> {
+    let print_one = |claim: &Claim| {
+        if args.json { print::json(&stated(claim)) } else { sink::quoting(row(claim)) }
+    };
+    match args.command {
+        ClaimCommand::Add { run, lines, stream } => {
+            let (store, run_id) = context.run(&run)?;
+            let (first_line, mut last_line) = lines.into_inner();
+            if last_line == u64::MAX {
+                last_line = store.text(&run_id)?[stream as usize].total_lines().max(first_line);
+            }
+            print_one(&store.add_claim(&Citation { run_id, stream, first_line, last_line })?)?;
+        }
+        ClaimCommand::List { project } => {
+            let claims = context.store.open()?.claims(project.then(Project::current).as_ref())?;
+            if args.json {
+                print::json(&claims.iter().map(stated).collect::<Vec<_>>())
+            } else {
+                sink::quoting(claims.iter().map(row).collect::<String>())
+            }?;
+        }
+        ClaimCommand::Verify { claim, timeout, command } => {
+            let claim = context.store.open()?.claim(&claim)?;
+            let run = Run::new(&command[0])
+                .args(&command[1..])
+                .timeout(timeout)
+                .store(context.store.clone());
+            let run = run
+                .redact(Some(context.redactor(&[])))
+                .scan(Some(context.scanner.clone()))
+                .own_process()
+                .blocking_output();
+            if !args.json {
+                sink::quoting(run.frame())?;
+            }
+            print_one(&context.store.open()?.add_check(&claim.claim_id, &run)?)?;
+            return Ok(ExitCode::from(u8::from(!run.status.success())));
+        }
+        ClaimCommand::Check { file } => return check(&file, args.json, context),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check(file: &Path, json: bool, context: &Context) -> anyhow::Result<ExitCode> {
+    let mut bytes = Vec::new();
+    let read = match file.as_os_str() == "-" {
+        true => std::io::stdin().take(MAX_SUMMARY + 1).read_to_end(&mut bytes),
+        false => std::fs::File::open(file)
+            .and_then(|file| file.take(MAX_SUMMARY + 1).read_to_end(&mut bytes)),
+    };
+    ensure!(
+        read.with_context(|| format!("cannot read {}", file.display()))? as u64 <= MAX_SUMMARY,
+        "a summary may be 4 MiB at most"
+    );
+    let has_bom = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    ensure!(
+        has_bom || !bytes.contains(&0),
+        "{} is binary, or UTF-16 without a BOM; save it as UTF-8",
+        file.display()
+    );
+    let problems = ttyward::check_summary(&bytes, &context.store_to_read()?)?;
+    let name = one_line(file.as_os_str().as_encoded_bytes());
+    let text: String = problems
+        .iter()
+        .map(|problem| {
+            format!(
+                "{name}:{}: {}\n  suggestion: {}\n",
+                problem.line_no, problem.message, problem.suggestion
+            )
+        })
+        .collect();
+    let printed = if json {
+        print::json(&serde_json::json!({"ok": problems.is_empty(), "problems": problems}))
+    } else {
+        print::text(text)
+    };
+    // A closed stdout must not turn a failed check into a pass.
+    if problems.is_empty() {
+        printed.map(|()| ExitCode::SUCCESS).map_err(Into::into)
+    } else {
+        Ok(ExitCode::from(1))
+    }
+}

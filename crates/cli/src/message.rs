@@ -1,0 +1,215 @@
+//! `ttyward msg` and `ttyward share`.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, ensure};
+use ttyward::envelope::{Delivery, Message};
+use ttyward::share::{Repository, SetAside};
+use ttyward::store::{Project, TraceFilter};
+use ttyward::{Severity, View};
+
+use crate::context::Context;
+use crate::{print, sink};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum MessageCommand {
+    /// Append a message to this repository's log
+    #[command(
+        after_help = "Example:\n  ttyward msg send --from builder --to reviewer --tag release 'Please look at run 7f3a'"
+    )]
+    Send {
+        /// The sender, which nothing verifies [default: your user name]
+        #[arg(long, value_name = "NAME")]
+        from: Option<String>,
+        /// The recipient
+        #[arg(long, value_name = "NAME")]
+        to: String,
+        /// What it is about
+        #[arg(long, default_value = "", hide_default_value = true)]
+        tag: String,
+        /// Send it even if it holds a secret
+        #[arg(long)]
+        force: bool,
+        /// Print its id as JSON
+        #[arg(long)]
+        json: bool,
+        /// What it says, or `-` for standard input
+        body: String,
+    },
+    /// List messages, oldest first
+    Inbox {
+        /// Only this recipient's
+        #[arg(long, value_name = "NAME")]
+        to: Option<String>,
+        /// Only those that an earlier --new with the same --to has not listed
+        #[arg(long)]
+        new: bool,
+        /// Print the rows alone
+        #[arg(long, conflicts_with = "json")]
+        plain: bool,
+        /// Print an array, in the readable view
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum ShareCommand {
+    /// Add our messages to a remote's log
+    Push {
+        /// A remote or a URL [default: origin]
+        remote: Option<String>,
+        /// Also push this project's traces, of all branches. It cannot be taken back
+        #[arg(long)]
+        traces: bool,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Take in a remote's messages and traces, as untrusted
+    Pull {
+        /// A remote or a URL [default: origin]
+        remote: Option<String>,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub(crate) fn repository() -> anyhow::Result<Repository> {
+    Ok(Repository::open(Path::new("."))?)
+}
+
+pub(crate) fn describe(set_aside: SetAside) -> String {
+    let SetAside { malformed, oversized, conflicting, .. } = set_aside;
+    format!(
+        "set aside {malformed} malformed, {oversized} oversized and {conflicting} conflicting records"
+    )
+}
+
+pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Result<ExitCode> {
+    let (repository, redactor) = (repository()?, context.redactor(&[]));
+    match command {
+        MessageCommand::Send { from, to, tag, force, json, mut body } => {
+            if body == "-" {
+                let mut bytes = Vec::new();
+                std::io::stdin()
+                    .take(Message::MAX_BODY as u64 + 1)
+                    .read_to_end(&mut bytes)
+                    .context("cannot read standard input")?;
+                ensure!(bytes.len() <= Message::MAX_BODY, "a message may have 64 KiB of body");
+                body = String::from_utf8(bytes).context("the body is not UTF-8")?;
+            }
+            let from =
+                from.or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "unknown".to_owned());
+            let message = ttyward::compose(&from, &to, &tag, &body);
+            let secrets = ttyward::secrets_in(&message, &redactor);
+            ensure!(
+                force || secrets.is_empty(),
+                "the message holds a secret ({}), and a push cannot be taken back; remove it, or give --force",
+                secrets.join(", ")
+            );
+            repository.send(&message)?;
+            if json {
+                print::json(&serde_json::json!({"id": message.id}))
+            } else {
+                print::text(format_args!("{}\n", message.id))
+            }?;
+        }
+        MessageCommand::Inbox { to, new, plain, json } => {
+            let log = repository.messages()?;
+            let mut messages: Vec<Message> = log
+                .records
+                .into_iter()
+                .filter(|message| to.as_ref().is_none_or(|to| to == message.to.expose_untrusted()))
+                .collect();
+            messages.sort_by(|one, other| (one.ts, &one.id).cmp(&(other.ts, &other.id)));
+            if new {
+                repository.keep_new(
+                    &mut messages,
+                    to.as_deref().unwrap_or_default(),
+                    usize::MAX,
+                )?;
+            }
+            let view = if json { View::Readable } else { View::Line };
+            let deliveries: Vec<_> = messages
+                .iter()
+                .map(|message| ttyward::deliver(message, view, &redactor, &context.scanner))
+                .collect();
+            let heading = if plain {
+                String::new()
+            } else {
+                format!("⟦{} messages: {}⟧\n", deliveries.len(), ttyward::MESSAGE_WARNING)
+            };
+            if json {
+                print::json(&deliveries)
+            } else {
+                sink::quoting(heading + &deliveries.iter().map(row).collect::<String>())
+            }?;
+            if log.set_aside.total() > 0 {
+                print::notice(describe(log.set_aside));
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn row(message: &Delivery) -> String {
+    let Delivery { ts, from, to, tag, body, risk, .. } = message;
+    let mut rules: Vec<_> = risk
+        .findings
+        .iter()
+        .filter(|finding| finding.severity > Severity::Info)
+        .map(|finding| finding.rule.as_str())
+        .collect();
+    rules.sort_unstable();
+    rules.dedup();
+    let findings = if rules.is_empty() {
+        String::new()
+    } else {
+        format!("⟦findings: {}⟧ ", rules.join(", "))
+    };
+    let tag = if tag.is_empty() { String::new() } else { format!(" #{tag}") };
+    format!("{ts:.0}  {findings}{from} → {to}{tag}: {body}\n")
+}
+
+pub(crate) fn share(command: ShareCommand, context: &Context) -> anyhow::Result<ExitCode> {
+    let repository = repository()?;
+    match command {
+        ShareCommand::Push { remote, traces, json } => {
+            let (messages, mut trace_entries) = (repository.push_messages(remote.as_deref())?, 0);
+            if traces {
+                let mut filter = TraceFilter::default();
+                filter.project = Some(Project::current());
+                let entries =
+                    context.store_to_read()?.entries(&filter).collect::<Result<Vec<_>, _>>()?;
+                trace_entries = repository.push_entries(remote.as_deref(), &entries)?;
+            }
+            let text = format!("pushed {messages} messages and {trace_entries} trace entries\n");
+            print::either(
+                json,
+                &serde_json::json!({"messages": messages, "trace_entries": trace_entries}),
+                text,
+            )?;
+        }
+        ShareCommand::Pull { remote, json } => {
+            let pulled = repository.pull(remote.as_deref())?;
+            let aside = if pulled.set_aside.total() > 0 {
+                format!("; {}", describe(pulled.set_aside))
+            } else {
+                String::new()
+            };
+            print::either(
+                json,
+                &pulled,
+                format!(
+                    "pulled {} messages and {} trace entries{aside}\n",
+                    pulled.messages, pulled.trace_entries
+                ),
+            )?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
