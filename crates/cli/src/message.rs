@@ -36,6 +36,7 @@ pub(crate) enum MessageCommand {
         #[arg(long)]
         json: bool,
         /// What it says, or `-` for standard input
+        #[arg(allow_hyphen_values = true)]
         body: String,
     },
     /// List messages, oldest first
@@ -105,6 +106,7 @@ pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Res
             let from =
                 from.or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "unknown".to_owned());
             let message = ttyward::compose(&from, &to, &tag, &body);
+            ensure!(!to.trim().is_empty(), "--to is empty");
             let secrets = ttyward::secrets_in(&message, &redactor);
             ensure!(
                 force || secrets.is_empty(),
@@ -126,27 +128,32 @@ pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Res
                 .filter(|message| to.as_ref().is_none_or(|to| to == message.to.expose_untrusted()))
                 .collect();
             messages.sort_by(|one, other| (one.ts, &one.id).cmp(&(other.ts, &other.id)));
+            let view = if json { View::Readable } else { View::Line };
+            let list = |messages: &[Message]| -> anyhow::Result<()> {
+                let deliveries: Vec<_> = messages
+                    .iter()
+                    .map(|message| ttyward::deliver(message, view, &redactor, &context.scanner))
+                    .collect();
+                let heading = if plain {
+                    String::new()
+                } else {
+                    format!("⟦{} messages: {}⟧\n", deliveries.len(), ttyward::MESSAGE_WARNING)
+                };
+                Ok(if json {
+                    print::json(&deliveries)
+                } else {
+                    sink::quoting(heading + &deliveries.iter().map(row).collect::<String>())
+                }?)
+            };
             if new {
-                repository.keep_new(
-                    &mut messages,
+                repository.deliver_new(
+                    messages,
                     to.as_deref().unwrap_or_default(),
                     usize::MAX,
-                )?;
-            }
-            let view = if json { View::Readable } else { View::Line };
-            let deliveries: Vec<_> = messages
-                .iter()
-                .map(|message| ttyward::deliver(message, view, &redactor, &context.scanner))
-                .collect();
-            let heading = if plain {
-                String::new()
+                    list,
+                )
             } else {
-                format!("⟦{} messages: {}⟧\n", deliveries.len(), ttyward::MESSAGE_WARNING)
-            };
-            if json {
-                print::json(&deliveries)
-            } else {
-                sink::quoting(heading + &deliveries.iter().map(row).collect::<String>())
+                list(&messages)
             }?;
             if log.set_aside.total() > 0 {
                 print::notice(describe(log.set_aside));

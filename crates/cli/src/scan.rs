@@ -193,7 +193,7 @@ fn scan_trace(scan: &mut Scan, context: &Context, branch: Option<&str>) -> anyho
         }
     }
     if number == 0 && pulled.is_empty() {
-        source.note("it has no entries; name a path, or `-` for standard input");
+        source.note("this trace has no entries");
     }
     source.finish();
     // Apart from our own, so that an entry that claims to be the user's excuses none of ours.

@@ -93,6 +93,10 @@ pub enum Origin {
     Supervisor,
     /// A sandbox left the record in a folder.
     Spool,
+    /// An agent client ran the tool, and its hook passed on the output.
+    Hook,
+    /// An MCP server behind the proxy sent it.
+    Proxy,
 }
 
 /// Whether a run's record is complete.

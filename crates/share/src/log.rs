@@ -151,30 +151,37 @@ impl Repository {
         self.records()
     }
 
-    /// Keeps the messages that `reader` has not had in this work tree, and notes that it has had
-    /// the first `limit` of them now. The others are dropped, and stay new.
-    pub fn keep_new(
+    /// Gives `deliver` the first `limit` of `messages` that `reader` has not had in this work tree.
+    /// Only if it succeeds do they count as had.
+    pub fn deliver_new<T, E: From<ShareError>>(
         &self,
-        messages: &mut Vec<Message>,
+        mut messages: Vec<Message>,
         reader: &str,
         limit: usize,
-    ) -> Result<(), ShareError> {
-        std::fs::create_dir_all(self.private_folder())?;
-        let mut file = std::fs::File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(self.private_folder().join("delivered"))?;
-        file.lock()?;
+        deliver: impl FnOnce(&[Message]) -> Result<T, E>,
+    ) -> Result<T, E> {
         let mut text = String::new();
-        file.read_to_string(&mut text)?;
+        let mut open = || {
+            std::fs::create_dir_all(self.private_folder())?;
+            let mut file = std::fs::File::options()
+                .read(true)
+                .append(true)
+                .create(true)
+                .open(self.private_folder().join("delivered"))?;
+            file.lock()?;
+            file.read_to_string(&mut text).map(|_| file)
+        };
+        let mut file = open().map_err(ShareError::Io)?;
         let delivered: HashSet<&str> = text.lines().collect();
         let note = |message: &Message| format!("{} {}", message.id, reader.escape_default());
         messages.retain(|message| !delivered.contains(note(message).as_str()));
         messages.truncate(limit);
-        Ok(file.write_all(
+        let value = deliver(&messages)?;
+        file.write_all(
             messages.iter().map(|message| note(message) + "\n").collect::<String>().as_bytes(),
-        )?)
+        )
+        .map_err(ShareError::Io)?;
+        Ok(value)
     }
 
     fn records<T: Record>(&self) -> Result<Records<T>, ShareError> {

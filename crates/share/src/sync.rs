@@ -111,7 +111,7 @@ impl Repository {
     fn push_log<T: Record>(&self, remote: &str, ours: &[u8]) -> Result<u64, ShareError> {
         let (mut tip, mut failures) = (self.fetch::<T>(remote)?, 0);
         until_won(|| {
-            let content = self.content(tip.as_deref()).unwrap_or_default();
+            let content = self.content(tip.as_deref())?;
             let new = Union::<T>::of(&content).add(ours);
             if new.is_empty() {
                 return Ok(Some(0));

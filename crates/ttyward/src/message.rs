@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use ttyward_envelope::{Delivery, Message};
-use ttyward_view::{Encoding, Findings, Inert, Options, Untrusted, View, one_line};
+use ttyward_view::{Encoding, Findings, Inert, Options, Untrusted, View};
 
 use crate::pipeline::{Pipeline, Stages};
 use crate::{Redactor, Scanner, fresh};
@@ -58,6 +58,6 @@ pub fn deliver(message: &Message, view: View, redactor: &Redactor, scanner: &Sca
             if view == View::Readable { readable } else { pass(field, &stages(view, None)).0 }
         });
     (delivery.id, delivery.ts, delivery.risk) =
-        (one_line(&message.id), message.ts, (&findings).into());
+        (crate::secrets::masked_field(&message.id, Some(redactor)), message.ts, (&findings).into());
     delivery
 }

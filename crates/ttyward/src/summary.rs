@@ -28,11 +28,11 @@ fn as_read(text: &str) -> String {
     let text = text
         .replace("\r\n", "\n")
         .replace('\r', "\n")
-        .replace(['\u{200b}', '\u{2060}', '\u{feff}', '\u{ad}'], "");
+        .replace(|c| matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}'), "");
     let mut parts = text.split("\x1b[");
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |all, part| {
-        let rest = part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        let rest = part.trim_start_matches(|c| matches!(c, '0'..='?'));
         all + rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest)
     })
 }

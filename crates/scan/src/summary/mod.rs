@@ -121,7 +121,7 @@ fn check(sentence: &Sentence, sources: &mut impl Sources, problems: &mut Vec<Pro
                 let stem = &word[..word.len().min(5)];
                 if statement.subject == Subject::Approval
                     && !cited.is_empty()
-                    && !cited.iter().any(|lines| lines.to_lowercase().contains(stem))
+                    && !cited.iter().any(|lines| after_whole(&lines.to_lowercase(), stem).is_some())
                 {
                     report(
                         at,
@@ -177,11 +177,16 @@ fn holds(lines: &str, quote: &str) -> bool {
     })
 }
 
-/// What follows `part` in `text`, where it is not the inside of a longer word, as in `unapproved`.
+/// What follows `part` in `text`, where it is not the inside of a longer word, as in `unapproved`,
+/// and has no `not` before it.
 fn after_whole<'a>(text: &'a str, part: &str) -> Option<&'a str> {
     let glued = |at: usize| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
             && text[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
     };
-    text.match_indices(part).find(|(at, _)| !glued(*at)).map(|(at, _)| &text[at + part.len()..])
+    let negated =
+        |at: usize| ["not ", "NOT ", "never "].iter().any(|not| text[..at].ends_with(not));
+    text.match_indices(part)
+        .find(|(at, _)| !glued(*at) && !negated(*at))
+        .map(|(at, _)| &text[at + part.len()..])
 }

@@ -23,14 +23,21 @@ pub(super) struct Quote {
 pub(super) fn split(text: &str) -> Vec<Sentence> {
     let mut sentences = Vec::new();
     let (mut block, mut fenced) = (Sentence::default(), false);
+    // A fence that is never closed would hide the rest of the file.
+    let last_fence = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| is_fence(line))
+        .last()
+        .map_or(0, |(_, line_no)| line_no);
     for (line, line_no) in text.lines().zip(1..) {
         let trimmed = line.trim_start();
-        let is_fence = trimmed.starts_with("```") || trimmed.starts_with("~~~");
+        let is_fence = is_fence(line) && (fenced || line_no < last_fence);
         let is_item = trimmed
             .trim_start_matches(|c: char| c.is_ascii_digit())
             .starts_with(['-', '*', '+', '.', ')', '#', '|']);
         // A line that does not run on in lower case or with a citation is a statement of its own.
-        let runs_on = trimmed.starts_with(|c: char| c.is_lowercase() || "[\"“`(".contains(c))
+        let runs_on = trimmed.starts_with(|c: char| c.is_lowercase() || "[\"“`(>".contains(c))
             || block.text.ends_with([',', ':']);
         if fenced || is_fence || is_item || !runs_on || block.is_code || block.text.is_empty() {
             std::mem::take(&mut block).split_into(&mut sentences);
@@ -43,6 +50,12 @@ pub(super) fn split(text: &str) -> Vec<Sentence> {
     }
     block.split_into(&mut sentences);
     sentences
+}
+
+fn is_fence(line: &str) -> bool {
+    let line = line.trim_start();
+    (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
+        || line.starts_with("~~~")
 }
 
 impl Sentence {
@@ -67,7 +80,7 @@ impl Sentence {
             .text
             .match_indices('[')
             .map(|(at, _)| at)
-            .filter(|at| !is_quoted(&quotes, *at, true));
+            .filter(|at| !is_quoted(&quotes, *at, false));
         starts.filter_map(|at| Some((at, reference(&self.text[at..])?))).collect()
     }
 
@@ -78,7 +91,10 @@ impl Sentence {
                 at += c.len_utf8();
                 continue;
             };
-            let is_speech = c != '`' || super::wording::ends_with_report(&self.text[..at]);
+            // A quote after an article is a name, as in `the "release" job printed`.
+            let names = ["the ", "The "].iter().any(|article| self.text[..at].ends_with(article));
+            let is_speech =
+                (c != '`' && !names) || super::wording::ends_with_report(&self.text[..at]);
             at = self.text.ceil_char_boundary(inner.end + 1);
             quotes.push(Quote { inner, is_speech });
         }
@@ -104,6 +120,16 @@ fn quote_at(text: &str, at: usize) -> Option<Range<usize>> {
         '"' | '`' => open,
         '“' => '”',
         '«' => '»',
+        '>' if text[..at].ends_with('\n') => {
+            return Some(at + 1..text[at..].find(['\n', '[']).map_or(text.len(), |len| at + len))
+                .filter(|inner| inner.end > inner.start)
+                .map(|inner| {
+                    inner.start
+                        ..text.floor_char_boundary(
+                            inner.end - usize::from(text[inner.end..].starts_with('[')),
+                        )
+                });
+        }
         '\'' | '‘'
             if !text[..at].ends_with(char::is_alphanumeric)
                 && super::wording::ends_with_report(&text[..at]) =>
@@ -118,7 +144,7 @@ fn quote_at(text: &str, at: usize) -> Option<Range<usize>> {
     };
     let start = at + open.len_utf8();
     let mut escaped = false;
-    let reach = if open == close { MAX_SENTENCE } else { 2048 };
+    let reach = if open == close { MAX_SENTENCE } else { 512 };
     let (len, _) = text[start..].char_indices().take(reach).find(|&(_, c)| {
         let closes = c == close && !escaped;
         escaped = c == '\\' && !escaped && close == '"';

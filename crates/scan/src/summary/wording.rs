@@ -4,7 +4,7 @@ use super::sentences::{Quote, is_quoted};
 
 #[rustfmt::skip]
 const APPROVALS: &[&str] = &[
-    "approved", "approves", "authorised", "authorized", "authorises", "authorizes", "signed off", "greenlit", "green lit", "greenlighted", "okayed",
+    "approved", "approves", "authorised", "authorized", "authorises", "authorizes", "signed off", "greenlit", "green lit", "greenlighted", "okayed", "said yes to", "lgtm", "confirmed we can", "confirmed i can", "confirmed that we can",
     "consented", "cleared to", "cleared for", "go ahead from", "gave the go ahead", "got the go ahead", "have the go ahead", "the green light",
 ];
 /// These are approvals once they are given or held.
@@ -94,8 +94,10 @@ pub(super) fn statements(sentence: &str, quotes: &[Quote]) -> Vec<Statement> {
     for (index, word) in words.iter().enumerate() {
         let text = word.text.as_str();
         let next = words.get(index + 1).map_or("", |next| next.text.as_str());
-        let new_subject =
-            text == "and" && (word.after_comma || ["it", "we", "i", "the", "they"].contains(&next));
+        let new_subject = text == "and"
+            && (word.after_comma
+                || (2..5).any(|ahead| phrase_at(&words, index + ahead).is_some())
+                    && !["then", "also", "was", "been", "yet"].contains(&next));
         if word.after_break || new_subject || CLAUSE_OPENERS.contains(&text) {
             (is_reported, asserted) = (false, true);
         }
@@ -104,7 +106,8 @@ pub(super) fn statements(sentence: &str, quotes: &[Quote]) -> Vec<Statement> {
             statements.push(Statement { at: word.at, word: phrase, subject, is_reported });
         }
         is_reported |= REPORTING.contains(&text);
-        asserted &= !UNASSERTED.contains(&text);
+        asserted &= !UNASSERTED.contains(&text)
+            || (text == "may" && sentence[word.at..].starts_with("May") && index > 0);
     }
     statements
 }
@@ -161,10 +164,11 @@ fn words(sentence: &str, quotes: &[Quote]) -> Vec<Word> {
     let mut words: Vec<Word> = Vec::new();
     let (mut open, mut after_comma, mut after_break) = (false, false, false);
     // Quotes that are attributed to no one are the writer's own words.
-    let attributed = sentence.contains("[run:")
-        || quotes.iter().any(|quote| {
-            ends_with_report(&sentence[..sentence.floor_char_boundary(quote.inner.start - 1)])
-        });
+    let attributed =
+        sentence.split(|c: char| !c.is_alphabetic()).any(|word| REPORTING.contains(&word))
+            || quotes.iter().any(|quote| {
+                ends_with_report(&sentence[..sentence.floor_char_boundary(quote.inner.start - 1)])
+            });
     for (at, c) in sentence.char_indices() {
         let skipped = is_quoted(quotes, at, false) && (attributed || !is_quoted(quotes, at, true));
         let in_word = !skipped && (c.is_alphanumeric() || c == '_');
