@@ -29,6 +29,7 @@ mod fresh;
 #[cfg(feature = "store")]
 mod ingest;
 mod inspect;
+mod json;
 mod message;
 mod pipeline;
 mod record;
@@ -54,6 +55,7 @@ pub use command_record::RecordCommand;
 #[cfg(feature = "store")]
 pub use ingest::{IngestError, Ingested, Rejected, ingest};
 pub use inspect::Inspection;
+pub use json::{CleanedJson, JsonCleaner, JsonError};
 pub use message::{MESSAGE_WARNING, compose, deliver, secrets_in};
 pub use run::Run;
 pub use scan::{Position, Scan, Source};

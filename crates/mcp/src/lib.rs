@@ -1,0 +1,1 @@
+//! ttyward as an MCP server, and as a proxy for other servers.
