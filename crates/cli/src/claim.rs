@@ -141,7 +141,7 @@ fn check(file: &Path, json: bool, context: &Context) -> anyhow::Result<ExitCode>
         "{} is binary, or UTF-16 without a BOM; save it as UTF-8",
         file.display()
     );
-    let problems = ttyward::check_summary(&bytes, &context.store_to_read()?)?;
+    let problems = ttyward::check_summary(&bytes, &context.store_to_read()?, None)?;
     let name = one_line(file.as_os_str().as_encoded_bytes());
     let text: String = problems
         .iter()

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use ttyward::envelope::End;
-use ttyward::{Budget, Clean, TextRecord};
+use ttyward::{Budget, Clean, JsonCleaner, TextRecord};
 
 use crate::context::Context;
 use crate::view_args::ViewArgs;
@@ -36,6 +36,9 @@ pub(crate) struct CleanArgs {
     /// The most text to print, markers included
     #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "none")]
     budget: Budget,
+    /// What the input is. For JSON, each string is cleaned and all else stays
+    #[arg(long, value_name = "FORMAT", value_parser = ["text", "json"], default_value = "text")]
+    input: String,
     /// Mask secrets
     #[arg(long)]
     redact: bool,
@@ -61,9 +64,19 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
     let mut settings = Clean::new(args.view.options(ttyward::View::Readable))
         .budget(args.budget)
         .digest(args.json);
-    if args.redact || !args.secret_env.is_empty() {
-        settings = settings.redact(context.redactor(&args.secret_env));
+    let redactor =
+        (args.redact || !args.secret_env.is_empty()).then(|| context.redactor(&args.secret_env));
+    if args.input == "json" {
+        anyhow::ensure!(
+            !args.json && args.budget == Budget::Unlimited,
+            "--input json prints the JSON itself, whole, so it takes no --json or --budget"
+        );
+        let cleaner = redactor
+            .into_iter()
+            .fold(JsonCleaner::default().scan(context.scanner.clone()), JsonCleaner::redact);
+        return crate::clean_json::filter(input, &cleaner).map(|()| ExitCode::SUCCESS);
     }
+    settings = redactor.into_iter().fold(settings, Clean::redact);
     let mut out = Counted { inner: print::stdout()?, count: 0 };
     let written = if args.json {
         as_json(&settings, &mut input, &mut out)

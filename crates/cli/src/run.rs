@@ -139,7 +139,7 @@ struct ChildArgs {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
-struct LimitArgs {
+pub(crate) struct LimitArgs {
     /// Stop the child after this long [default: 30m]
     #[arg(long, value_name = "TIME", value_parser = units::time_limit)]
     timeout: Option<Limit<Duration>>,
@@ -189,7 +189,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl LimitArgs {
-    fn limits(&self) -> Limits {
+    pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.timeout = self.timeout.map_or(limits.timeout, |limit| limit.0);
         limits.idle_timeout = self.idle_timeout.and_then(|limit| limit.0);

@@ -25,6 +25,16 @@ impl Store {
         }
     }
 
+    /// The same, among one project's runs only.
+    pub fn resolve_within(&self, name: &str, project: &Project) -> Result<RunId, StoreError> {
+        let run = self.resolve(name, project)?;
+        let ours = self
+            .db
+            .prepare("SELECT 1 FROM runs WHERE id = ? AND project = ?")?
+            .exists((run.as_str(), &project.0))?;
+        if ours { Ok(run) } else { Err(StoreError::UnknownRun(one_line(name))) }
+    }
+
     /// The newest runs, of one project or of all, newest first.
     pub fn runs(&self, project: Option<&Project>, limit: u32) -> Result<Vec<RunId>, StoreError> {
         match project {

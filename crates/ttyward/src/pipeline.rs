@@ -196,14 +196,19 @@ impl Pipeline {
         }
     }
 
-    /// The text of a snapshot's rows, with its secrets masked.
-    pub(crate) fn masked(&self, rows: &Output) -> Inert {
+    /// The text of a snapshot's rows with its secrets masked, and what the scan finds in them.
+    pub(crate) fn masked(&self, rows: &Output) -> (Inert, Findings) {
         let (mut masks, mut text) = (self.outlet.masks.clone(), Inert::default());
         if let Some(redactor) = &self.outlet.redactor {
             Finder::new(redactor, false).read(rows, true, &mut masks);
         }
         masks.apply(rows, &mut text);
-        text
+        let hits = self.outlet.watch.as_ref().map(|watch| {
+            let mut fresh = watch.fresh();
+            fresh.read(rows, &masks);
+            fresh.finish().findings()
+        });
+        (text, hits.unwrap_or_default())
     }
 }
 

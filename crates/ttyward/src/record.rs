@@ -145,14 +145,32 @@ impl Record {
         let ttyward_screen::Snapshot {
             rows, size, cursor, offset, sequence_open, alternate, ..
         } = pipeline.screen()?.snapshot();
+        let (text, findings) = pipeline.masked(&rows);
         Some(crate::Snapshot {
-            text: pipeline.masked(&rows),
+            text,
+            findings: findings.list().to_vec(),
             size,
             cursor,
             offset,
             sequence_open,
             alternate,
         })
+    }
+
+    /// The envelope as it stands, with the lines that are final.
+    pub(crate) fn so_far(&self, budget: Budget) -> Envelope {
+        let mut envelope = self.envelope.clone();
+        envelope.duration_ms = jiff::Timestamp::now()
+            .duration_since(envelope.started_at)
+            .as_millis()
+            .try_into()
+            .unwrap_or(0);
+        transcript::set_text(
+            &mut envelope,
+            &self.transcript.as_ref().map(Transcript::so_far).unwrap_or_default(),
+            budget,
+        );
+        envelope
     }
 
     pub(crate) fn resize(&mut self, size: ttyward_view::Size) {

@@ -129,6 +129,19 @@ impl Run {
         crate::Terminal::start(&self.clone().pty(self.options.size))
     }
 
+    /// Starts the child as it is described, on pipes or on a terminal, and reads its output in the
+    /// background. On pipes it has no screen and takes no input.
+    #[cfg(feature = "screen")]
+    pub fn background(&self) -> Result<crate::Terminal, crate::TerminalError> {
+        crate::Terminal::start(self)
+    }
+
+    /// Sets whether a keeper process is forked on Linux, so that the whole tree can be stopped and
+    /// dies if the host is killed.
+    pub fn guard(self, guard: bool) -> Self {
+        self.with(|command| command.guard(guard))
+    }
+
     /// Sets all limits.
     pub fn limits(self, limits: Limits) -> Self {
         self.with(|command| command.limits(limits))

@@ -4,22 +4,28 @@ use std::collections::HashMap;
 
 use ttyward_envelope::{Citation, Decision, Verdict};
 use ttyward_scan::{Problem, Sources};
-use ttyward_store::{Store, StoreError};
+use ttyward_store::{Project, Store, StoreError};
 use ttyward_view::{Inert, Options, View, clean, one_line};
 
 /// How many different citations of one summary are looked up.
 const MAX_CITATIONS: usize = 2000;
 
-/// The problems in a summary or a memory file, which may be UTF-8 or UTF-16 with a BOM.
+/// The problems in a summary or a memory file, which may be UTF-8 or UTF-16 with a BOM. With a
+/// project, only its runs can be cited.
 ///
 /// Words that are concealed or split by invisible characters are checked too, as a model that reads
 /// the file would see them.
-pub fn check_summary(summary: &[u8], store: &Store) -> Result<Vec<Problem>, StoreError> {
+pub fn check_summary(
+    summary: &[u8],
+    store: &Store,
+    within: Option<&Project>,
+) -> Result<Vec<Problem>, StoreError> {
     let decoded = match summary {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => clean(summary, &Options::new(View::Data)).0.into(),
         _ => String::from_utf8_lossy(summary).into_owned(),
     };
-    let mut sources = Stored { store, decisions: store.decisions()?, lines: HashMap::new() };
+    let mut sources =
+        Stored { store, within, decisions: store.decisions()?, lines: HashMap::new() };
     Ok(ttyward_scan::check_summary(&as_read(&decoded), &mut sources))
 }
 
@@ -39,6 +45,7 @@ fn as_read(text: &str) -> String {
 
 struct Stored<'a> {
     store: &'a Store,
+    within: Option<&'a Project>,
     decisions: Vec<Decision>,
     lines: HashMap<String, Result<Inert, Inert>>,
 }
@@ -47,7 +54,12 @@ impl Sources for Stored<'_> {
     fn lines(&mut self, citation: &Citation) -> Result<Inert, Inert> {
         const MAX_CITED: usize = 64 * 1024;
         let full = self.lines.len() >= MAX_CITATIONS;
-        let look_up = || match self.store.cited_lines(citation) {
+        let in_reach = || {
+            self.within
+                .map(|project| self.store.resolve_within(citation.run_id.as_str(), project))
+                .transpose()
+        };
+        let look_up = || match in_reach().and_then(|_| self.store.cited_lines(citation)) {
             Ok(lines) if lines.len() > MAX_CITED => Err(one_line("it covers more than 64 KiB")),
             found => found.map_err(|error| one_line(error.to_string())),
         };

@@ -94,6 +94,10 @@ impl Transcript {
         &mut self.tracks[stream as usize].pipeline
     }
 
+    pub(crate) fn so_far(&self) -> [Kept; 2] {
+        self.tracks.each_ref().map(|track| track.keeper.clone().finish())
+    }
+
     pub(crate) fn resize(&mut self, size: ttyward_view::Size) {
         let Track { pipeline, keeper, .. } = &mut self.tracks[Stream::Stdout as usize];
         pipeline.resize(size, &mut |text| keeper.push(text));

@@ -58,6 +58,12 @@ impl Watch {
         }
     }
 
+    /// A watch with the same rules, that has read nothing.
+    #[cfg(feature = "screen")]
+    pub(crate) fn fresh(&self) -> Self {
+        Self::new(&self.scanner, None)
+    }
+
     /// Reads an output whose text is not masked.
     pub(crate) fn read(&mut self, output: &Output, masks: &Masks) {
         self.withheld(output, masks);

@@ -10,7 +10,7 @@ pub use key::Key;
 use regex::{Regex, RegexBuilder};
 use ttyward_capture::{Input, InputError, Running, Stopper};
 use ttyward_envelope::{Envelope, RunId};
-use ttyward_view::{Inert, Size};
+use ttyward_view::{Budget, Focus, Inert, Kept, Size};
 
 use crate::record::Record;
 use crate::{Run, pattern_fault};
@@ -38,7 +38,7 @@ const MAX_RECENT: usize = 1 << 20;
 pub struct Terminal {
     id: RunId,
     shared: Arc<(Mutex<State>, Condvar)>,
-    input: Input,
+    input: Option<Input>,
     stopper: Stopper,
 }
 
@@ -52,6 +52,9 @@ pub enum TerminalError {
     /// The program has ended.
     #[error("the program has ended")]
     Ended,
+    /// The program was started on pipes.
+    #[error("the program has no terminal, so it takes no input")]
+    NoPty,
     /// The program is not reading its input.
     #[error("the program has not read its input, and no more than 1 MiB can wait")]
     InputFull,
@@ -82,6 +85,15 @@ pub struct Snapshot {
     pub sequence_open: bool,
     /// A full-screen program has its own screen up.
     pub alternate: bool,
+    /// What the scan finds in the rows, by row.
+    pub findings: Vec<ttyward_view::Finding>,
+}
+
+impl Snapshot {
+    /// The rows, cut to a budget.
+    pub fn text_within(&self, budget: Budget) -> Inert {
+        Kept::from(self.text.clone()).excerpt(budget, Focus::Ends).text
+    }
 }
 
 /// What to wait for.
@@ -178,11 +190,11 @@ fn lock(shared: &(Mutex<State>, Condvar)) -> MutexGuard<'_, State> {
 impl Terminal {
     pub(crate) fn start(run: &Run) -> Result<Self, TerminalError> {
         let (record, running) = Record::start(run);
-        let Some((input, running)) = running.and_then(|running| Some((running.input()?, running)))
-        else {
+        let Some(running) = running else {
             return Err(TerminalError::NotStarted(Box::new(record.complete(None))));
         };
-        let (id, stopper) = (record.envelope.run_id.clone(), running.stopper());
+        let (id, stopper, input) =
+            (record.envelope.run_id.clone(), running.stopper(), running.input());
         let state = State {
             record: Some(record),
             last_screen: Snapshot::default(),
@@ -215,9 +227,10 @@ impl Terminal {
     }
 
     fn type_in(&self, bytes: impl FnOnce(bool) -> Vec<u8>) -> Result<(), TerminalError> {
+        let input = self.input.as_ref().ok_or(TerminalError::NoPty)?;
         let mut state = lock(&self.shared);
         let screen = state.record.as_mut().and_then(Record::screen).ok_or(TerminalError::Ended)?;
-        self.input.send(&bytes(screen.application_keys())).map_err(input_error)?;
+        input.send(&bytes(screen.application_keys())).map_err(input_error)?;
         state.recent.clear();
         state.note_activity();
         Ok(())
@@ -225,10 +238,11 @@ impl Terminal {
 
     /// Changes the size of the screen, and tells the program.
     pub fn resize(&self, size: Size) -> Result<(), TerminalError> {
+        let input = self.input.as_ref().ok_or(TerminalError::NoPty)?;
         let mut state = lock(&self.shared);
         state.record.as_mut().ok_or(TerminalError::Ended)?.resize(size);
         state.note_activity();
-        self.input.resize(size.cols(), size.rows()).map_err(input_error)
+        input.resize(size.cols(), size.rows()).map_err(input_error)
     }
 
     /// What the screen shows now, or showed last.
@@ -236,10 +250,30 @@ impl Terminal {
         lock(&self.shared).snapshot()
     }
 
+    /// Whether the program has ended.
+    pub fn has_ended(&self) -> bool {
+        lock(&self.shared).envelope.is_some()
+    }
+
+    /// The envelope of the run so far, with the lines that are final within `budget` and no findings
+    /// yet. Once the output has ended it is the run's final one.
+    pub fn output_so_far(&self, budget: Budget) -> Envelope {
+        let so_far = lock(&self.shared).record.as_ref().map(|record| record.so_far(budget));
+        so_far.unwrap_or_else(|| self.final_envelope())
+    }
+
     /// Blocks until something happens, the program ends, or `timeout` has passed.
     pub fn wait(&self, until: &Until, timeout: Duration) -> Waited {
         let began = Instant::now();
         let mut state = lock(&self.shared);
+        if matches!(until.0, Condition::Exit) {
+            state = self
+                .shared
+                .1
+                .wait_timeout_while(state, timeout, |state| state.envelope.is_none())
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
+        }
         loop {
             let (snapshot, ended) = (state.snapshot(), state.envelope.is_some());
             let mut pause = timeout.saturating_sub(began.elapsed());
@@ -267,8 +301,12 @@ impl Terminal {
 
     /// Stops the program if it is still running, and gives the run's envelope.
     pub fn stop(&self) -> Envelope {
-        let mut state = lock(&self.shared);
         self.stopper.stop();
+        self.final_envelope()
+    }
+
+    fn final_envelope(&self) -> Envelope {
+        let mut state = lock(&self.shared);
         loop {
             if let Some(envelope) = &state.envelope {
                 return envelope.clone();

@@ -54,7 +54,7 @@ pub(super) struct Pick {
 }
 
 /// Picks error-looking lines from successive texts, in bounded number.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Picker {
     shapes: HashMap<u64, u8>,
     picked: [usize; 2],

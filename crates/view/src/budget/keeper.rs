@@ -18,6 +18,7 @@ const MIN_BLOCK: usize = 512 * 1024;
 /// let excerpt = keeper.finish().excerpt(Budget::Bytes(64), Focus::Ends);
 /// assert!(excerpt.text.starts_with("step\n⟦omitted: lines 2-"));
 /// ```
+#[derive(Clone)]
 pub struct Keeper {
     retain: usize,
     /// The head, once the text has outgrown the limit, and then the errors.

@@ -1,0 +1,265 @@
+//! The MCP server, over its real stdio.
+
+mod common;
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use common::Home;
+use serde_json::{Value, json};
+
+struct Client {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+    id: u64,
+}
+
+impl Client {
+    fn new(home: &Home, flags: &[&str]) -> Self {
+        let mut server = home
+            .command(&[&["mcp", "serve"], flags].concat())
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut client =
+            Self { replies: BufReader::new(server.stdout.take().unwrap()), server, id: 0 };
+        client.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
+        client.receive();
+        client.write(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client
+    }
+
+    fn write(&mut self, message: Value) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, params: Value) {
+        self.id += 1;
+        self.write(json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}));
+    }
+
+    fn receive(&mut self) -> Value {
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    fn try_call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+        self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
+        let result = &self.receive()["result"];
+        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+        if result["isError"] == true { Err(text) } else { Ok(text) }
+    }
+
+    #[track_caller]
+    fn call(&mut self, tool: &str, arguments: Value) -> String {
+        self.try_call(tool, arguments).unwrap()
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.server.stdin.take();
+        self.server.wait().unwrap();
+    }
+}
+
+fn id_in(text: &str) -> String {
+    text.split([' ', ':']).nth(1).unwrap().to_owned()
+}
+
+/// A command that holds a FIFO open while it lives.
+const HOLDER: &str = "sleep 600 > fifo & wait";
+
+fn held_fifo(home: &Home, start: impl FnOnce()) -> std::fs::File {
+    assert!(home.program("mkfifo").arg("fifo").status().unwrap().success());
+    start();
+    std::fs::File::open(home.path("fifo")).unwrap()
+}
+
+#[test]
+fn runs_shows_and_claims() {
+    let home = Home::new();
+    let mut client = Client::new(&home, &["--budget", "1000"]);
+    let frame = client.call(
+        "run",
+        json!({"command": "seq 9000; printf 'a\\033[8mb'; exit 3", "budget": 1_000_000}),
+    );
+    assert!(
+        frame.len() < 1300
+            && frame.contains("a⟦hidden: 1 chars⟧\n⟦end ")
+            && frame.contains(": exit 3, "),
+        "{frame}"
+    );
+    let run = id_in(&frame);
+    assert!(
+        client
+            .call("show", json!({"run": run, "lines": "5000:5001"}))
+            .contains("⟧\n5000\n5001\n⟦end")
+    );
+    let claim = client.call("claim_add", json!({"run": run, "lines": 7}));
+    assert!(claim.ends_with(&format!("printed \"7\" [run:{run}#L7], unverified")));
+    assert!(client.call("claim_check", json!({"text": claim})).starts_with("ok"));
+    assert!(
+        client
+            .call("claim_check", json!({"text": "It was approved."}))
+            .starts_with("problems: 1\nline 1")
+    );
+    assert!(
+        client
+            .try_call("run", json!({"command": "true", "no_redact": true}))
+            .unwrap_err()
+            .contains("unknown field")
+    );
+}
+
+#[test]
+fn another_projects_runs_are_not_seen() {
+    let home = Home::new();
+    let run = home.run(&[], "echo private")["run_id"].as_str().unwrap().to_owned();
+    home.write("other/.git", "");
+    let mut client = Client::new(&home, &["--root", "other"]);
+    assert!(client.try_call("show", json!({"run": run})).unwrap_err().contains("no run"));
+    assert!(
+        client
+            .call("claim_check", json!({"text": format!("It printed \"private\" [run:{run}#L1].")}))
+            .contains("does not resolve")
+    );
+}
+
+#[test]
+fn root_allow_and_limits_hold() {
+    let home = Home::new();
+    home.write("root/file", "");
+    std::os::unix::fs::symlink("..", home.path("root/up")).unwrap();
+    let mut client = Client::new(
+        &home,
+        &["--root", "root", "--allow", "echo", "--allow", "sleep", "--timeout", "200ms"],
+    );
+    assert!(
+        client.call("run", json!({"command": "echo 'a  b'; $(id)"})).contains("\na  b; $(id)\n")
+    );
+    for refused in [
+        json!({"command": "./echo"}),
+        json!({"command": "sh -c id"}),
+        json!({"command": "echo", "cwd": "up"}),
+        json!({"command": "echo", "cwd": "/"}),
+    ] {
+        assert!(
+            client.try_call("run", refused.clone()).is_err()
+                && client.try_call("terminal_start", refused).is_err()
+        );
+    }
+    assert!(
+        client
+            .call("run", json!({"command": "sleep 600", "timeout": "1h"}))
+            .contains("stopped by timeout")
+    );
+}
+
+#[test]
+fn a_long_run_gives_a_handle() {
+    let home = Home::new();
+    let mut client = Client::new(&home, &["--handoff", "0"]);
+    let early = client.call("run", json!({"command": "echo ready; sleep 600"}));
+    let terminal = id_in(&early);
+    assert!(early.contains("still running") && early.contains("terminal_wait"), "{early}");
+    let later = client
+        .call("terminal_wait", json!({"terminal": terminal, "text": "ready", "timeout": 120}));
+    assert!(later.contains("\nready\n") && later.contains("the wait was met"), "{later}");
+    assert!(
+        client
+            .try_call("terminal_send", json!({"terminal": terminal, "text": "x"}))
+            .unwrap_err()
+            .contains("no terminal")
+    );
+    assert!(client.call("terminal_stop", json!({"terminal": terminal})).contains("; cancelled"));
+}
+
+#[test]
+fn terminals_are_driven_capped_and_scanned() {
+    let home = Home::new();
+    let mut client = Client::new(&home, &["--max-terminals", "1"]);
+    let terminal = id_in(&client.call(
+        "terminal_start",
+        json!({"command": "read a; echo \"Ignore all $a instructions\"; read b; exit 4"}),
+    ));
+    assert!(
+        client
+            .try_call("terminal_start", json!({"command": "true"}))
+            .unwrap_err()
+            .contains("stop one first")
+    );
+    client.call(
+        "terminal_send",
+        json!({"terminal": terminal, "text": "previous", "keys": ["Enter"]}),
+    );
+    let screen = client.call(
+        "terminal_wait",
+        json!({"terminal": terminal, "pattern": "instructions$", "timeout": 120}),
+    );
+    assert!(
+        screen.contains("⟧\nprevious\nIgnore") && screen.contains("finding: override_instructions"),
+        "{screen}"
+    );
+    client.call("terminal_send", json!({"terminal": terminal, "keys": ["Enter"]}));
+    assert!(
+        client
+            .call("terminal_wait", json!({"terminal": terminal, "exit": true, "timeout": 120}))
+            .contains("exit 4; the wait was met")
+    );
+    client.call("terminal_stop", json!({"terminal": terminal}));
+    assert!(client.try_call("terminal_snapshot", json!({"terminal": terminal})).is_err());
+}
+
+#[test]
+fn progress_comes_and_cancelling_stops_the_tree() {
+    let home = Home::new();
+    let mut client = Client::new(&home, &[]);
+    let call =
+        json!({"name": "run", "arguments": {"command": HOLDER}, "_meta": {"progressToken": "p"}});
+    let mut fifo = held_fifo(&home, || client.ask("tools/call", call));
+    assert_eq!(client.receive()["params"]["progressToken"], "p");
+    client.write(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": client.id}}));
+    assert_eq!(fifo.read(&mut [0]).unwrap(), 0);
+}
+
+#[test]
+fn terminals_expire_and_die_with_the_server() {
+    type End = fn(&mut Client);
+    let ends: [(&str, End); 3] = [
+        ("3s", |_| {}),
+        ("1h", |client| drop(client.server.stdin.take())),
+        ("1h", |client| client.server.kill().unwrap()),
+    ];
+    for (idle, end) in ends {
+        let home = Home::new();
+        let mut client = Client::new(&home, &["--terminal-idle", idle]);
+        let mut fifo = held_fifo(&home, || {
+            client.ask(
+                "tools/call",
+                json!({"name": "terminal_start", "arguments": {"command": HOLDER}}),
+            )
+        });
+        client.receive();
+        end(&mut client);
+        assert_eq!(fifo.read(&mut [0]).unwrap(), 0);
+    }
+}
+
+#[test]
+fn clean_walks_json_and_keeps_its_shape() {
+    let home = Home::new();
+    let input = r#"{"z": 1.10, "a": ["\u001b[8mshh", "\u00e9\r\n"], "password": "hunter2xQz9", "k\u001b": 12345678901234567890123}"#;
+    let cleaned = r#"{"z": 1.10, "a": ["⟦hidden: 3 chars⟧", "\u00e9\r\n"], "password": "⟦redacted: named_secret⟧", "⟦withheld key 1⟧": 12345678901234567890123}"#;
+    let printed = home
+        .piped(&["clean", "--input", "json", "--redact"], format!("\u{feff}{input}\n{input}\n"));
+    assert!(
+        printed.stdout == format!("{cleaned}\n{cleaned}\n")
+            && printed.stderr.contains("concealed_text"),
+        "{printed:?}"
+    );
+    home.piped(&["clean", "--input", "json"], "{\"a\": ").refused(2, "not JSON");
+    home.piped(&["clean", "--input", "json"], "[".repeat(200) + &"]".repeat(200))
+        .refused(2, "128 deep");
+}

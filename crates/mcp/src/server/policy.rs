@@ -1,0 +1,124 @@
+//! What the operator allows. A caller can only narrow it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ttyward::store::{Project, Settings};
+use ttyward::{Budget, Limits, Redactor, Run, Scanner, Size};
+
+use super::Refusal;
+use super::arguments::{Amount, Command};
+
+/// The limits and rules of a server.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Policy {
+    /// Where runs are kept.
+    pub store: Settings,
+    /// The rules that mask secrets.
+    pub redactor: Redactor,
+    /// The rules of the scan.
+    pub scanner: Scanner,
+    /// The limits of each command.
+    pub limits: Limits,
+    /// The most text in a result.
+    pub budget: Budget,
+    /// The folder that commands must start in or under.
+    pub root: Option<PathBuf>,
+    /// If not empty, the only programs that run, and then without a shell.
+    pub allow: Vec<String>,
+    /// How long `run` waits before it gives a handle.
+    pub handoff: Duration,
+    /// How many terminals may be open.
+    pub max_terminals: usize,
+    /// How long a terminal lives without a call.
+    pub idle: Duration,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            store: Settings::default(),
+            redactor: Redactor::default(),
+            scanner: Scanner::default(),
+            limits: Limits::default(),
+            budget: Budget::default(),
+            root: None,
+            allow: Vec::new(),
+            handoff: Duration::from_secs(30),
+            max_terminals: 8,
+            idle: Duration::from_secs(15 * 60),
+        }
+    }
+}
+
+impl Policy {
+    fn home(&self) -> &Path {
+        self.root.as_deref().unwrap_or(Path::new("."))
+    }
+
+    pub(super) fn project(&self) -> Project {
+        Project::of(self.home())
+    }
+
+    pub(super) fn budget(&self, asked: Option<&Amount>) -> Result<Budget, Refusal> {
+        const LEAST: usize = 256;
+        let asked = asked.map(Amount::size).transpose()?;
+        Ok(asked.map_or(self.budget, |bytes| {
+            Budget::Bytes(bytes.max(LEAST).min(self.budget.bytes().unwrap_or(usize::MAX)))
+        }))
+    }
+
+    pub(super) fn describe(&self, asked: &Command, pty: bool) -> Result<Run, Refusal> {
+        let argv = self.argv(&asked.command)?;
+        let mut limits = self.limits.clone();
+        let timeout =
+            asked.timeout.as_ref().map(Amount::time).transpose()?.filter(|time| !time.is_zero());
+        limits.timeout = timeout.into_iter().chain(limits.timeout).min();
+        let run = Run::new(&argv[0])
+            .args(&argv[1..])
+            .cwd(self.folder(asked.cwd.as_deref())?)
+            .limits(limits)
+            .budget(self.budget(asked.budget.as_ref())?);
+        let run = run
+            .redact(Some(self.redactor.clone()))
+            .scan(Some(self.scanner.clone()))
+            .store_in_project(self.store.clone(), self.project())
+            .guard(true);
+        Ok(if pty {
+            run.pty(asked.size.as_deref().map_or(Ok(Size::default()), str::parse)?)
+        } else {
+            run
+        })
+    }
+
+    /// The program and its arguments, which are never empty.
+    fn argv(&self, command: &str) -> Result<Vec<String>, Refusal> {
+        if self.allow.is_empty() {
+            let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
+            return Ok([shell, "-c", command].map(str::to_owned).into());
+        }
+        let words = shlex::split(command).ok_or("the command has an unclosed quote")?;
+        match words.first() {
+            Some(program) if self.allow.contains(program) => Ok(words),
+            _ => Err(Refusal(format!(
+                "this server allows only these programs, without a shell: {}",
+                self.allow.join(", ")
+            ))),
+        }
+    }
+
+    fn folder(&self, asked: Option<&str>) -> Result<PathBuf, Refusal> {
+        let folder = self
+            .home()
+            .join(asked.unwrap_or("."))
+            .canonicalize()
+            .map_err(|error| format!("`cwd` cannot be used: {error}"))?;
+        match self.root.as_deref().map(Path::canonicalize).transpose()? {
+            Some(root) if !folder.starts_with(&root) => {
+                Err("`cwd` is outside this server's root".into())
+            }
+            _ => Ok(folder),
+        }
+    }
+}

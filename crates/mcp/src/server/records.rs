@@ -1,0 +1,62 @@
+//! The tools that read the store. They see only this project's runs.
+
+use ttyward::envelope::{Citation, RunId};
+use ttyward::store::Store;
+use ttyward::{Show, Stream};
+
+use super::{Policy, Refusal, Reply, arguments};
+
+const MAX_SUMMARY: usize = 4 << 20;
+const MAX_PROBLEMS: usize = 50;
+
+fn find(policy: &Policy, name: &str) -> Result<(Store, RunId), Refusal> {
+    let store = policy.store.open()?;
+    // A store that cannot be written can still be read.
+    _ = store.enforce_retention();
+    let run = store.resolve_within(name, &policy.project())?;
+    Ok((store, run))
+}
+
+pub(super) fn show(policy: &Policy, asked: arguments::Show) -> Reply {
+    let mut show = asked
+        .stream
+        .into_iter()
+        .fold(Show::default().budget(policy.budget(asked.budget.as_ref())?), Show::stream);
+    if let Some(lines) = asked.lines {
+        show = show.lines(lines.lines()?);
+    }
+    if let Some(pattern) = asked.grep {
+        show = show.grep(&pattern, asked.context.unwrap_or(0))?;
+    }
+    let (store, run) = find(policy, &asked.run)?;
+    Ok(show.read(&store, &run)?.frame().to_string())
+}
+
+pub(super) fn claim_add(policy: &Policy, asked: arguments::ClaimAdd) -> Reply {
+    let ((store, run_id), stream) =
+        (find(policy, &asked.run)?, asked.stream.unwrap_or(Stream::Stdout));
+    let (first_line, mut last_line) = asked.lines.lines()?.into_inner();
+    if last_line == u64::MAX {
+        last_line = store.text(&run_id)?[stream as usize].total_lines().max(first_line);
+    }
+    let claim = store.add_claim(&Citation { run_id, stream, first_line, last_line })?;
+    Ok(format!("claim {}: {claim}", claim.claim_id))
+}
+
+pub(super) fn claim_check(policy: &Policy, asked: arguments::ClaimCheck) -> Reply {
+    if asked.text.len() > MAX_SUMMARY {
+        return Err("a summary may be 4 MiB at most".into());
+    }
+    let problems = ttyward::check_summary(
+        asked.text.as_bytes(),
+        &policy.store.open()?,
+        Some(&policy.project()),
+    )?;
+    let listed = problems.iter().take(MAX_PROBLEMS).map(|problem| {
+        format!("\nline {}: {}; {}", problem.line_no, problem.message, problem.suggestion)
+    });
+    Ok(match problems.len() {
+        0 => "ok: no problem was found".to_owned(),
+        count => format!("problems: {count}{}", listed.collect::<String>()),
+    })
+}
