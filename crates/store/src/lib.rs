@@ -20,6 +20,7 @@ mod claims;
 mod codec;
 mod decisions;
 mod error;
+mod pins;
 mod project;
 mod read;
 mod record;
@@ -33,6 +34,7 @@ mod verify;
 use std::path::{Path, PathBuf};
 
 pub use error::StoreError;
+pub use pins::{Pin, PinState, ToolDefinition};
 pub use project::Project;
 pub use record::{Coverage, Raw, Recording};
 pub use retention::{Collected, Retention};

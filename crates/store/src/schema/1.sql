@@ -74,3 +74,13 @@ CREATE TRIGGER decisions_stay BEFORE DELETE ON decisions
 BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END;
 CREATE TRIGGER decisions_stand BEFORE UPDATE ON decisions
 BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END;
+
+-- `packed` is the trusted definition of an MCP tool, and any that waits for approval.
+CREATE TABLE pins (
+    server TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    waiting INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    packed TEXT NOT NULL,
+    PRIMARY KEY (server, tool)
+);

@@ -1,0 +1,69 @@
+//! A proxy that cleans what an MCP server sends, and pins its tools.
+//!
+//! It works on lines of JSON-RPC and not on typed messages, so unknown fields and every revision of
+//! the protocol pass, and clean traffic passes byte for byte.
+
+mod guard;
+mod places;
+mod process;
+mod relay;
+mod tools;
+mod wire;
+
+use std::io::{self, Write};
+use std::process::Command;
+use std::time::Duration;
+
+use ttyward::store::Settings;
+use ttyward::{Inert, Redactor, Scanner, one_line};
+
+/// How to stand between this process's stdio and a server.
+#[derive(Clone, Debug)]
+pub struct Proxy {
+    /// The name that the server's pins are kept under.
+    pub name: String,
+    /// What to do with a tool that has changed.
+    pub pinning: Pinning,
+    /// How long a request may go without an answer or progress.
+    pub timeout: Option<Duration>,
+    /// Where pins are kept.
+    pub store: Settings,
+    /// Finds the secrets to mask.
+    pub redactor: Redactor,
+    /// Finds prompt injection.
+    pub scanner: Scanner,
+}
+
+/// What to do with a clean tool that differs from its pin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pinning {
+    /// Withhold it until it is approved.
+    Enforce,
+    /// Pass it, with a notice.
+    Warn,
+}
+
+/// Why a proxy did not end well.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProxyError {
+    /// The system refused a thread or a signal handler.
+    #[error("cannot start the proxy: {0}")]
+    Setup(io::Error),
+    /// The server did not start, or ended before the client left.
+    #[error("{0}")]
+    Server(Inert),
+}
+
+impl Proxy {
+    /// Starts `server` and relays until stdin closes, or SIGTERM, SIGINT or SIGHUP arrives. It takes
+    /// over stdio and those signals for good, so the process should exit afterwards.
+    pub fn run(&self, server: Command) -> Result<(), ProxyError> {
+        process::run(self, server)
+    }
+}
+
+/// Tells the operator, by way of the client's log.
+fn report(message: &str) {
+    _ = io::stderr().write_all(format!("ttyward: {}\n", one_line(message)).as_bytes());
+}

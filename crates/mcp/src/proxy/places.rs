@@ -1,0 +1,52 @@
+//! The places in a message where the protocol needs a string to stay as it is.
+
+use ttyward::JsonCleaner;
+
+/// Whether a string must reach the client exactly. Paths start at the root of the message, so the
+/// same key inside structured content earns nothing.
+pub(super) fn round_trips(path: &[String], value: &str) -> bool {
+    let path: Vec<&str> = path.iter().map(String::as_str).collect();
+    match path[..] {
+        ["id"]
+        | ["result", "nextCursor" | "requestState" | "taskId"]
+        | ["result", "task", "taskId"]
+        | ["result", "tasks", "[]", "taskId"]
+        | ["params", "progressToken" | "requestId" | "taskId" | "elicitationId"]
+        | ["params", "_meta", "progressToken"]
+        | ["params" | "result", "_meta", "io.modelcontextprotocol/subscriptionId"] => true,
+        ["result", "inputRequests", _, "params", ref rest @ ..]
+        | ["result" | "params", "result", ref rest @ ..]
+        | ["result" | "params", ref rest @ ..] => holds_binary(rest) && is_base64(value),
+        _ => false,
+    }
+}
+
+fn holds_binary(path: &[&str]) -> bool {
+    match path {
+        ["contents", "[]", "blob"] => true,
+        ["content", "[]", block @ ..]
+        | ["messages", "[]", "content", "[]", block @ ..]
+        | ["messages", "[]", "content", block @ ..] => {
+            matches!(block, ["data"] | ["resource", "blob"])
+        }
+        _ => false,
+    }
+}
+
+fn is_base64(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte))
+}
+
+/// Whether the keys of a tool, prompt or resource, and the names that a client sends back, are
+/// inert. Once cleaned they would name something else.
+pub(super) fn has_inert_names(item: &str) -> bool {
+    let is_name = |path: &[String]| match path {
+        [key] => matches!(key.as_str(), "name" | "uri" | "uriTemplate"),
+        [outer, key] => outer == "resource" && key == "uri",
+        [outer, _, key] => outer == "arguments" && key == "name",
+        _ => false,
+    };
+    JsonCleaner::default()
+        .clean_except(item.as_bytes(), |path, _| !is_name(path))
+        .is_ok_and(|cleaned| !cleaned.changed)
+}
