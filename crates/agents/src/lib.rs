@@ -15,9 +15,16 @@
 
 #![forbid(unsafe_code)]
 
+mod client;
 mod files;
+mod hook;
+mod install;
 mod source;
+mod spans;
 mod transcript;
 
+pub use client::Client;
 pub use files::{scan_path, transcript_files};
+pub use hook::Hook;
+pub use install::{HookSettings, SettingsError};
 pub use source::scan_reader;

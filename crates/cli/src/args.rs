@@ -59,6 +59,9 @@ pub(crate) enum Command {
     /// List, check and trim the stored runs, and reach their raw evidence
     #[command(subcommand)]
     Store(StoreCommand),
+ /// Serve tools to an agent over MCP, or stand between it and another server
+ #[command(subcommand)]
+ Mcp(crate::mcp::McpCommand),
     /// Keep what a run printed attributed, and check a summary for claims that pass as facts
     Claim(crate::claim::ClaimArgs),
     /// Record and list approvals and denials
@@ -69,6 +72,9 @@ pub(crate) enum Command {
     /// Sync messages and traces with a git remote
     #[command(subcommand)]
     Share(crate::message::ShareCommand),
+    /// Clean and record what an agent's own tools return, through its client's hooks
+    #[command(subcommand)]
+    Hook(crate::hook::HookCommand),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  ttyward completions bash > ~/.local/share/bash-completion/completions/ttyward"

@@ -10,11 +10,15 @@ mod context;
 mod decision;
 mod evidence;
 mod explain;
+mod hook;
 mod live;
 mod manual;
+mod clean_json;
+mod mcp;
 mod message;
 mod operator;
 mod print;
+mod proxy;
 mod report;
 mod run;
 mod scan;
@@ -35,7 +39,8 @@ fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     // `run` passes on its child's code, so its own failures need a code apart.
     let is_run = args::command_position(&words).is_some_and(|at| words[at] == "run");
-    let failure = ExitCode::from(if is_run { 125 } else { 2 });
+    let usual = if hook::is_call(&words) { 1 } else { 2 };
+    let failure = ExitCode::from(if is_run { 125 } else { usual });
     match dispatch(&words) {
         Ok(code) => code,
         Err(error) if print::is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -58,6 +63,9 @@ fn main() -> ExitCode {
 
 fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
     let typed = Cli::try_parse_from(words)?;
+    if let Command::Hook(command) = &typed.command {
+        return hook::hook(command, typed.config.as_deref(), typed.store);
+    }
     let config = config::Config::load(typed.config.as_deref())?;
     let cli = config.apply(words)?.unwrap_or(typed);
     let context = context::Context::new(&config, cli.store)?;
@@ -76,9 +84,11 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
         Command::Decision(args) => decision::decision(args, &context),
         Command::Msg(command) => message::message(command, &context),
         Command::Share(command) => message::share(command, &context),
-        Command::Show(args) => show::show(&args, &context),
+        Command::Mcp(command) => mcp::mcp(command, &context),
+Command::Show(args) => show::show(&args, &context),
         Command::Report(args) => report::report(&args, &context),
         Command::Store(command) => store::store(command, &context),
+        Command::Hook(command) => hook::hook(&command, cli.config.as_deref(), None),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { command } => manual::man(&command),
     }

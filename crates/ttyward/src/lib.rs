@@ -53,7 +53,7 @@ mod watch;
 pub use clean::{Clean, CleanWriter};
 pub use command_record::RecordCommand;
 #[cfg(feature = "store")]
-pub use ingest::{IngestError, Ingested, Rejected, ingest};
+pub use ingest::{IngestError, Ingested, Rejected, ingest, store_reported};
 pub use inspect::Inspection;
 pub use json::{CleanedJson, JsonCleaner, JsonError};
 pub use message::{MESSAGE_WARNING, compose, deliver, secrets_in};

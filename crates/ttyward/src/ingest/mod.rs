@@ -1,11 +1,13 @@
 //! Takes in the records that a sandbox left in a folder, and trusts none of them.
 
 mod folder;
+mod reported;
 
 use std::io;
 use std::path::Path;
 
 use folder::{Content, EXTENSIONS, Folder};
+pub use reported::store_reported;
 use serde::Serialize;
 use ttyward_envelope::{End, Envelope, Origin, RunId, State};
 use ttyward_redact::Redactor;
@@ -93,7 +95,7 @@ pub fn ingest(
             ingested.known.push(run);
             continue;
         }
-        let (mut envelope, text) = record.clean(redactor, scanner);
+        let (mut envelope, text) = record.clean(Origin::Spool, redactor, scanner);
         store.finish(
             &mut envelope,
             project,
@@ -157,13 +159,18 @@ impl Record {
         })
     }
 
-    fn clean(&self, redactor: &Redactor, scanner: &Scanner) -> (Envelope, [Kept; 2]) {
+    fn clean(
+        &self,
+        origin: Origin,
+        redactor: &Redactor,
+        scanner: &Scanner,
+    ) -> (Envelope, [Kept; 2]) {
         let stages = Stages {
             redactor: Some(redactor.clone()),
             scanner: Some(scanner.clone()),
             ..Stages::default()
         };
-        let mut envelope = fresh::envelope(Origin::Spool, &stages);
+        let mut envelope = fresh::envelope(origin, &stages);
         let command = Clean::new(Options::new(View::Line))
             .redact(redactor.clone())
             .bytes(self.command.bytes.trim_ascii_end());

@@ -1,0 +1,92 @@
+//! Adds our handlers to the text of a settings file, and takes them out again.
+//!
+//! Every client nests them alike: `hooks`, an event, a list of groups, `hooks`, a list of handlers.
+//! `None` means that the file has another shape.
+
+use serde_json::Value;
+
+use crate::Client;
+use crate::spans::Container;
+
+const TIMEOUT_SECONDS: u32 = 30;
+
+/// Our handler's command, and the containers that lead to it, each with the index to follow.
+struct Found {
+    command: String,
+    path: [(Container, usize); 4],
+}
+
+pub(super) fn has(text: &str, client: Client, event: &str) -> bool {
+    find(text, client, event).is_some()
+}
+
+pub(super) fn add(text: &mut String, client: Client, event: &str, command: &str) -> Option<()> {
+    // Flags that the user added stay. A handler whose program has moved is written anew.
+    if find(text, client, event).is_some_and(|found| found.command.starts_with(command)) {
+        return Some(());
+    }
+    remove(text, client, event);
+    let (name, timeout) = match client {
+        Client::Gemini => (r#""name": "ttyward", "#, TIMEOUT_SECONDS * 1000),
+        _ => ("", TIMEOUT_SECONDS),
+    };
+    let root = Container::root(text).ok()??;
+    let hooks = member_or_new(text, &root, "hooks", "{}")?;
+    let groups = member_or_new(text, &hooks, event, "[]")?;
+    let command = Value::from(command);
+    let handler =
+        format!(r#"{{"type": "command", {name}"command": {command}, "timeout": {timeout}}}"#);
+    groups.append(text, &format!(r#"{{"hooks": [{handler}]}}"#));
+    Some(())
+}
+
+/// Removes our handlers, and the containers that held nothing else.
+pub(super) fn remove(text: &mut String, client: Client, event: &str) {
+    while let Some(Found { path: [root, hooks, groups, handlers], .. }) = find(text, client, event)
+    {
+        let shared = [handlers, groups, hooks].into_iter().find(|(at, _)| at.children.len() > 1);
+        let (container, index) = shared.unwrap_or(root);
+        container.remove(text, index);
+    }
+}
+
+fn member_or_new(text: &mut String, of: &Container, key: &str, empty: &str) -> Option<Container> {
+    let open = empty.chars().next()?;
+    if let Some(value) = of.get(key) {
+        return Container::at(text, value.start, open);
+    }
+    of.append(text, &format!("\"{key}\": {empty}"));
+    let grown = Container::at(text, of.start(), '{')?;
+    Container::at(text, grown.get(key)?.start, open)
+}
+
+fn find(text: &str, client: Client, event: &str) -> Option<Found> {
+    let member = |of: &Container, key: &str, open: char| {
+        let index = of.find(key)?;
+        Some((Container::at(text, of.children[index].value.start, open)?, index))
+    };
+    let root = Container::root(text).ok()??;
+    let (hooks, in_root) = member(&root, "hooks", '{')?;
+    let (groups, in_hooks) = member(&hooks, event, '[')?;
+    let (command, in_groups, handlers) =
+        groups.children.iter().enumerate().find_map(|(in_groups, group)| {
+            let group = Container::at(text, group.value.start, '{')?;
+            let (handlers, _) = member(&group, "hooks", '[')?;
+            let (index, command) =
+                handlers.children.iter().enumerate().find_map(|(at, child)| {
+                    Some((at, own_command(&text[child.value.clone()], client)?))
+                })?;
+            Some((command, in_groups, (handlers, index)))
+        })?;
+    let path = [(root, in_root), (hooks, in_hooks), (groups, in_groups), handlers];
+    Some(Found { command, path })
+}
+
+/// The command line of a handler that runs our hook, whether it has `args` or not.
+fn own_command(handler: &str, client: Client) -> Option<String> {
+    let handler: Value = serde_json::from_str(handler).ok()?;
+    let args = handler["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let line = [handler["command"].as_str()?].into_iter().chain(args).collect::<Vec<_>>().join(" ");
+    let (program, _) = line.split_once(&format!(" hook run {}", client.name()))?;
+    program.contains("ttyward").then_some(line)
+}

@@ -1,0 +1,162 @@
+//! `ttyward hook`.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context as _;
+use ttyward::{Inert, Redactor, Scanner, one_line};
+use ttyward_agents::{Client, Hook, HookSettings};
+
+use crate::config::Config;
+use crate::context::Context;
+use crate::{args, print};
+
+const CLIENTS: &[(&str, Client, &str)] = &[
+    ("claude", Client::Claude, "Claude Code"),
+    ("codex", Client::Codex, "Codex CLI"),
+    ("gemini", Client::Gemini, "Gemini CLI"),
+];
+
+#[derive(clap::Subcommand)]
+pub(crate) enum HookCommand {
+    /// Add ttyward's hooks to a client's settings
+    #[command(after_help = "Example:\n  ttyward hook install claude --project")]
+    Install {
+        #[command(flatten)]
+        target: Target,
+        /// Say what would be added, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Remove ttyward's hooks from a client's settings
+    Uninstall(Target),
+    /// Say where hooks are installed, and what they cover
+    Status,
+    /// Answer one hook call on standard input; the client runs this
+    Run {
+        /// The client that calls
+        #[arg(value_parser = args::choice(CLIENTS))]
+        client: Client,
+        /// Deliver the messages for this name [default: the client's]
+        #[arg(long = "as", value_name = "NAME")]
+        name: Option<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Target {
+    /// The client
+    #[arg(value_parser = args::choice(CLIENTS))]
+    client: Client,
+    /// Edit the settings in the working folder, in place of your own
+    #[arg(long)]
+    project: bool,
+}
+
+/// Whether a client may be the caller. To a client, exit code 2 means "block the agent".
+pub(crate) fn is_call(words: &[OsString]) -> bool {
+    let hook = words.iter().position(|word| word == "hook");
+    hook.is_some_and(|at| words[at..].iter().any(|word| word == "run"))
+}
+
+/// It loads the config itself, since a bad one must not stop the cleaning.
+pub(crate) fn hook(
+    command: &HookCommand,
+    config: Option<&Path>,
+    store: Option<PathBuf>,
+) -> anyhow::Result<ExitCode> {
+    match command {
+        HookCommand::Run { client, name } => {
+            let hook = match Config::load(config).and_then(|config| Context::new(&config, store)) {
+                Ok(context) => {
+                    Hook::new(*client, context.redactor(&[]), context.scanner).store(context.store)
+                }
+                // Without the user's rules and retention, the store could keep or lose too much.
+                Err(error) => {
+                    let redactor = Redactor::default().environment(std::env::vars_os());
+                    Hook::new(*client, redactor, Scanner::default())
+                        .notice(format!("using built-in rules, and recording nothing: {error:#}"))
+                }
+            };
+            let hook = hook.recipient(name.clone().unwrap_or_else(|| client.name().to_owned()));
+            hook.run(io::stdin().lock(), &mut print::stdout()?)?;
+        }
+        HookCommand::Install { target, dry_run } => install(target, *dry_run)?,
+        HookCommand::Uninstall(target) => {
+            let (mut settings, path) = target.load()?;
+            settings.uninstall();
+            settings.save().with_context(|| path.clone())?;
+            let did = if settings.is_changed() { "removed the hooks from" } else { "no hooks in" };
+            print::text(format_args!("{did} {path}\n"))?;
+        }
+        HookCommand::Status => status()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Target {
+    fn load(&self) -> anyhow::Result<(HookSettings, Inert)> {
+        let project = self.project.then(std::env::current_dir).transpose()?;
+        let path = HookSettings::path(self.client, project.as_deref())
+            .context("HOME is not set to an absolute path")?;
+        let shown = one_line(path.as_os_str().as_encoded_bytes());
+        Ok((HookSettings::load(self.client, &path).with_context(|| shown.clone())?, shown))
+    }
+}
+
+fn install(target: &Target, dry_run: bool) -> anyhow::Result<()> {
+    let (mut settings, path) = target.load()?;
+    let program = std::env::current_exe().context("cannot find this program")?;
+    let program = program.to_str().context("the path of this program is not UTF-8")?;
+    settings.install(program).with_context(|| path.clone())?;
+    if !dry_run {
+        settings.save().with_context(|| path.clone())?;
+    }
+    let did = match (settings.is_changed(), dry_run) {
+        (false, _) => "already installed",
+        (true, true) => "would install",
+        (true, false) => "installed",
+    };
+    let events: Vec<_> = settings.events().into_iter().map(|(event, _)| event).collect();
+    Ok(print::text(format_args!(
+        "{did} in {path}\n  runs: {} hook run {}\n  on: {}\n{}",
+        one_line(program),
+        target.client.name(),
+        events.join(", "),
+        coverage(target.client)
+    ))?)
+}
+
+fn coverage(client: Client) -> String {
+    format!("  covered: {}\n  not covered: {}\n", client.covered(), client.not_covered())
+}
+
+fn status() -> io::Result<()> {
+    let mut text = String::new();
+    for &(name, client, title) in CLIENTS {
+        text += &format!("{name} ({title})\n");
+        for (scope, project) in [("user", false), ("project", true)] {
+            let state = match (Target { client, project }).load() {
+                Ok((settings, path)) => {
+                    let events = settings.events();
+                    let missing: Vec<_> =
+                        events.iter().filter(|(_, has)| !has).map(|(event, _)| *event).collect();
+                    match missing.len() {
+                        0 => format!("installed in {path}"),
+                        all if all == events.len() => format!("not installed in {path}"),
+                        _ => format!("partly installed in {path}, without {}", missing.join(", ")),
+                    }
+                }
+                Err(error) => format!("unknown: {}", one_line(format!("{error:#}"))),
+            };
+            text += &format!("  {scope}: {state}\n");
+        }
+        text += &coverage(client);
+    }
+    print::text(format_args!(
+        "{text}\nThe hooks are built to each client's documented protocol. To clean the output of \
+         every command,\nfailed ones too, give the agent the tools of `ttyward mcp serve`.\n"
+    ))
+}
