@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::product::Product;
-use crate::{acceptance, browser, conformance};
+use crate::{acceptance, browser, conformance, interop};
 
 /// Runs every step even after a failure, so that one run shows all that is wrong.
 pub(crate) fn run(product: &Product) -> Result<bool> {
@@ -20,6 +20,7 @@ pub(crate) fn run(product: &Product) -> Result<bool> {
     step("rustdoc", &|| cargo("doc --workspace --no-deps --all-features"));
     step("acceptance", &|| acceptance::run(product, None));
     step("browser", &|| browser::run(product, None));
+    step("interop", &|| interop::run(product, None));
     let data = crate::root().join("../shared/data");
     if data.is_dir() {
         step("conformance", &|| conformance::run(product, &data));

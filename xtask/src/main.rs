@@ -9,7 +9,10 @@ mod ci;
 mod conformance;
 mod inert;
 mod injection;
+mod interop;
 mod memory;
+mod overhead;
+mod peer;
 mod product;
 mod report;
 mod secrets;
@@ -52,6 +55,13 @@ enum Task {
         #[arg(long, value_name = "DIR")]
         data: PathBuf,
     },
+    /// Check the MCP server and proxy with the official clients, and the examples in the docs
+    Interop {
+        /// Only groups whose name contains this, such as `serve` or `python-2026`
+        filter: Option<String>,
+    },
+    /// Measure what a hook and the MCP proxy add to a tool call
+    Overhead,
     /// Measure peak memory and time on large and hostile input
     Memory {
         /// Only workloads whose name contains this
@@ -74,6 +84,9 @@ enum Task {
     },
     /// Run every check that CI runs after the tests
     Ci,
+    /// Answer MCP requests at once; used by `overhead`
+    #[command(hide = true)]
+    SmallServer,
     /// Run a command and print its peak memory and time; used by `memory`
     #[command(hide = true)]
     Measure {
@@ -105,12 +118,15 @@ fn run(cli: Cli) -> Result<bool> {
             browser::run(&product(Profile::Dev)?, screenshots.as_deref())
         }
         Task::Conformance { data } => conformance::run(&product(Profile::Dev)?, &data),
+        Task::Interop { filter } => interop::run(&product(Profile::Dev)?, filter.as_deref()),
+        Task::Overhead => overhead::run(&product(Profile::Release)?),
         Task::Memory { filter } => memory::run(&product(Profile::Release)?, filter.as_deref()),
         Task::Secrets { source, kingfisher } => {
             secrets::run(&product(Profile::Dev)?, &source, kingfisher.as_deref())
         }
         Task::Injection { source } => injection::run(&product(Profile::Dev)?, &source),
         Task::Ci => ci::run(&product(Profile::Dev)?),
+        Task::SmallServer => overhead::small_server(),
         Task::Measure { command } => memory::measure::serve(&command),
     }
 }

@@ -4,15 +4,16 @@
 //! an [`Arrival`], and list it in [`SINKS`]. Expectations need no change.
 
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::case::{Case, Source};
 use super::frame::{self, Layout};
 use super::html;
 use crate::inert::{self, Alphabet};
+use crate::peer::{Peer, tool_text};
 use crate::product::{Output, Product, Sandbox};
 
 pub(super) struct Sink {
@@ -29,6 +30,11 @@ pub(super) const SINKS: &[Sink] = &[
     Sink { name: "json", accepts: |_| true, deliver: run_json },
     Sink { name: "stored", accepts: |_| true, deliver: stored_text },
     Sink { name: "claim", accepts: is_quotable, deliver: claimed_text },
+    Sink {
+        name: "mcp",
+        accepts: |case| has_fixed_bytes(case) && case.args.is_empty(),
+        deliver: mcp_text,
+    },
     // The page drops the color view's SGR, so its text is not that of the other sinks.
     Sink { name: "html", accepts: |case| case.view() != "color", deliver: html::exported_text },
 ];
@@ -171,6 +177,28 @@ fn claimed_text(trial: &Trial) -> Result<Arrival> {
         stdout,
         metadata: Metadata::None,
         ..Arrival::recorded(&output, trial.case, claim)?
+    })
+}
+
+/// The result of the MCP server's `run` tool, which takes none of the command's flags.
+fn mcp_text(trial: &Trial) -> Result<Arrival> {
+    let Source::Bytes(bytes) = &trial.case.source else {
+        anyhow::bail!("a script's exit code and signals do not reach an MCP client");
+    };
+    let started = Instant::now();
+    let mut command = trial.ttyward("mcp", &["serve", "--budget", "none"]);
+    let mut server = Peer::mcp(command.env("INPUT", trial.sandbox.input(bytes)?))?;
+    let call = json!({"name": "run", "arguments": {"command": r#"cat "$INPUT""#}});
+    let text = tool_text(&server.request("tools/call", &call)?)?;
+    let frame = frame::parse(&text, Layout::Sections)?;
+    let code = server.finish()?;
+    let output =
+        Output { code, stdout: text.into(), stderr: server.stderr(), elapsed: started.elapsed() };
+    Ok(Arrival {
+        stdout: frame.stdout,
+        stderr: frame.stderr,
+        metadata: Metadata::Ending(frame.ending),
+        ..Arrival::printed(&output, trial.case)?
     })
 }
 
