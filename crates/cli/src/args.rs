@@ -59,9 +59,9 @@ pub(crate) enum Command {
     /// List, check and trim the stored runs, and reach their raw evidence
     #[command(subcommand)]
     Store(StoreCommand),
- /// Serve tools to an agent over MCP, or stand between it and another server
- #[command(subcommand)]
- Mcp(crate::mcp::McpCommand),
+    /// Serve tools to an agent over MCP, or stand between it and another server
+    #[command(subcommand)]
+    Mcp(crate::mcp::McpCommand),
     /// Keep what a run printed attributed, and check a summary for claims that pass as facts
     Claim(crate::claim::ClaimArgs),
     /// Record and list approvals and denials

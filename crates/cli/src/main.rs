@@ -5,6 +5,7 @@
 mod args;
 mod claim;
 mod clean;
+mod clean_json;
 mod config;
 mod context;
 mod decision;
@@ -13,7 +14,6 @@ mod explain;
 mod hook;
 mod live;
 mod manual;
-mod clean_json;
 mod mcp;
 mod message;
 mod operator;
@@ -85,7 +85,7 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
         Command::Msg(command) => message::message(command, &context),
         Command::Share(command) => message::share(command, &context),
         Command::Mcp(command) => mcp::mcp(command, &context),
-Command::Show(args) => show::show(&args, &context),
+        Command::Show(args) => show::show(&args, &context),
         Command::Report(args) => report::report(&args, &context),
         Command::Store(command) => store::store(command, &context),
         Command::Hook(command) => hook::hook(&command, cli.config.as_deref(), None),

@@ -63,8 +63,14 @@ impl Hook {
         let replace = replaceable && cleaned.changed;
         if replace && self.client == Client::Claude {
             reply.output = Some(cleaned.json);
-            reply.context =
-                findings.map(|found| format!("ttyward cleaned this output ({found}). {ADVICE}"));
+            reply.context = (!concerns.is_empty()).then(|| {
+                let masked = if secrets.is_some() {
+                    " Never write a redaction marker back to a file."
+                } else {
+                    ""
+                };
+                format!("ttyward cleaned this output ({concerns}). {ADVICE}{masked}")
+            });
         } else if replace && !concerns.is_empty() {
             let text = self.as_text(cleaned.json);
             let reason = format!(

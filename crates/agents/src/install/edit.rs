@@ -88,5 +88,7 @@ fn own_command(handler: &str, client: Client) -> Option<String> {
     let args = handler["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let line = [handler["command"].as_str()?].into_iter().chain(args).collect::<Vec<_>>().join(" ");
     let (program, _) = line.split_once(&format!(" hook run {}", client.name()))?;
-    program.contains("ttyward").then_some(line)
+    // A line that does more than run us is the user's own, and is never rewritten.
+    let compound = line.contains([';', '|', '&', '<', '>', '`', '\n']);
+    (program.contains("ttyward") && !compound).then_some(line)
 }
