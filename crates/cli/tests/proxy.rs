@@ -4,7 +4,6 @@ mod common;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
-use std::time::Instant;
 
 use common::{Home, Printed};
 use serde_json::{Value, json};
@@ -226,21 +225,4 @@ fn no_server_is_left_behind() {
         assert_eq!(client.end().code, Some(0));
         assert!(test_kill_process(Pid::from_raw(server as i32).unwrap()).is_err());
     }
-}
-
-#[test]
-#[ignore = "a measurement"]
-fn round_trip_time() {
-    let home = Home::new();
-    let reply = json!({"jsonrpc": "2.0", "id": 1, "result": text("The sum is 3.")}).to_string();
-    let script = r#"while read -r x; do echo "$0"; done"#;
-    let mut client = Client::start(&home, &[], &["sh", "-c", script, &reply]);
-    let time = |_| {
-        let began = Instant::now();
-        client.call(json!({"a": 1, "b": 2}));
-        began.elapsed()
-    };
-    let mut times: Vec<_> = (0..1000).map(time).collect();
-    times.sort();
-    println!("median of a small call, server included: {:?}", times[500]);
 }

@@ -7,6 +7,7 @@ use ttyward_view::{Encoding, Findings, Inert, Options, Removed, View, one_line};
 use crate::pipeline::{Pipeline, Stages};
 use crate::{Redactor, Scanner};
 
+const MAX_FINDINGS: usize = 200;
 const MAX_DEPTH: usize = 128;
 /// The longest value that is searched together with its key, as in `"password": "…"`.
 const MAX_LABELLED: usize = 4096;
@@ -106,7 +107,7 @@ impl JsonCleaner {
                 }
                 _ => {
                     let value = decode(token);
-                    if !str::from_utf8(&value).is_ok_and(|value| keep(&path, value)) {
+                    if !keep(&path, &String::from_utf8_lossy(&value)) {
                         replacement = self.string(
                             &value,
                             path.iter().rfind(|key| *key != "[]").map(String::as_str),
@@ -136,13 +137,16 @@ impl JsonCleaner {
         let mut text = Inert::default();
         pipeline.feed(bytes, &mut |more| text.push(more));
         let summary = pipeline.finish(&mut |more| text.push(more));
-        // A flood of strings must not grow the list without bound.
-        if cleaned.findings.list().len() < 200
-            || summary.findings().risk_score() > 0.0 && cleaned.findings.list().len() < 1000
+        // A flood of strings must not grow the list without bound, nor crowd out a worse finding.
+        let findings = summary.findings();
+        let worst =
+            |findings: &Findings| findings.list().iter().map(|finding| finding.severity).max();
+        if cleaned.findings.list().len() < MAX_FINDINGS
+            || worst(&findings) > worst(&cleaned.findings)
         {
-            cleaned.findings.merge(summary.findings(), None);
+            cleaned.findings.merge(findings, None);
         } else {
-            cleaned.findings.leave_out(summary.findings().list().len() as u64);
+            cleaned.findings.leave_out(findings.list().len() as u64);
         }
         cleaned.removed = cleaned.removed + summary.record.removed;
         summary

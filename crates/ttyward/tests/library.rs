@@ -86,3 +86,13 @@ fn the_published_schemas_are_current() {
         );
     }
 }
+
+#[test]
+fn a_flood_of_small_findings_in_json_hides_no_high_one() {
+    let json = serde_json::json!([vec!["a\u{200b}b"; 1500], "\x1b[8mshh"]).to_string();
+    let findings = ttyward::JsonCleaner::default().clean(json.as_bytes()).unwrap().findings;
+    assert!(
+        findings.list().iter().any(|finding| finding.rule == "concealed_text")
+            && findings.omitted() == 1300
+    );
+}

@@ -33,7 +33,9 @@ impl Guard {
             let escapes = [(r"\u27e6", "⟦"), (r"\u27E6", "⟦"), (r"\u27e7", "⟧"), (r"\u27E7", "⟧")];
             let arguments = wire::get(call, &["params", "arguments"])?.to_owned();
             let text = escapes.iter().fold(arguments, |text, (from, to)| text.replace(from, to));
-            self.markers.iter().any(|marker| text.contains(marker)).then(|| {
+            // In JSON that is itself in a string, a backslash stands before each bracket.
+ let text = text.replace('\\', "");
+ self.markers.iter().any(|marker| text.contains(marker)).then(|| {
                 "this call was not sent: its arguments hold a redaction marker, which would be written in place of the real secret. Leave the masked part out.".into()
             })
         })
@@ -50,6 +52,7 @@ impl Guard {
             cleaned = self.cleaner.clean_except(message.as_bytes(), places::round_trips)?;
         }
         if cleaned.withheld_keys > 0 {
+            self.markers.insert("⟦withheld key ".into());
             notices.push("a key that is not inert, or holds a secret, was withheld.".into());
         }
         let marker = |kind: &String| one_line("x").redacted([(0..1, kind.as_str())]).into();

@@ -6,6 +6,10 @@ use ttyward::JsonCleaner;
 /// same key inside structured content earns nothing.
 pub(super) fn round_trips(path: &[String], value: &str) -> bool {
     let path: Vec<&str> = path.iter().map(String::as_str).collect();
+    // A client may show a task's id, so one with a control in it earns nothing.
+    if path.last() == Some(&"taskId") && value.contains(char::is_control) {
+        return false;
+    }
     match path[..] {
         ["id"]
         | ["result", "nextCursor" | "requestState" | "taskId"]

@@ -138,7 +138,7 @@ impl Relay {
                 faults = 0;
                 continue;
             }
-            let reason = "the server wrote a line that is not JSON-RPC";
+            let reason = "the server wrote a line that is not JSON-RPC; it may still have acted on the request";
             if faults == 0 {
                 report(reason);
             }

@@ -178,6 +178,10 @@ fn define(tool: &str, cleaner: &JsonCleaner) -> Option<ToolDefinition> {
     if cleaned.withheld_keys > 0 || name(tool) != name(&cleaned.json) {
         return None;
     }
+    // Parsers differ on which of a repeated key counts, so its pin would prove nothing.
+    if strings_in(tool) != strings_in(&canonical(tool)) {
+        return None;
+    }
     let high = cleaned.findings.list().iter().filter(|found| found.severity == Severity::High);
     let mut suspect: Vec<_> = high.map(|found| found.rule.clone()).collect();
     suspect.sort();
@@ -189,4 +193,8 @@ fn canonical(json: &str) -> String {
     let Ok(mut value) = serde_json::from_str::<Value>(json) else { return json.to_owned() };
     value.sort_all_objects();
     value.to_string()
+}
+
+fn strings_in(json: &str) -> usize {
+    json.replace(r"\\", "").replace(r#"\""#, "").matches('"').count() / 2
 }
