@@ -117,9 +117,8 @@ impl JsonCleaner {
                 }
             }
             cleaned.changed |= replacement.is_some();
-            cleaned.json.push_str(&replacement.map_or(token.into(), |text| {
-                std::borrow::Cow::Owned(serde_json::Value::from(text).to_string())
-            }));
+            let quoted = replacement.map(|text| serde_json::Value::from(text).to_string());
+            cleaned.json.push_str(quoted.as_deref().unwrap_or(token));
         }
         cleaned.json.push_str(rest);
         Ok(cleaned)

@@ -9,6 +9,8 @@ use super::{Proxy, places, report, wire};
 
 /// The arrays of a result, other than tools, whose items have names or URIs.
 const NAMED: [&str; 5] = ["prompts", "resources", "resourceTemplates", "contents", "content"];
+const HOLDS_MARKER: &str = "this call was not sent: its arguments hold a redaction marker, which \
+    would be written in place of the real secret. Leave the masked part out.";
 
 pub(super) struct Guard {
     cleaner: JsonCleaner,
@@ -29,15 +31,9 @@ impl Guard {
         let tool = wire::get(call, &["params", "name"]).and_then(wire::string);
         self.tools.refusal(&tool.unwrap_or_default()).or_else(|| {
             self.markers.first()?;
-            // Some clients escape all that is not ASCII.
-            let escapes = [(r"\u27e6", "⟦"), (r"\u27E6", "⟦"), (r"\u27e7", "⟧"), (r"\u27E7", "⟧")];
-            let arguments = wire::get(call, &["params", "arguments"])?.to_owned();
-            let text = escapes.iter().fold(arguments, |text, (from, to)| text.replace(from, to));
-            // In JSON that is itself in a string, a backslash stands before each bracket.
- let text = text.replace('\\', "");
- self.markers.iter().any(|marker| text.contains(marker)).then(|| {
-                "this call was not sent: its arguments hold a redaction marker, which would be written in place of the real secret. Leave the masked part out.".into()
-            })
+            let arguments = with_plain_brackets(wire::get(call, &["params", "arguments"])?);
+            let masked = self.markers.iter().any(|marker| arguments.contains(marker));
+            masked.then(|| HOLDS_MARKER.into())
         })
     }
 
@@ -71,6 +67,15 @@ impl Guard {
         }
         Ok(cleaned.json)
     }
+}
+
+/// JSON in which a marker reads as it was sent, however a client escaped it.
+fn with_plain_brackets(json: &str) -> String {
+    // Some clients escape all that is not ASCII.
+    let escapes = [(r"\u27e6", "⟦"), (r"\u27E6", "⟦"), (r"\u27e7", "⟧"), (r"\u27E7", "⟧")];
+    let text = escapes.iter().fold(json.to_owned(), |text, (from, to)| text.replace(from, to));
+    // In JSON that is itself in a string, a backslash stands before each bracket.
+    text.replace('\\', "")
 }
 
 /// Names the rules, which are ours, and quotes nothing.

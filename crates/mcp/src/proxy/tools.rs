@@ -178,15 +178,16 @@ fn define(tool: &str, cleaner: &JsonCleaner) -> Option<ToolDefinition> {
     if cleaned.withheld_keys > 0 || name(tool) != name(&cleaned.json) {
         return None;
     }
+    let parsed = canonical(tool);
     // Parsers differ on which of a repeated key counts, so its pin would prove nothing.
-    if strings_in(tool) != strings_in(&canonical(tool)) {
+    if strings_in(tool) != strings_in(&parsed) {
         return None;
     }
     let high = cleaned.findings.list().iter().filter(|found| found.severity == Severity::High);
     let mut suspect: Vec<_> = high.map(|found| found.rule.clone()).collect();
     suspect.sort();
     suspect.dedup();
-    Some(ToolDefinition::new(&canonical(tool), canonical(&cleaned.json), suspect))
+    Some(ToolDefinition::new(&parsed, canonical(&cleaned.json), suspect))
 }
 
 fn canonical(json: &str) -> String {
