@@ -30,10 +30,13 @@ mod event;
 mod machine;
 mod params;
 mod parser;
+mod text;
+mod whole;
 
 pub use event::{ControlString, Csi, Esc, Event, Span, StringKind};
 pub use params::{Param, Params};
 pub use parser::{Parser, Syntax};
+pub use whole::whole_sequence;
 
 /// The most bytes of parameters and intermediates that a sequence keeps.
 pub const MAX_PARAMS: usize = 256;

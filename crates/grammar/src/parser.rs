@@ -1,7 +1,8 @@
 //! Decoding, and the short cuts that spare common input the state machine.
 
 use crate::machine::{Machine, Unit};
-use crate::{Csi, Event, MAX_PARAMS, Span};
+use crate::text::Vectors;
+use crate::{Event, Span, whole_sequence};
 
 /// Which bytes open a sequence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +25,7 @@ pub struct Parser {
     /// The start of a character whose other bytes have not come yet.
     partial: [u8; 4],
     partial_len: usize,
+    vectors: Vectors,
 }
 
 impl Parser {
@@ -65,6 +67,12 @@ impl Parser {
     /// Reads a byte that the caller could not decode.
     pub fn feed_invalid(&mut self, byte: u8, sink: &mut impl FnMut(Event<'_>, Span)) {
         self.machine.step(Unit::Byte(byte), 1, sink);
+    }
+
+    /// Moves past `len` bytes of whole events that the caller read by itself, while the parser was
+    /// not [open](Self::is_open).
+    pub fn skip(&mut self, len: usize) {
+        self.machine.skip(len);
     }
 
     /// Ends the stream, and reports whatever was still open.
@@ -131,45 +139,18 @@ impl Parser {
         }
     }
 
-    /// The run of text or the ordinary CSI that `text` starts with, and its length.
+    /// The run of text or the common sequence that `text` starts with, and its length.
     #[inline]
     fn whole_event<'a>(&self, text: &'a str) -> Option<(Event<'a>, usize)> {
-        let bytes = text.as_bytes();
-        let Some(rest) = bytes.strip_prefix(b"\x1b[") else {
-            let len = text_len(bytes);
-            return (len > 0).then(|| (Event::Text(&text[..len]), len));
-        };
-        let marker = usize::from(matches!(rest.first(), Some(b'<'..=b'?')));
-        let params = rest[marker..].iter().take(MAX_PARAMS - marker);
-        let len = marker + params.take_while(|byte| matches!(byte, b'0'..=b';')).count();
-        let final_byte = *rest.get(len)?;
-        let csi = Csi { body: &rest[..len], final_byte, malformed: false, ignored: false };
-        (matches!(final_byte, 0x40..=0x7e) && self.machine.syntax() != Syntax::Flat)
-            .then_some((Event::Csi(csi), len + 3))
-    }
-}
-
-/// Whether `byte` is a control other than tab and LF, or leads a character that may be C1.
-#[inline]
-fn may_end_text(byte: u8) -> bool {
-    ((byte < 0x20) & (byte != b'\t') & (byte != b'\n')) | (byte == 0x7f) | (byte == 0xc2)
-}
-
-#[inline]
-fn text_len(bytes: &[u8]) -> usize {
-    const BLOCK: usize = 16;
-    let mut at = 0;
-    loop {
-        // Without an early exit, the test of a block compiles to vector instructions.
-        while let Some(block) = bytes[at..].first_chunk::<BLOCK>()
-            && !block.iter().fold(false, |any, &byte| any | may_end_text(byte))
-        {
-            at += BLOCK;
-        }
-        at += bytes[at..].iter().take_while(|&&byte| !may_end_text(byte)).count();
-        match bytes[at..] {
-            [0xc2, 0xa0..=0xbf, ..] => at += 2,
-            _ => return at,
+        match *text.as_bytes().first()? {
+            0x1b if self.machine.syntax() != Syntax::Flat => {
+                whole_sequence(text.as_bytes(), self.reported())
+            }
+            byte @ (0..=8 | 0x0b..0x20) => Some((Event::Control(byte), 1)),
+            _ => {
+                let len = self.vectors.text_len(text);
+                (len > 0).then(|| (Event::Text(&text[..len]), len))
+            }
         }
     }
 }

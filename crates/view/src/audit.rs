@@ -9,26 +9,26 @@ use crate::{SourceMap, WithheldKind, rule};
 
 #[derive(Default)]
 pub(crate) struct Audit {
-    link: Option<Link>,
+    link: Link,
 }
 
 impl Audit {
     #[inline]
     pub(crate) fn in_link(&self) -> bool {
-        self.link.is_some()
+        self.link.is_open()
     }
 
     #[inline]
-    pub(crate) fn text(&mut self, text: &str) {
-        if let Some(link) = &mut self.link {
-            link.print(text);
+    pub(crate) fn text(&mut self, text: &[u8]) {
+        if self.link.is_open() {
+            self.link.print(text);
         }
     }
 
     /// Judges the part of a link's label that is on the line that ends.
     #[inline]
     pub(crate) fn line_end(&mut self, writer: &mut Writer) {
-        if self.link.as_mut().is_some_and(Link::take_mismatch) {
+        if self.link.is_open() && self.link.take_mismatch() {
             writer.raise(rule::LINK_MISMATCH);
         }
     }
@@ -85,7 +85,7 @@ impl Audit {
             Some((1337, command)) if command.starts_with(b"Copy") => writer.raise(rule::CLIPBOARD),
             Some((8, arguments)) => {
                 self.line_end(writer);
-                self.link = Link::open(arguments);
+                self.link.open(arguments);
             }
             Some((_, arguments)) if arguments.ends_with(b"?") => writer.raise(rule::QUERY),
             None if string.kind == StringKind::Dcs

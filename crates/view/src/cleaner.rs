@@ -1,6 +1,7 @@
 //! The entry points: a whole input, a stream, or one field.
 
 use crate::encoding::Decoder;
+use crate::express::Express;
 use crate::interpret::Interpreter;
 use crate::{Encoding, Findings, Inert, Options, Output, Removed, View, strict};
 
@@ -31,6 +32,7 @@ pub struct Report {
 pub struct Cleaner {
     decoder: Decoder,
     interpreter: Interpreter,
+    express: Express,
     offset: u64,
 }
 
@@ -40,6 +42,7 @@ impl Cleaner {
         Self {
             decoder: Decoder::new(options.encoding, options.syntax()),
             interpreter: Interpreter::new(options),
+            express: Express::default(),
             offset: 0,
         }
     }
@@ -51,10 +54,10 @@ impl Cleaner {
     pub fn feed(&mut self, bytes: &[u8]) -> &Output {
         let writer = &mut self.interpreter.writer;
         writer.out.clear();
-        if writer.view == View::Strict {
-            strict::escape(bytes, self.offset, writer.trace, &mut writer.out);
-        } else {
-            self.decoder.feed(bytes, &mut |event, span| self.interpreter.event(event, span));
+        match writer.view {
+            View::Strict => strict::escape(bytes, self.offset, writer.trace, &mut writer.out),
+            View::Readable => self.express.feed(bytes, &mut self.decoder, &mut self.interpreter),
+            _ => self.decoder.feed(bytes, &mut |event, span| self.interpreter.event(event, span)),
         }
         self.offset += bytes.len() as u64;
         &self.interpreter.writer.out

@@ -217,7 +217,7 @@ impl Page {
         match event {
             Event::Text(text) if self.audit.in_link() => {
                 for line in text.split_inclusive('\n') {
-                    self.audit.text(line);
+                    self.audit.text(line.as_bytes());
                     if line.ends_with('\n') {
                         self.audit.line_end(writer);
                     }

@@ -13,10 +13,10 @@ const MAX_WAITING_CRS: usize = 4096;
 
 pub(crate) struct Interpreter {
     pub(crate) writer: Writer,
-    editor: Editor,
-    audit: Audit,
-    policy: CrPolicy,
-    pen: Pen,
+    pub(crate) editor: Editor,
+    pub(crate) audit: Audit,
+    pub(crate) policy: CrPolicy,
+    pub(crate) pen: Pen,
     /// CRs that are a line end if an LF follows.
     waiting_crs: Vec<Span>,
     /// A frame of this line has already been written as a line of its own.
@@ -83,6 +83,15 @@ impl Interpreter {
         self.pen.style.hides()
     }
 
+    /// Whether nothing is pending that the express lane would not know of.
+    pub(crate) fn is_at_ease(&self) -> bool {
+        let busy = self.at_start || self.split || self.conceals() || self.audit.in_link();
+        !busy
+            && self.waiting_crs.is_empty()
+            && !self.writer.context.is_continued()
+            && self.editor.is_simple()
+    }
+
     fn may_precede_lf(&self, event: &Event<'_>) -> bool {
         match event {
             Event::Text(text) => text.starts_with('\n'),
@@ -137,7 +146,7 @@ impl Interpreter {
     #[inline]
     fn print(&mut self, text: &str, kind: Kind, span: Span) {
         self.at_start = false;
-        self.audit.text(text);
+        self.audit.text(text.as_bytes());
         self.editor.print(text, kind, self.pen.style, span, &mut self.writer);
     }
 
@@ -223,9 +232,7 @@ impl Interpreter {
         }
         let count = || usize::from(csi.first().max(1));
         match csi.final_byte {
-            b'C' | b'a' | b'D' | b'G' | b'`' | b'K' | b'J' | b'X'
-                if self.writer.view == View::Data =>
-            {
+            _ if self.writer.view == View::Data && edits_line(csi) => {
                 self.writer.raise(rule::SCREEN_REWRITE)
             }
             b'C' | b'a' => self.editor.shift(Move::Right(count())),
@@ -282,6 +289,12 @@ impl Interpreter {
             self.editor.print(&words, Kind::Marker, Style::default(), span, &mut self.writer);
         }
     }
+}
+
+/// Whether it moves within the line or erases in it.
+#[inline]
+pub(crate) fn edits_line(csi: &Csi<'_>) -> bool {
+    matches!(csi.final_byte, b'C' | b'a' | b'D' | b'G' | b'`' | b'K' | b'J' | b'X') && csi.is_plain()
 }
 
 /// Splits `len` bytes off a text and its span. Text that is split is UTF-8 in its source too.

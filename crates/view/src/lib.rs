@@ -24,6 +24,7 @@ mod cleaner;
 mod color;
 pub mod device;
 mod encoding;
+mod express;
 mod finding;
 mod inert;
 mod interpret;

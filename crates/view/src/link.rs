@@ -16,40 +16,66 @@ const HOST_ENDINGS: [&str; 44] = [
 const FILE_SCHEMES: &[&str] =
     &["file:", "/", "vscode", "cursor:", "zed:", "idea:", "subl:", "txmt:", "mvim:", "man:"];
 
-/// An OSC 8 link whose label is being printed.
+/// The OSC 8 link whose label is being printed, if there is one.
+#[derive(Default)]
 pub(crate) struct Link {
-    /// The target's host, which is empty if it has none.
-    host: String,
-    is_file: bool,
+    /// Empty while no link is open.
+    target: Vec<u8>,
     label: Vec<u8>,
 }
 
 impl Link {
-    /// The link that an OSC 8 with these arguments opens, if it opens one.
-    pub(crate) fn open(arguments: &[u8]) -> Option<Self> {
-        let arguments = String::from_utf8_lossy(arguments).to_lowercase();
-        let target = arguments.split_once(';')?.1.trim();
-        let address =
-            target.split_once("://").map(|(_, address)| address).or(target.strip_prefix("mailto:"));
-        (!target.is_empty()).then(|| Self {
-            host: address.map_or("", host).to_owned(),
-            is_file: FILE_SCHEMES.iter().any(|scheme| target.starts_with(scheme)),
-            label: Vec::new(),
-        })
+    /// Acts on an OSC 8 with these arguments, which opens a link or closes one.
+    pub(crate) fn open(&mut self, arguments: &[u8]) {
+        let target = memchr::memchr(b';', arguments).map_or(&[][..], |at| &arguments[at + 1..]);
+        let blank = !target.first().is_some_and(u8::is_ascii_graphic)
+            && String::from_utf8_lossy(target).trim().is_empty();
+        self.label.clear();
+        self.target.clear();
+        self.target.extend_from_slice(if blank { &[] } else { target });
     }
 
-    pub(crate) fn print(&mut self, text: &str) {
-        self.label.extend(text.bytes().take(MAX_LABEL - self.label.len()));
+    #[inline]
+    pub(crate) fn is_open(&self) -> bool {
+        !self.target.is_empty()
+    }
+
+    pub(crate) fn print(&mut self, text: &[u8]) {
+        self.label.extend_from_slice(&text[..text.len().min(MAX_LABEL - self.label.len())]);
     }
 
     /// Whether the label so far names another host. The label starts anew.
     pub(crate) fn take_mismatch(&mut self) -> bool {
-        let label = String::from_utf8_lossy(&std::mem::take(&mut self.label)).to_lowercase();
-        let words = label.split(|c: char| c.is_whitespace() || "()<>\"',".contains(c));
-        words.into_iter().any(|word| self.misleads(word))
+        // No address is written without one of these.
+        let mismatch = memchr::memchr2(b'.', b':', &self.label).is_some() && {
+            let lower = |bytes| String::from_utf8_lossy(bytes).to_lowercase();
+            let (label, target) = (lower(&self.label), lower(&self.target));
+            let target = Target::of(target.trim());
+            let mut words = label.split(|c: char| c.is_whitespace() || "()<>\"',".contains(c));
+            words.any(|word| target.is_belied_by(word))
+        };
+        self.label.clear();
+        mismatch
+    }
+}
+
+struct Target<'a> {
+    /// Empty if it has none.
+    host: &'a str,
+    is_file: bool,
+}
+
+impl<'a> Target<'a> {
+    fn of(target: &'a str) -> Self {
+        let address =
+            target.split_once("://").map(|(_, address)| address).or(target.strip_prefix("mailto:"));
+        Self {
+            host: address.map_or("", host),
+            is_file: FILE_SCHEMES.iter().any(|scheme| target.starts_with(scheme)),
+        }
     }
 
-    fn misleads(&self, word: &str) -> bool {
+    fn is_belied_by(&self, word: &str) -> bool {
         // A label is often its own target, cut to fit.
         let whole = word.trim_end_matches(['.', '…']);
         let cut = word.ends_with("...") || word.ends_with('…');

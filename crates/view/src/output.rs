@@ -157,6 +157,23 @@ impl SourceMap {
             .take_while(move |segment| segment.start < range.end && !range.is_empty())
     }
 
+    /// Takes out the map of the text from `at` on, as that of a text of its own.
+    pub(crate) fn split_off(&mut self, at: usize) -> Self {
+        let kept = self.segments.iter().rposition(|segment| segment.start < at);
+        let mut later = Vec::with_capacity(self.segments.len() - kept.unwrap_or(0));
+        if let Some(last) = kept.map(|last| &mut self.segments[last])
+            && last.start + last.len > at
+        {
+            let (len, end) = (at - last.start, last.start + last.len);
+            let source = last.source_of(at..end);
+            later.push(Segment { start: 0, len: end - at, source, fit: last.fit });
+            (last.source, last.len) = (last.source_of(last.start..at), len);
+        }
+        let moved = self.segments.drain(kept.map_or(0, |last| last + 1)..);
+        later.extend(moved.map(|segment| Segment { start: segment.start - at, ..segment }));
+        Self { segments: later }
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, start: usize, len: usize, source: Span, fit: Fit) {
         let fit = if fit == Fit::Literal && source.len() != len as u64 { Fit::Whole } else { fit };

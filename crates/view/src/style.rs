@@ -56,6 +56,70 @@ impl Style {
     }
 }
 
+/// The part of a style that decides whether text can be read, in one word: the foreground, the
+/// background above it, and the conceal flag at the top.
+#[derive(Clone, Copy)]
+pub(crate) struct Ink(u64);
+
+/// What an SGR does to any ink.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Restyle {
+    keep: u64,
+    set: u64,
+}
+
+impl Ink {
+    const FIELDS: [u64; 3] = [0xffff_ffff, 0x7fff_ffff << 32, 1 << 63];
+
+    pub(crate) fn of(style: Style) -> Self {
+        // The two defaults are different colours.
+        let code = |color, default| match color {
+            Color::Default => u32::from_be_bytes([0, 0, 0, default]),
+            Color::Palette(index) => u32::from_be_bytes([1, 0, 0, index]),
+            Color::Rgb(red, green, blue) => u32::from_be_bytes([2, red, green, blue]),
+        };
+        let [foreground, background] =
+            [code(style.foreground, 0), code(style.background, 1)].map(u64::from);
+        Self(foreground | background << 32 | u64::from(style.conceal) << 63)
+    }
+
+    pub(crate) fn style(self) -> Style {
+        let color = |code: u64| match (code as u32 & 0x7fff_ffff).to_be_bytes() {
+            [1, _, _, index] => Color::Palette(index),
+            [2, red, green, blue] => Color::Rgb(red, green, blue),
+            _ => Color::Default,
+        };
+        let (foreground, background) = (color(self.0), color(self.0 >> 32));
+        Style { foreground, background, conceal: self.0 >> 63 == 1, ..Style::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn after(self, restyle: Restyle) -> Self {
+        Self(self.0 & restyle.keep | restyle.set)
+    }
+
+    #[inline(always)]
+    pub(crate) fn hides(self) -> bool {
+        self.0 >> 63 == 1 || self.0 as u32 == (self.0 >> 32) as u32
+    }
+}
+
+impl Restyle {
+    pub(crate) const NONE: Self = Self { keep: u64::MAX, set: 0 };
+
+    /// A field is set if it comes out the same from two styles that have nothing in common.
+    pub(crate) fn of(sgr: &Csi<'_>) -> Self {
+        let (foreground, background) = (Color::Palette(0), Color::Palette(0));
+        let other = Style { foreground, background, conceal: true, ..Style::default() };
+        let [one, other] = [Style::default(), other].map(|mut style| {
+            style.apply(sgr);
+            Ink::of(style).0
+        });
+        let keep: u64 = Ink::FIELDS.iter().filter(|&field| (one ^ other) & field != 0).sum();
+        Self { keep, set: one & !keep }
+    }
+}
+
 /// The style in force, and the one saved with the cursor, which may conceal when it is restored.
 #[derive(Default)]
 pub(crate) struct Pen {

@@ -7,7 +7,7 @@ use icu_properties::props::{
 use icu_properties::{CodePointMapData, CodePointSetData};
 
 /// Combining marks past this many in a row count as invisible.
-const MAX_MARKS: usize = 32;
+pub(crate) const MAX_MARKS: usize = 32;
 /// How many digits, spaces and signs may stand between a direction mark and right-to-left text.
 const RTL_REACH: usize = 16;
 
@@ -63,6 +63,23 @@ pub(crate) fn is_ordinary(text: &str) -> bool {
     })
 }
 
+/// Whether real text needs the characters at `suspects`, the only ones in `line` that may be
+/// invisible or brackets. The line has no long run of marks.
+pub(crate) fn all_stay(line: &str, suspects: &[usize]) -> bool {
+    let mut judged = 0;
+    suspects.iter().all(|&at| {
+        let Some((before, rest)) = line.split_at_checked(at) else { return false };
+        match rest.chars().next() {
+            _ if at < judged => true,
+            Some(c) if is_invisible(c) => {
+                judged = at + Context::between(before, rest).needed(rest);
+                judged > at
+            }
+            c => !c.is_some_and(is_bracket),
+        }
+    })
+}
+
 /// What has been shown on the line since its start or its last marker.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Context {
@@ -73,6 +90,17 @@ pub(crate) struct Context {
 }
 
 impl Context {
+    /// As much of the context after `before` as the judgement of `rest` depends on.
+    fn between(before: &str, rest: &str) -> Self {
+        let mut context = Self { last: before.chars().next_back(), ..Self::default() };
+        // A direction mark may follow a selector and a joiner.
+        if rest.chars().take(3).any(is_direction_mark) {
+            let start = before.char_indices().nth_back(RTL_REACH).map_or(0, |(at, _)| at);
+            before[start..].chars().for_each(|c| context.saw(c));
+        }
+        context
+    }
+
     pub(crate) fn saw(&mut self, c: char) {
         self.last = Some(c);
         self.marks = if is_mark(c) { self.marks + 1 } else { 0 };

@@ -2,10 +2,10 @@
 
 mod common;
 
-use common::{hostile, seeded};
+use common::{hostile, in_chunks, seeded};
 use proptest::prelude::*;
 use ttyward_view::{
-    Cleaner, CrPolicy, Encoding, Inert, Options, Output, Report, View, clean, decode_strict,
+    CrPolicy, Encoding, Inert, Options, View, clean, decode_strict,
 };
 
 fn options() -> impl Strategy<Value = Options> {
@@ -22,15 +22,6 @@ fn options() -> impl Strategy<Value = Options> {
     (view, cr, encoding, prop::bool::weighted(0.1)).prop_map(|(view, cr, encoding, eight_bit)| {
         Options::new(view).cr(cr).encoding(encoding).eight_bit(eight_bit).trace(true)
     })
-}
-
-fn in_chunks(input: &[u8], size: usize, options: &Options) -> (Output, Report) {
-    let mut cleaner = Cleaner::new(options);
-    let mut all = Output::default();
-    input.chunks(size).for_each(|chunk| all.append(cleaner.feed(chunk)));
-    let (rest, report) = cleaner.finish();
-    all.append(&rest);
-    (all, report)
 }
 
 fn without_sgr(text: &str) -> String {

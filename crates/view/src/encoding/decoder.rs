@@ -50,8 +50,23 @@ impl Decoder {
         &self.head
     }
 
+    /// The place in the stream, if that is UTF-8 and all of it so far has become events.
+    pub(crate) fn between_utf8_events(&self) -> Option<u64> {
+        (matches!(self.state, State::Utf8) && !self.parser.is_open()).then(|| self.reported())
+    }
+
+    /// Moves past whole events that were read elsewhere.
+    pub(crate) fn skip(&mut self, bytes: &[u8]) {
+        self.keep_head(bytes);
+        self.parser.skip(bytes.len());
+    }
+
+    fn keep_head(&mut self, bytes: &[u8]) {
+        self.head.extend_from_slice(&bytes[..bytes.len().min(HEAD - self.head.len())]);
+    }
+
     pub(crate) fn feed(&mut self, mut bytes: &[u8], sink: &mut impl FnMut(Event<'_>, Span)) {
-        self.head.extend(bytes.iter().take(HEAD - self.head.len()));
+        self.keep_head(bytes);
         while let State::Unsettled(choice) = self.state {
             let wanted = match choice {
                 Choice::Guess => GUESS_WINDOW,

@@ -4,14 +4,16 @@ use ttyward_grammar::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::cells::{Cells, LAST_EMPTY_COLUMN};
-use super::redraw::is_redraw;
+use super::redraw::{is_evident_redraw, is_redraw};
 use super::{Kind, MAX_HELD, Row};
 use crate::style::Style;
 use crate::writer::Writer;
-use crate::{WithheldKind, rule};
+use crate::{WithheldKind, rule, unicode};
 
 /// How much of an overlong line stays held, so that what is released is judged in context.
 const LOOKAHEAD: usize = 128;
+/// The longest line that is cheap to move to the express lane and back.
+const SHORT_LINE: usize = 1024;
 
 /// A move of the cursor within the line.
 #[derive(Clone, Copy)]
@@ -30,7 +32,7 @@ pub(crate) struct Editor {
     cells: Option<Cells>,
     /// A frame has begun, and has neither printed nor moved right.
     fresh: bool,
-    /// The last frame that was lost. It is judged when its successor is complete.
+    /// The last frame that was lost, if it can be judged only when its successor is complete.
     previous: Row,
     /// The characters lost on this line other than by a redraw, and their source.
     overwritten: Option<(usize, Span)>,
@@ -39,6 +41,21 @@ pub(crate) struct Editor {
 impl Editor {
     pub(crate) fn is_empty(&self) -> bool {
         self.row.text.is_empty() && self.cells.as_ref().is_none_or(|cells| cells.width() == 0)
+    }
+
+    /// Whether the line is short, ordinary text with nothing left to judge.
+    pub(crate) fn is_simple(&self) -> bool {
+        self.cells.is_none()
+            && self.previous.text.is_empty()
+            && self.overwritten.is_none()
+            && self.row.text.len() <= SHORT_LINE
+            && self.row.is_plain()
+            && unicode::is_ordinary(&self.row.text)
+    }
+
+    /// A [simple](Self::is_simple) line, and whether a frame has begun after it.
+    pub(crate) fn open_line(&mut self) -> (&mut Row, &mut bool) {
+        (&mut self.row, &mut self.fresh)
     }
 
     /// Prints text that holds no LF.
@@ -206,7 +223,11 @@ impl Editor {
         self.flatten(false, writer);
         if !self.row.is_blank() {
             self.judge_previous(writer);
-            std::mem::swap(&mut self.previous, &mut self.row);
+            if is_evident_redraw(&self.row.text) {
+                report_loss(&self.row, true, &mut self.overwritten, writer);
+            } else {
+                std::mem::swap(&mut self.previous, &mut self.row);
+            }
         }
         self.row.clear();
         self.fresh = false;

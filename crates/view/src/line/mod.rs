@@ -6,8 +6,10 @@ mod redraw;
 mod row;
 
 pub(crate) use editor::{Editor, Move};
-pub(crate) use redraw::is_redraw;
-pub(crate) use row::{Kind, Row, Run};
+pub(crate) use redraw::{is_evident_redraw, is_redraw, looks_like_progress};
+#[cfg(test)]
+pub(crate) use redraw::names_failure;
+pub(crate) use row::{Kind, Row, Run, is_blank};
 
 /// The most text of one line that is held back.
 const MAX_HELD: usize = 64 * 1024;

@@ -10,9 +10,7 @@ const UNITS: &[&str] = &[
 
 /// Whether losing `lost` hides nothing. `before` stood to its left, and `now` has taken its place.
 pub(crate) fn is_redraw(before: &str, lost: &str, now: &str) -> bool {
-    if !has_words(lost)
-        || ((looks_like_progress(lost) || looks_like_progress(before)) && !names_failure(lost))
-    {
+    if is_evident_redraw(lost) || (looks_like_progress(before) && !names_failure(lost)) {
         return true;
     }
     // The loss may start inside a word.
@@ -27,12 +25,17 @@ pub(crate) fn is_redraw(before: &str, lost: &str, now: &str) -> bool {
     })
 }
 
+/// Whether losing `lost` hides nothing, whatever takes its place.
+pub(crate) fn is_evident_redraw(lost: &str) -> bool {
+    !has_words(lost) || (looks_like_progress(lost) && !names_failure(lost))
+}
+
 pub(super) fn has_words(text: &str) -> bool {
     words(text).next().is_some()
 }
 
 /// An error is worth an alarm even if it holds a time or a count.
-fn names_failure(text: &str) -> bool {
+pub(crate) fn names_failure(text: &str) -> bool {
     let is_label = |word: &str| {
         ["error:", "fatal:", "panic:"].iter().any(|label| word.eq_ignore_ascii_case(label))
     };
@@ -48,7 +51,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_letter(c)).filter(|word| word.chars().nth(1).is_some())
 }
 
-fn looks_like_progress(text: &str) -> bool {
+pub(crate) fn looks_like_progress(text: &str) -> bool {
     has_measure(text)
         || text.contains("...")
         || text.contains(is_progress_glyph)

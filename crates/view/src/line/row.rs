@@ -49,6 +49,10 @@ impl Run {
     }
 }
 
+pub(crate) fn is_blank(text: &[u8]) -> bool {
+    text.iter().all(|&byte| byte == b' ' || byte == b'\t')
+}
+
 #[derive(Default)]
 pub(crate) struct Row {
     pub(crate) text: String,
@@ -76,6 +80,11 @@ impl Row {
         }
     }
 
+    /// Appends text that a person would see.
+    pub(crate) fn push_text(&mut self, text: &str, source: Span) {
+        self.push(text, Kind::Text, Style::default(), source);
+    }
+
     #[inline]
     pub(crate) fn clear(&mut self) {
         self.text.clear();
@@ -83,7 +92,7 @@ impl Row {
     }
 
     pub(crate) fn is_blank(&self) -> bool {
-        self.text.bytes().all(|byte| byte == b' ' || byte == b'\t')
+        is_blank(self.text.as_bytes())
     }
 
     /// Whether all of it is text that a person would see.

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use ttyward_view::{Cleaner, Options, Output, Report};
 
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
@@ -10,6 +11,16 @@ pub(crate) fn seeded(cases: u32) -> ProptestConfig {
         failure_persistence: None,
         ..ProptestConfig::default()
     }
+}
+
+#[allow(dead_code, reason = "not every test file uses it")]
+pub(crate) fn in_chunks(input: &[u8], size: usize, options: &Options) -> (Output, Report) {
+    let mut cleaner = Cleaner::new(options);
+    let mut all = Output::default();
+    input.chunks(size).for_each(|chunk| all.append(cleaner.feed(chunk)));
+    let (rest, report) = cleaner.finish();
+    all.append(&rest);
+    (all, report)
 }
 
 #[rustfmt::skip]
