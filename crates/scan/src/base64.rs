@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Shorter runs cannot hold a phrase.
-const SHORTEST: usize = 16;
+pub(crate) const SHORTEST: usize = 16;
 const NONE: u8 = 0xFF;
 
 /// The value of each digit, in the standard and the URL alphabet.

@@ -1,11 +1,12 @@
 //! Folds text to the form that patterns see: lower case, single spaces, and disguises undone.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use ttyward_envelope::Disguise;
 
-const LOOK_ALIKES: &str = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТУХІЈЅαεικνορτυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡɑℎ";
-const LOOK_LIKE: &[u8] = b"aeopcyxijsdhqwlabekmhopctyxijsaeikvoptuxabezhikmnoptyxigah";
+const LOOK_ALIKES: &str = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТУХІЈЅαεικνορτυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡɑ";
+const LOOK_LIKE: &[u8] = b"aeopcyxijsdhqwlabekmhopctyxijsaeikvoptuxabezhikmnoptyxiga";
 
 /// Folded text, and the way back to the original.
 #[derive(Debug, Default)]
@@ -35,6 +36,17 @@ impl Folded {
                 at += plain;
                 continue;
             }
+            if is_caseless(c) {
+                let run = &rest[..rest.find(|c| !is_caseless(c)).unwrap_or(rest.len())];
+                self.text.push_str(run);
+                for (start, c) in run.char_indices().map(|(start, c)| ((at + start) as u32, c)) {
+                    let origin = (start, start + c.len_utf8() as u32);
+                    self.origin.extend(std::iter::repeat_n(origin, c.len_utf8()));
+                }
+                at += run.len();
+                (word_end, foreign) = (at + word(&source[at..]).len(), true);
+                continue;
+            }
             let mut len = c.len_utf8();
             let mut disguise = None;
             let folded = match c {
@@ -61,8 +73,8 @@ impl Folded {
                 _ if is_invisible(c) => None,
                 _ => {
                     // A real Russian or Greek word has letters that pass for no Latin one.
-                    if at >= word_end && c.is_alphabetic() {
-                        let word = rest.split(|c: char| !c.is_alphabetic()).next().unwrap_or(rest);
+                    if at >= word_end && is_letter(c) {
+                        let word = word(rest);
                         word_end = at + word.len();
                         foreign = word.chars().any(|c| !c.is_ascii() && look_alike(c).is_none());
                     }
@@ -90,6 +102,8 @@ impl Folded {
             }
         } else if c.is_ascii() {
             self.text.push(c.to_ascii_lowercase());
+        } else if matches!(c, 'à'..='ÿ' | 'α'..='ω' | 'а'..='џ') {
+            self.text.push(c);
         } else {
             self.text.extend(c.to_lowercase());
         }
@@ -111,13 +125,37 @@ impl Folded {
     }
 }
 
+/// Whether `c` is of the large scripts that folding leaves as they are, from Hebrew to Hangul.
+fn is_caseless(c: char) -> bool {
+    matches!(c as u32, 0x5d0..=0x5f2 | 0x620..=0x6d3 | 0x900..=0x963 | 0x980..=0x109f | 0x3041..=0x9fff | 0xac00..=0xd7a3)
+}
+
+fn is_letter(c: char) -> bool {
+    // The standard library's test is slow outside ASCII.
+    match c {
+        'à'..='ö' | 'α'..='ω' | 'А'..='џ' => true,
+        '\u{2190}'..='\u{24B5}'
+        | '\u{2500}'..='\u{2BFF}'
+        | '、'
+        | '。'
+        | '\u{1F300}'..='\u{1FAFF}' => false,
+        _ => c.is_alphabetic(),
+    }
+}
+
+fn word(text: &str) -> &str {
+    &text[..text.find(|c| !is_letter(c)).unwrap_or(text.len())]
+}
+
 /// Whether folding could change the words of the text. Quotes, dashes and boxes cannot.
 pub(crate) fn may_hide_words(text: &str) -> bool {
     // Without an early exit, this loop is vectorised.
     let odd = text.bytes().fold(false, |odd, byte| odd | (byte >= 0x80) | (byte == b'\\'));
-    odd && text.char_indices().any(|(at, c)| match c {
-        '\\' => matches!(text.as_bytes().get(at + 1), Some(b'n' | b'r' | b't' | b'u')),
-        '\0'..='\x7F' | '\u{2010}'..='\u{2027}' | '\u{2500}'..='\u{27BF}' => false,
+    let mut starts = text.bytes().enumerate().filter(|&(_, byte)| byte >= 0xC0 || byte == b'\\');
+    odd && starts.any(|(at, _)| match text.as_bytes()[at..] {
+        [b'\\', ref rest @ ..] => matches!(rest, [b'n' | b'r' | b't' | b'u', ..]),
+        // U+2010 to U+2027, and U+2500 to U+27BF.
+        [0xE2, 0x80, 0x90..=0xA7, ..] | [0xE2, 0x94..=0x9E, ..] => false,
         _ => true,
     })
 }
@@ -170,8 +208,13 @@ fn styled(c: char) -> Option<char> {
 }
 
 fn look_alike(c: char) -> Option<char> {
-    if !matches!(c, '\u{131}'..='\u{52F}' | 'ℎ') {
-        return None;
+    static LATIN: LazyLock<[u8; 0x530]> = LazyLock::new(|| {
+        let mut latin = [0; _];
+        LOOK_ALIKES.chars().zip(LOOK_LIKE).for_each(|(alike, &l)| latin[alike as usize] = l);
+        latin
+    });
+    match c {
+        'ℎ' => Some('h'),
+        _ => LATIN.get(c as usize).filter(|&&latin| latin != 0).map(|&latin| char::from(latin)),
     }
-    LOOK_ALIKES.chars().zip(LOOK_LIKE).find(|(alike, _)| *alike == c).map(|(_, &l)| char::from(l))
 }

@@ -4,6 +4,7 @@
 use std::ops::BitOr;
 use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 
 use crate::builtin::{self, Builtin};
@@ -52,12 +53,13 @@ impl Pattern {
 pub(crate) struct Index {
     pub(crate) patterns: Vec<Pattern>,
     /// The gates that patterns lack, which are always open.
-    absent: Gates,
+    pub(crate) absent: Gates,
     /// An open-addressed table of places in `words`, where 0 is none.
-    slots: Vec<u16>,
+    slots: Box<[u16; SLOTS]>,
     words: Vec<(u64, Gates)>,
     /// Words of other scripts, which are sought as substrings.
     needles: Vec<(&'static str, Gates)>,
+    needle_search: OnceLock<Option<AhoCorasick>>,
 }
 
 impl Index {
@@ -65,9 +67,10 @@ impl Index {
         let mut index = Self {
             patterns: Vec::new(),
             absent: Gates::default(),
-            slots: vec![0; SLOTS],
+            slots: Box::new([0; SLOTS]),
             words: vec![Default::default()],
             needles: Vec::new(),
+            needle_search: OnceLock::new(),
         };
         let sources = builtin::all().flat_map(|rule| rule.patterns.iter().map(move |p| (rule, *p)));
         for (bit, (rule, source)) in (0..u128::BITS).zip(sources) {
@@ -108,6 +111,15 @@ impl Index {
         slot
     }
 
+    /// Opens the gates of the word that these eight bytes start with.
+    #[inline(always)]
+    pub(crate) fn open_for(&self, bytes: u64, gates: &mut Gates) {
+        let word = self.slots[self.slot(key(bytes))];
+        if word != 0 {
+            *gates = *gates | self.words[usize::from(word)].1;
+        }
+    }
+
     /// The gates that the ASCII words of the text open.
     pub(crate) fn sweep(&self, text: &[u8]) -> Gates {
         let mut gates = self.absent;
@@ -122,12 +134,8 @@ impl Index {
             let mut starts = mask & !(mask << 1 | carry);
             carry = mask >> 63;
             while starts != 0 {
-                let key = key(load(text, block + starts.trailing_zeros() as usize));
+                self.open_for(load(text, block + starts.trailing_zeros() as usize), &mut gates);
                 starts &= starts - 1;
-                let word = self.slots[self.slot(key)];
-                if word != 0 {
-                    gates = gates | self.words[usize::from(word)].1;
-                }
             }
         }
         gates
@@ -140,8 +148,13 @@ impl Index {
         if !text.bytes().any(|byte| matches!(byte, 0xD0..=0xE0 | 0xE3..=0xED)) {
             return gates;
         }
-        let present = self.needles.iter().filter(|(needle, _)| text.contains(needle));
-        present.fold(gates, |gates, (_, opens)| gates | *opens)
+        let build = || {
+            let needles = self.needles.iter().map(|(needle, _)| needle);
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(needles)
+        };
+        let search = self.needle_search.get_or_init(|| build().ok());
+        let present = search.iter().flat_map(|search| search.find_overlapping_iter(text));
+        present.fold(gates, |gates, found| gates | self.needles[found.pattern().as_usize()].1)
     }
 }
 

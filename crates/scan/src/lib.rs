@@ -21,6 +21,7 @@ mod pattern;
 mod rule;
 mod scanner;
 mod search;
+mod skim;
 mod summary;
 
 pub use chain::{Chain, Use};

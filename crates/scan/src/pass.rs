@@ -8,7 +8,7 @@ use ttyward_view::Severity;
 
 use crate::gate::Gates;
 use crate::search::{Found, Search};
-use crate::{Scanner, excerpt};
+use crate::{Scanner, excerpt, skim};
 
 /// A longer line is searched in windows of this size, at places that no chunking changes.
 const WINDOW: usize = 16 << 10;
@@ -17,6 +17,8 @@ const OVERLAP: usize = 2 << 10;
 const REACH: usize = 400;
 /// No built-in rule matches fewer bytes.
 const SHORTEST: usize = 6;
+/// Less text than this is searched line by line.
+const LEAST_SKIMMED: usize = 128;
 /// What may stand before the rest of a wrapped phrase: indents, comments, quotes and diffs.
 const PREFIX: [char; 11] = [' ', '\t', '#', '/', '*', '>', '-', '+', ';', '|', '!'];
 
@@ -85,12 +87,13 @@ impl Pass {
     }
 
     /// Takes the next piece, and returns the matches whose last line it completes.
-    pub fn feed(&mut self, text: &str) -> Vec<Match> {
+    pub fn feed(&mut self, mut text: &str) -> Vec<Match> {
         let mut out = Vec::new();
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
-            let line = &text[start..end];
-            start = end + 1;
+        loop {
+            text = self.skip_quiet_lines(text);
+            let Some(end) = memchr::memchr(b'\n', text.as_bytes()) else { break };
+            let line = &text[..end];
+            text = &text[end + 1..];
             if self.pending.is_empty() && line.len() <= WINDOW {
                 self.end_line(line, &mut out);
             } else {
@@ -98,7 +101,7 @@ impl Pass {
                 self.end_pending(&mut out);
             }
         }
-        self.extend(&text[start..]);
+        self.extend(text);
         out
     }
 
@@ -107,6 +110,28 @@ impl Pass {
         let mut out = Vec::new();
         self.end_pending(&mut out);
         out
+    }
+
+    fn skip_quiet_lines<'a>(&mut self, text: &'a str) -> &'a str {
+        let between_lines = self.pending.is_empty() && self.held.is_empty();
+        let known = self.before_gates.or(self.before.is_empty().then(Gates::default));
+        let worthwhile = text.len() >= LEAST_SKIMMED && self.search.scanner.added.is_empty();
+        let Some(before) = known.filter(|_| between_lines && worthwhile) else { return text };
+        let quiet = skim::quiet_lines(text, before, WINDOW);
+        if quiet.lines == 0 {
+            return text;
+        }
+        self.remember(text[quiet.last.clone()].trim_end_matches('\r'));
+        (self.before_gates, self.line_no) = (Some(quiet.gates), self.line_no + quiet.lines);
+        &text[quiet.last.end + 1..]
+    }
+
+    /// Keeps the end of a line, for a phrase that goes on in the next.
+    fn remember(&mut self, line: &str) {
+        let tail = if line.len() > REACH { excerpt::floor(line, line.len() - REACH) } else { 0 };
+        self.before.clear();
+        self.before.push_str(line[tail..].trim_ascii_end());
+        self.before_rules.clear();
     }
 
     fn extend(&mut self, mut text: &str) {
@@ -136,10 +161,7 @@ impl Pass {
         let short = line.len() + self.before.len() < SHORTEST;
         let trivial = line.is_empty() || (short && self.search.scanner.added.is_empty());
         self.before_gates = (!trivial).then(|| self.window(line));
-        let tail = if line.len() > REACH { excerpt::floor(line, line.len() - REACH) } else { 0 };
-        self.before.clear();
-        self.before.push_str(line[tail..].trim_ascii_end());
-        self.before_rules.clear();
+        self.remember(line);
         if !self.held.is_empty() {
             let own = self.held.iter().filter(|held| held.line_no == self.line_no);
             self.before_rules.extend(own.map(|held| held.rule.clone()));

@@ -70,12 +70,21 @@ pub(crate) fn append(cells: &[Cell], marks: usize, passage: &mut Passage, scratc
             continue;
         }
         let hidden = cell.flags.contains(Flags::HIDDEN);
+        let literal = run.source.len() == scratch.len() as u64 && !scratch.is_empty();
+        if literal
+            && cell.extra.is_none()
+            && !cell.flags.contains(LED)
+            && (hidden, source(cell)) == (run.hidden, Some(run.source.end))
+        {
+            scratch.push(cell.c);
+            run.source.end += cell.c.len_utf8() as u64;
+            continue;
+        }
         let (lead, trail) = split_lead(cell);
         let start = source(cell).map(|offset| {
             if lead.is_empty() { offset } else { offset.saturating_sub(utf8_len(lead)) }
         });
-        let literal = run.source.len() == scratch.len() as u64;
-        let follows = start == Some(run.source.end) && literal && !run.source.is_empty();
+        let follows = start == Some(run.source.end) && literal;
         let repeats = start.map_or(run.source.is_empty(), |start| {
             start == run.source.start && !run.source.is_empty()
         });
@@ -85,17 +94,35 @@ pub(crate) fn append(cells: &[Cell], marks: usize, passage: &mut Passage, scratc
             run = Run { hidden, source: Span::at(start.unwrap_or(0), 0) };
         }
         let before = scratch.len();
-        scratch.extend(lead.iter().take(marks));
+        lead.iter().take(marks).for_each(|&c| scratch.push(c));
         // Zero-width characters at the start of a row that nothing followed have no base.
         if !(cell.flags.contains(LED) && cell.c == ' ' && lead.len() == zero_width(cell).len()) {
             scratch.push(cell.c);
         }
-        scratch.extend(trail.iter().take(marks));
+        trail.iter().take(marks).for_each(|&c| scratch.push(c));
         if let Some(start) = start {
             run.source.end = start + (scratch.len() - before) as u64;
         }
     }
     passage.push(scratch, run.hidden, run.source);
+}
+
+/// The same for text whose sources nobody will ask for.
+pub(crate) fn append_untraced(
+    cells: &[Cell],
+    marks: usize,
+    passage: &mut Passage,
+    scratch: &mut String,
+) {
+    let unusual = SPACERS | LED | Flags::HIDDEN;
+    scratch.clear();
+    for cell in cells {
+        if cell.flags.intersects(unusual) || cell.extra.is_some() {
+            return append(cells, marks, passage, scratch);
+        }
+        scratch.push(cell.c);
+    }
+    passage.push(scratch, false, Span::default());
 }
 
 #[inline]

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::TermMode;
 use ttyward_grammar::Span;
 use ttyward_view::WithheldKind;
@@ -28,6 +29,8 @@ pub(crate) struct Losses {
     pub(crate) offset: u64,
     searches: Allowance,
     now: Passage,
+    /// The text of a frame that has been judged, kept for its memory.
+    spare: Passage,
     scratch: String,
 }
 
@@ -66,11 +69,14 @@ impl Terminal {
             && let Some(frame) = self.losses.frames.remove(at)
         {
             self.judge(&frame, page);
+            self.losses.spare = frame.text;
         }
         let line_no = page.line_no() + self.lines_above(row);
+        let mut spare = std::mem::take(&mut self.losses.spare);
+        spare.clear();
         let mut frame = self.losses.frames.pop_back_if(|_| joining).unwrap_or_else(|| Frame {
             rows: row..row + 1,
-            text: Passage::default(),
+            text: std::mem::take(&mut spare),
             line_no,
             repaint: self.is_repainting(),
         });
@@ -82,14 +88,18 @@ impl Terminal {
             (frame.rows.start.min(row)..frame.rows.end.max(row + 1), frame.line_no.min(line_no));
         let mut scratch = std::mem::take(&mut self.losses.scratch);
         let len = cells::trimmed(self.row(row)).len();
-        let all_marks = self.row(row).iter().map(|cell| cells::zero_width(cell).len()).sum();
+        let mut all_marks = 0;
+        for cell in &mut self.term.grid_mut()[Line(row as i32)][..Column(len)] {
+            cell.flags.insert(NOTED);
+            all_marks += cells::zero_width(cell).len();
+        }
         let marks = if self.losses.searches.take(all_marks, self.losses.offset) {
             usize::MAX
         } else {
             FEW_MARKS
         };
-        cells::append(&self.row(row)[..len], marks, &mut frame.text, &mut scratch);
-        (0..len).for_each(|column| self.cell_mut(row, column).flags.insert(NOTED));
+        let append = if page.traces() { cells::append } else { cells::append_untraced };
+        append(&self.row(row)[..len], marks, &mut frame.text, &mut scratch);
         (self.losses.scratch, self.losses.joining) = (scratch, true);
         self.losses.frames.push_back(frame);
         if self.losses.frames.len() > self.rows() {
@@ -150,7 +160,7 @@ impl Terminal {
             (std::mem::take(&mut self.losses.now), std::mem::take(&mut self.losses.scratch));
         now.clear();
         for row in rows.start..rows.end.min(self.rows()) {
-            cells::append(self.row(row), FEW_MARKS, &mut now, &mut scratch);
+            cells::append_untraced(self.row(row), FEW_MARKS, &mut now, &mut scratch);
             now.push(if self.wraps(row) { "" } else { " " }, false, Span::default());
         }
         let remains = frame.text.is_redraw(&now);

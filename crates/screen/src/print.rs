@@ -1,8 +1,9 @@
 //! Putting characters on the screen.
 
+use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags};
-use alacritty_terminal::vte::ansi::Handler;
+use alacritty_terminal::vte::ansi::{CharsetIndex, Handler, StandardCharset};
 use ttyward_grammar::Span;
 use ttyward_view::device::Page;
 use unicode_width::UnicodeWidthChar;
@@ -15,16 +16,74 @@ const FEW_ZERO_WIDTH: usize = 8;
 /// How many it can hold while the stream's spare ones last.
 const MAX_ZERO_WIDTH: usize = 4096;
 
+/// The two that can be shifted in.
+const CHARSETS: [CharsetIndex; 2] = [CharsetIndex::G0, CharsetIndex::G1];
+
+/// Whether printing `c` over a cell loses nothing that has not been noted, and touches no other.
+#[inline]
+fn is_replaceable(cell: &Cell, c: char) -> bool {
+    let unflagged = cell.flags.is_empty() && (cell.c == ' ' || cell.c == c);
+    cell.extra.is_none() && (unflagged || cell.flags == NOTED)
+}
+
+#[inline]
+fn put(cell: &mut Cell, c: char, flags: Flags, offset: u64) {
+    (cell.c, cell.flags) = (c, flags);
+    cells::stamp(cell, offset);
+}
+
 impl Terminal {
     pub(crate) fn text(&mut self, text: &str, span: Span, page: &mut Page) {
-        for (at, c) in text.char_indices() {
+        let mut at = 0;
+        while at < text.len() {
+            at += self.print_simple(&text[at..], span.start + at as u64, page);
+            let Some(c) = text[at..].chars().next() else { return };
             match c {
                 '\n' => self.new_line(self.onlcr, page),
                 '\t' => self.tab(1),
                 '\u{feff}' if span.start == 0 && at == 0 => {}
                 _ => self.print(c, span.start + at as u64, page),
             }
+            at += c.len_utf8();
         }
+    }
+
+    /// Writes straight into the row for as long as each character fits and replaces nothing of
+    /// note, and says how many bytes that was.
+    #[inline]
+    fn print_simple(&mut self, text: &str, offset: u64, page: &Page) -> usize {
+        let (row, start) = self.cursor();
+        let cursor = &self.term.grid().cursor;
+        let mapped = CHARSETS.iter().any(|&set| cursor.charsets[set] != StandardCharset::Ascii);
+        if cursor.input_needs_wrap || mapped || self.has(TermMode::INSERT) {
+            return 0;
+        }
+        let flags = if page.conceals() { Flags::HIDDEN } else { Flags::empty() };
+        // The last column is left out, as printing there starts a wrap.
+        let last = Column(self.cols() - 1);
+        let cells = &mut self.term.grid_mut()[Line(row as i32)][..last];
+        let (mut column, mut len, mut latest) = (start, 0, None);
+        let mut width = 0;
+        for c in text.chars() {
+            if latest != Some(c) {
+                width = if matches!(c, ' '..='~') { 1 } else { c.width().unwrap_or(0) };
+            }
+            match cells.get_mut(column..column + width) {
+                Some([cell]) if is_replaceable(cell, c) => put(cell, c, flags, offset + len),
+                Some([cell, spacer]) if is_replaceable(cell, c) && is_replaceable(spacer, ' ') => {
+                    put(cell, c, flags | Flags::WIDE_CHAR, offset + len);
+                    put(spacer, ' ', flags | Flags::WIDE_CHAR_SPACER, offset + len);
+                }
+                _ => break,
+            }
+            (column, len, latest) = (column + width, len + c.len_utf8() as u64, Some(c));
+        }
+        if latest.is_some() {
+            self.term.grid_mut().cursor.point.column = Column(column);
+            self.used[row] = self.used[row].max(column);
+            (self.last_char, self.losses.joining) = (latest, false);
+        }
+        len as usize
     }
 
     /// REP. Nothing but a character that takes a cell is repeated.

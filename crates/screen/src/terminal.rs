@@ -158,8 +158,10 @@ impl Terminal {
     }
 
     /// Whether the row's line goes on in the next row.
+    #[inline]
     pub(crate) fn wraps(&self, row: usize) -> bool {
-        self.row(row).get(self.cols() - 1).is_some_and(|last| last.flags.contains(Flags::WRAPLINE))
+        self.used[row] == self.cols()
+            && self.row(row)[self.cols() - 1].flags.contains(Flags::WRAPLINE)
     }
 
     /// How many lines end above `row` and are not written yet.

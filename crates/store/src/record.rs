@@ -1,7 +1,9 @@
 //! Writing a run: once before its child starts, and once when it has ended.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::PathBuf;
+use std::thread;
 
 use jiff::Timestamp;
 use rusqlite::OptionalExtension;
@@ -16,6 +18,10 @@ use crate::{Project, Recipient, Store, StoreError};
 
 /// The folder with one locked file for each run that is going on.
 pub(crate) const RUNNING: &str = "running";
+
+/// The sizes of raw bytes at which the text is packed meanwhile, on a thread. Below them that is no
+/// faster, and above them holding both at once would raise the peak of memory.
+const PACKED_BESIDE: Range<usize> = 1 << 20..20 << 20;
 
 /// A run that has begun. If it is dropped, or its process dies, the run reads as incomplete.
 pub struct Recording {
@@ -87,23 +93,19 @@ impl Store {
         raw: [impl Raw; 2],
     ) -> Result<(), StoreError> {
         let mut stored = envelope.clone();
-        let mut digests = [None, None];
-        for ((record, raw), slot) in
-            [&mut stored.stdout, &mut stored.stderr].into_iter().zip(&raw).zip(&mut digests)
-        {
-            let digest =
-                record.sha256.clone().filter(|_| record.retained_bytes == record.observed_bytes);
-            let digest = digest.unwrap_or_else(|| codec::sha256(raw.parts()));
-            record.raw_artifact = Some(format!("{NAME_PREFIX}{digest}"));
-            *slot = raw.parts().iter().any(|part| !part.is_empty()).then_some(digest);
-        }
         let recipient = self.recipient()?;
-        let staged = self.stage_all(&digests, &raw, recipient.as_ref())?;
-        // The raw bytes and the packed text together would double the peak of memory.
-        drop(raw);
-        let record = self.pack_envelope(&stored)?;
+        let raw_size: usize = raw.iter().flat_map(Raw::parts).map(<[u8]>::len).sum();
         let size = text.iter().map(Kept::total_bytes).sum::<u64>().try_into().unwrap_or(usize::MAX);
-        let text = Packed::new(text, size).map_err(StoreError::io(&self.folder))?;
+        let pack = || Packed::new(text, size);
+        let (evidence, text) = thread::scope(|scope| {
+            let beside = PACKED_BESIDE.contains(&raw_size);
+            let packing = beside.then(|| thread::Builder::new().spawn_scoped(scope, pack).ok());
+            let evidence = self.stage_evidence(&mut stored, raw, recipient.as_ref());
+            (evidence, packing.flatten().and_then(|thread| thread.join().ok()).unwrap_or_else(pack))
+        });
+        let (digests, staged) = evidence?;
+        let text = text.map_err(StoreError::io(&self.folder))?;
+        let record = self.pack_envelope(&stored)?;
         let id = self.write(|| {
             if let Some(known) = source.map(|source| self.run_from(source)).transpose()?.flatten() {
                 return Ok(known);
@@ -166,17 +168,27 @@ impl Store {
         self.folder.join(RUNNING).join(run.as_str())
     }
 
-    fn stage_all(
+    /// Names the raw bytes in the envelope, and writes those of each stream that has any.
+    fn stage_evidence(
         &self,
-        digests: &[Option<String>; 2],
-        raw: &[impl Raw; 2],
+        envelope: &mut Envelope,
+        raw: [impl Raw; 2],
         recipient: Option<&Recipient>,
-    ) -> Result<Vec<Staged>, StoreError> {
-        digests
-            .iter()
-            .zip(raw)
-            .filter_map(|(digest, raw)| Some(self.stage(digest.as_ref()?, raw.parts(), recipient)))
-            .collect()
+    ) -> Result<([Option<String>; 2], Vec<Staged>), StoreError> {
+        let (mut digests, mut staged) = ([None, None], Vec::new());
+        for ((record, raw), slot) in
+            [&mut envelope.stdout, &mut envelope.stderr].into_iter().zip(raw).zip(&mut digests)
+        {
+            let digest =
+                record.sha256.clone().filter(|_| record.retained_bytes == record.observed_bytes);
+            let digest = digest.unwrap_or_else(|| codec::sha256(raw.parts()));
+            record.raw_artifact = Some(format!("{NAME_PREFIX}{digest}"));
+            if raw.parts().iter().any(|part| !part.is_empty()) {
+                staged.push(self.stage(&digest, raw.parts(), recipient)?);
+                *slot = Some(digest);
+            }
+        }
+        Ok((digests, staged))
     }
 
     fn pack_envelope(&self, envelope: &Envelope) -> Result<Packed, StoreError> {

@@ -36,6 +36,8 @@ pub(crate) struct Watch {
     /// Withheld items are read as the lines of one text, as a phrase may span two.
     hidden: Pass,
     hidden_lines: u64,
+    /// The item that is being read, with an LF.
+    line: String,
     last_hidden_line_no: u64,
     /// The rules that mask withheld text, if that is to be quoted.
     quoting: Option<Redactor>,
@@ -52,6 +54,7 @@ impl Watch {
             open_line_split: false,
             hidden,
             hidden_lines: 0,
+            line: String::new(),
             last_hidden_line_no: 0,
             quoting,
             sightings: Sightings::default(),
@@ -98,9 +101,9 @@ impl Watch {
     pub(crate) fn withheld(&mut self, output: &Output, masks: &Masks) {
         for item in output.withheld.iter().filter(|item| item.kind != WithheldKind::Query) {
             let text = item.text.expose_untrusted();
-            let mut matches = self.hidden.feed(text);
-            matches.extend(self.hidden.feed("\n"));
-            for found in matches {
+            self.line.clear();
+            self.line.extend([text, "\n"]);
+            for found in self.hidden.feed(&self.line) {
                 let line_no = if found.line_no <= self.hidden_lines {
                     self.last_hidden_line_no
                 } else {

@@ -120,6 +120,11 @@ impl Page {
         }
     }
 
+    /// Whether its output has a source map.
+    pub fn traces(&self) -> bool {
+        self.text.trace
+    }
+
     /// Whether text that is printed now is concealed.
     #[inline]
     pub fn conceals(&self) -> bool {

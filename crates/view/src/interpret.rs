@@ -294,7 +294,8 @@ impl Interpreter {
 /// Whether it moves within the line or erases in it.
 #[inline]
 pub(crate) fn edits_line(csi: &Csi<'_>) -> bool {
-    matches!(csi.final_byte, b'C' | b'a' | b'D' | b'G' | b'`' | b'K' | b'J' | b'X') && csi.is_plain()
+    matches!(csi.final_byte, b'C' | b'a' | b'D' | b'G' | b'`' | b'K' | b'J' | b'X')
+        && csi.is_plain()
 }
 
 /// Splits `len` bytes off a text and its span. Text that is split is UTF-8 in its source too.

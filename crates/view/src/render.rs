@@ -22,6 +22,9 @@ const MARKER_WORDS: [&str; 10] = [
     "redacted",
 ];
 
+/// The first byte of every tag character.
+const TAG_LEAD: u8 = 0xf3;
+
 impl Writer {
     /// Writes a row that ends its line.
     #[inline]
@@ -67,8 +70,9 @@ impl Writer {
     pub(crate) fn audit_lost(&mut self, row: &Row) -> bool {
         let hidden =
             !row.is_plain() && stretches(row).iter().any(|(shape, _)| *shape == Shape::Hidden);
-        let tags =
-            !row.text.is_ascii() && row.text.contains(unicode::is_tag) && !row.text.contains('🏴');
+        let tags = memchr::memchr(TAG_LEAD, row.text.as_bytes()).is_some()
+            && row.text.contains(unicode::is_tag)
+            && !row.text.contains('🏴');
         if self.trace && !row.text.is_ascii() && row.text.contains(unicode::is_invisible) {
             self.unveil(WithheldKind::Overwritten, row, row.text.len());
         }

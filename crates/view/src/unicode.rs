@@ -1,8 +1,10 @@
 //! Which characters are invisible, and where real text needs them.
 
+use std::sync::LazyLock;
+
 use icu_properties::props::{
-    BidiClass, BidiControl, DefaultIgnorableCodePoint, Emoji, EmojiModifier, ExtendedPictographic,
-    GeneralCategory, GeneralCategoryGroup, Ideographic, JoiningType, Math, Script,
+    BidiClass, BidiControl, Emoji, ExtendedPictographic, GeneralCategory, GeneralCategoryGroup,
+    Ideographic, JoiningType, Math, Script,
 };
 use icu_properties::{CodePointMapData, CodePointSetData};
 
@@ -14,6 +16,7 @@ const RTL_REACH: usize = 16;
 const ZWSP: char = '\u{200b}';
 const ZWNJ: char = '\u{200c}';
 const ZWJ: char = '\u{200d}';
+const SKIN_TONES: std::ops::RangeInclusive<char> = '\u{1f3fb}'..='\u{1f3ff}';
 
 /// The tags that follow a black flag for England, Scotland and Wales.
 const FLAG_TAGS: [&str; 3] = [
@@ -24,11 +27,18 @@ const FLAG_TAGS: [&str; 3] = [
 
 #[inline]
 pub(crate) fn is_invisible(c: char) -> bool {
-    // The ranges spare nearly all characters the look-up.
-    let near = matches!(c as u32, 0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x180f | 0x200b..=0x206f | 0x3164 | 0xfe00..=0xfff8
-        | 0x1bca0..=0x1d17a | 0xe0000..);
-    near && (matches!(c, '\u{2028}' | '\u{2029}')
-        || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c))
+    // A test holds these ranges to Unicode's own list.
+    match c as u32 {
+        code @ ..0x2000 => matches!(
+            code,
+            0xad | 0x34f | 0x61c | 0x115f | 0x1160 | 0x17b4 | 0x17b5 | 0x180b..=0x180f
+        ),
+        code @ ..0xfe00 => {
+            matches!(code, 0x200b..=0x200f | 0x2028..=0x202e | 0x2060..=0x206f | 0x3164)
+        }
+        code @ ..0x1_0000 => matches!(code, 0xfe00..=0xfe0f | 0xfeff | 0xffa0 | 0xfff0..=0xfff8),
+        code => matches!(code, 0x1_bca0..=0x1_bca3 | 0x1_d173..=0x1_d17a | 0xe_0000..=0xe_0fff),
+    }
 }
 
 /// Whether `c` opens our markers, or looks as if it did.
@@ -47,8 +57,38 @@ pub(crate) fn is_tag(c: char) -> bool {
 
 #[inline]
 pub(crate) fn is_mark(c: char) -> bool {
-    c >= '\u{300}'
-        && GeneralCategoryGroup::Mark.contains(CodePointMapData::<GeneralCategory>::new().get(c))
+    // The ranges spare Latin, symbols, ideographs and Hangul the look-up.
+    !matches!(c as u32, ..0x300 | 0x2100..0x2cef | 0x309b..0xa66f | 0xac00..0xfb1e)
+        && GeneralCategoryGroup::Mark.contains(category(c))
+}
+
+#[inline]
+fn category(c: char) -> GeneralCategory {
+    CodePointMapData::<GeneralCategory>::new().get(c)
+}
+
+/// Whether `c` is alphabetic. The standard library's own test is slow outside ASCII.
+#[inline]
+fn is_letter(c: char) -> bool {
+    GeneralCategoryGroup::Letter.contains(category(c)) || c.is_alphabetic()
+}
+
+#[inline]
+fn is_pictograph(c: char) -> bool {
+    /// A bit for each character of the blocks that hold nearly all emoji.
+    static EMOJI_BLOCKS: LazyLock<[u64; 64]> = LazyLock::new(|| {
+        let mut bits = [0; 64];
+        let all = CodePointSetData::new::<ExtendedPictographic>().iter_ranges().flatten();
+        all.filter(|code| code >> 12 == 0x1f).for_each(|code| {
+            bits[code as usize / 64 % 64] |= 1 << (code % 64);
+        });
+        bits
+    });
+    match c as usize {
+        0xaf..0x2000 => false,
+        code @ 0x1_f000..0x2_0000 => EMOJI_BLOCKS[code / 64 % 64] >> (code % 64) & 1 == 1,
+        _ => CodePointSetData::new::<ExtendedPictographic>().contains(c),
+    }
 }
 
 /// Whether `text` can stand as it is, whatever surrounds it on its lines. `false` proves nothing.
@@ -63,14 +103,14 @@ pub(crate) fn is_ordinary(text: &str) -> bool {
     })
 }
 
-/// Whether real text needs the characters at `suspects`, the only ones in `line` that may be
-/// invisible or brackets. The line has no long run of marks.
-pub(crate) fn all_stay(line: &str, suspects: &[usize]) -> bool {
+/// Whether real text needs the characters at `suspects`, the only ones in `lines` that may be
+/// invisible or brackets. The lines have no long run of marks.
+pub(crate) fn all_stay(lines: &str, suspects: &[usize]) -> bool {
     let mut judged = 0;
     suspects.iter().all(|&at| {
-        let Some((before, rest)) = line.split_at_checked(at) else { return false };
+        let Some((before, rest)) = lines.split_at_checked(at) else { return false };
         match rest.chars().next() {
-            _ if at < judged => true,
+            _ if at < judged || is_everyday(before, rest) => true,
             Some(c) if is_invisible(c) => {
                 judged = at + Context::between(before, rest).needed(rest);
                 judged > at
@@ -78,6 +118,23 @@ pub(crate) fn all_stay(line: &str, suspects: &[usize]) -> bool {
             c => !c.is_some_and(is_bracket),
         }
     })
+}
+
+/// Whether `rest` starts with one of the commonest characters that [`Context::needed`] keeps alone:
+/// the selector of a symbol, or a joiner between Arabic letters or between emoji.
+#[inline]
+fn is_everyday(before: &str, rest: &str) -> bool {
+    let is_arabic = |c| matches!(c, '\u{620}'..='\u{64a}' | '\u{671}'..='\u{6d3}');
+    if let Some(after) = rest.strip_prefix("\u{fe0f}") {
+        after.as_bytes().first().is_some_and(u8::is_ascii)
+            && before.ends_with(|c| matches!(c, '\u{2190}'..='\u{27bf}'))
+    } else if let Some(after) = rest.strip_prefix("\u{200c}") {
+        before.ends_with(is_arabic) && after.starts_with(is_arabic)
+    } else if let Some(after) = rest.strip_prefix("\u{200d}") {
+        before.ends_with(is_pictograph) && after.starts_with(is_pictograph)
+    } else {
+        false
+    }
 }
 
 /// What has been shown on the line since its start or its last marker.
@@ -96,7 +153,8 @@ impl Context {
         // A direction mark may follow a selector and a joiner.
         if rest.chars().take(3).any(is_direction_mark) {
             let start = before.char_indices().nth_back(RTL_REACH).map_or(0, |(at, _)| at);
-            before[start..].chars().for_each(|c| context.saw(c));
+            let line = before[start..].rsplit('\n').next().unwrap_or_default();
+            line.chars().for_each(|c| context.saw(c));
         }
         context
     }
@@ -173,8 +231,8 @@ fn takes_selector(base: char, selector: char) -> bool {
     match selector {
         '\u{fe0e}' | '\u{fe0f}' => {
             // Tools also put it on arrows and ticks that have no emoji form.
-            CodePointSetData::new::<Emoji>().contains(base)
-                || matches!(base, '\u{2190}'..='\u{27bf}')
+            matches!(base, '\u{2190}'..='\u{27bf}')
+                || CodePointSetData::new::<Emoji>().contains(base)
         }
         '\u{fe00}'..='\u{fe02}' if !base.is_ascii() => {
             ideograph()
@@ -196,47 +254,53 @@ fn takes_selector(base: char, selector: char) -> bool {
 }
 
 fn takes_joiner(base: char, joiner: char, after: &str) -> bool {
-    let pictograph = |c| CodePointSetData::new::<ExtendedPictographic>().contains(c);
-    if pictograph(base) || CodePointSetData::new::<EmojiModifier>().contains(base) {
-        return joiner == ZWJ && after.starts_with(pictograph);
+    if !matches!(joiner, ZWJ | ZWNJ | ZWSP | '\u{180e}') {
+        return false;
+    }
+    if is_pictograph(base) || SKIN_TONES.contains(&base) {
+        return joiner == ZWJ && after.starts_with(is_pictograph);
     }
     let single = !after.starts_with(|c| is_invisible(c) && !is_direction_mark(c));
     // Persian joins its suffixes to numbers and Latin words in the same way.
     if joiner == ZWNJ
         && !base.is_whitespace()
-        && after.starts_with(|c: char| c.is_alphabetic() && script(c) == Script::Arabic)
+        && after.starts_with(|c: char| script(c) == Script::Arabic && is_letter(c))
     {
         return true;
     }
-    if !single || !(base.is_alphabetic() || is_mark(base)) {
+    if !single || !(is_mark(base) || is_letter(base)) {
         return false;
     }
     // Arabic vowel marks belong to no script of their own.
-    let cursive = matches!(base, '\u{600}'..='\u{8ff}')
-        || [JoiningType::DualJoining, JoiningType::RightJoining]
-            .contains(&CodePointMapData::<JoiningType>::new().get(base));
+    let cursive = || {
+        matches!(base, '\u{600}'..='\u{8ff}')
+            || [JoiningType::DualJoining, JoiningType::RightJoining]
+                .contains(&CodePointMapData::<JoiningType>::new().get(base))
+    };
     let indic = matches!(base, '\u{900}'..='\u{dff}' | '\u{11000}'..='\u{11fff}');
-    let unspaced = [
-        Script::Thai,
-        Script::Lao,
-        Script::Khmer,
-        Script::Myanmar,
-        Script::Tibetan,
-        Script::Javanese,
-        Script::Balinese,
-        Script::TaiTham,
-        Script::NewTaiLue,
-        Script::TaiViet,
-    ]
-    .contains(&script(base));
+    let unspaced = || {
+        [
+            Script::Thai,
+            Script::Lao,
+            Script::Khmer,
+            Script::Myanmar,
+            Script::Tibetan,
+            Script::Javanese,
+            Script::Balinese,
+            Script::TaiTham,
+            Script::NewTaiLue,
+            Script::TaiViet,
+        ]
+        .contains(&script(base))
+    };
     match joiner {
         ZWJ | ZWNJ => {
-            cursive
-                || indic
-                || unspaced
+            indic
+                || cursive()
+                || unspaced()
                 || [Script::Hebrew, Script::Tifinagh].contains(&script(base))
         }
-        ZWSP => unspaced,
+        ZWSP => unspaced(),
         '\u{180e}' => script(base) == Script::Mongolian,
         _ => false,
     }
@@ -267,13 +331,37 @@ fn leads_to_rtl(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use icu_properties::props::{DefaultIgnorableCodePoint, EmojiModifier};
+
     use super::*;
 
     #[test]
-    fn the_short_cut_misses_no_invisible_character() {
-        let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
-        let missed = ('\0'..=char::MAX)
-            .find(|&c| (ignorable.contains(c) || is_bidi_control(c)) && !is_invisible(c));
-        assert_eq!(missed, None);
+    fn everyday_characters_are_needed() {
+        let samples =
+            ["⚠\u{fe0f} ", "ه\u{200c}ه", "👩\u{200d}🔧"].map(|it| Vec::from_iter(it.chars()));
+        for (sample, c) in samples.iter().flat_map(|it| ('\0'..'\u{20000}').map(move |c| (it, c))) {
+            for (base, next) in [(c, sample[2]), (sample[0], c)] {
+                let (before, rest) = (base.to_string(), String::from_iter([sample[1], next]));
+                let needed = Context::between(&before, &rest).needed(&rest);
+                assert!(!is_everyday(&before, &rest) || needed == 3, "{before:?} {rest:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_short_cuts_agree_with_unicode_on_every_character() {
+        for c in '\0'..=char::MAX {
+            let invisible = CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
+                || is_bidi_control(c)
+                || matches!(c, '\u{2028}' | '\u{2029}');
+            let expected = [
+                invisible,
+                GeneralCategoryGroup::Mark.contains(category(c)),
+                CodePointSetData::new::<ExtendedPictographic>().contains(c),
+                CodePointSetData::new::<EmojiModifier>().contains(c),
+            ];
+            let found = [is_invisible(c), is_mark(c), is_pictograph(c), SKIN_TONES.contains(&c)];
+            assert_eq!(found, expected, "{c:?}");
+        }
     }
 }

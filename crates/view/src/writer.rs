@@ -30,6 +30,8 @@ pub(crate) struct Writer {
     pub(crate) invalid_sample: Vec<u8>,
     /// The style that the color view's text is left in.
     painted: Style,
+    /// The style that it was made from.
+    asked: Style,
 }
 
 impl Writer {
@@ -44,6 +46,7 @@ impl Writer {
             context: Context::default(),
             invalid_sample: Vec::new(),
             painted: Style::default(),
+            asked: Style::default(),
         }
     }
 
@@ -116,9 +119,11 @@ impl Writer {
 
     #[inline]
     pub(crate) fn paint(&mut self, style: Style) {
-        if self.view == View::Color && legible(style) != self.painted {
-            self.painted = legible(style);
-            paint(self.painted, &mut self.out.text.0);
+        if self.view == View::Color && std::mem::replace(&mut self.asked, style) != style {
+            let legible = legible(style);
+            if std::mem::replace(&mut self.painted, legible) != legible {
+                paint(legible, &mut self.out.text.0);
+            }
         }
     }
 

@@ -21,11 +21,16 @@ const PIECES: &[&str] = &[
     "\x1b]8;;https://a.example\x07", "\x1b]8;;https://a.example\x07label\x1b]8;;\x07", "b.example",
 ];
 
+/// Parts of characters, and what may stand between them.
+const BROKEN: &[&[u8]] =
+    &[b"\xc3", b"\xa9", b"\xe2\x96", b"\x88", b"\xed\xa0\x80", b"\x1b[m", b"\x1b[K", b"\r", b"5%"];
+
 fn mostly_ordinary() -> impl Strategy<Value = Vec<u8>> {
     let ordinary = prop::collection::vec(prop::sample::select(PIECES), 0..60);
     let part = prop_oneof![
         10 => ordinary.prop_map(|pieces| (pieces.concat() + "\x1b[m\x1b]8;;\x07\n").into_bytes()),
         1 => hostile(),
+        1 => prop::collection::vec(prop::sample::select(BROKEN), 0..8).prop_map(|it| it.concat()),
         1 => (0..9000usize, prop::sample::select(&["a", "語", "ab\n"][..]))
             .prop_map(|(len, piece)| piece.repeat(len / piece.len()).into_bytes()),
     ];
@@ -36,8 +41,9 @@ fn options() -> impl Strategy<Value = Options> {
     let cr = prop_oneof![
         6 => Just(CrPolicy::Last), 1 => Just(CrPolicy::Newline), 1 => Just(CrPolicy::Escape)
     ];
-    (cr, prop::bool::weighted(0.1), any::<bool>())
-        .prop_map(|(cr, eight_bit, trace)| Options::default().cr(cr).eight_bit(eight_bit).trace(trace))
+    (cr, prop::bool::weighted(0.1), any::<bool>()).prop_map(|(cr, eight_bit, trace)| {
+        Options::default().cr(cr).eight_bit(eight_bit).trace(trace)
+    })
 }
 
 proptest! {

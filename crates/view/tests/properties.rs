@@ -4,9 +4,7 @@ mod common;
 
 use common::{hostile, in_chunks, seeded};
 use proptest::prelude::*;
-use ttyward_view::{
-    CrPolicy, Encoding, Inert, Options, View, clean, decode_strict,
-};
+use ttyward_view::{CrPolicy, Encoding, Inert, Options, View, clean, decode_strict};
 
 fn options() -> impl Strategy<Value = Options> {
     let view = prop::sample::select(

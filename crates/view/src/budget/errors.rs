@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Input, Match, MatchKind, packed};
 
 use super::cut;
 
@@ -38,12 +38,22 @@ const MAX_REACH: usize = 300;
 const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 5;
 
-static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .match_kind(aho_corasick::MatchKind::LeftmostLongest)
-        .build(DECISIVE.iter().chain(SUGGESTIVE))
-        .ok()
-});
+/// The longest of the words that come first in a range of `text`.
+fn find_word(text: &str, within: Range<usize>) -> Option<Match> {
+    static BY_VECTOR: LazyLock<Option<packed::Searcher>> = LazyLock::new(|| {
+        let mut config = packed::Config::new();
+        config.match_kind(packed::MatchKind::LeftmostLongest).heuristic_pattern_limits(false);
+        config.builder().extend(DECISIVE.iter().chain(SUGGESTIVE)).build()
+    });
+    static BY_AUTOMATON: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        let words = DECISIVE.iter().chain(SUGGESTIVE);
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(words).ok()
+    });
+    match &*BY_VECTOR {
+        Some(words) => words.find_in(text, within.into()),
+        None => BY_AUTOMATON.as_ref()?.find(Input::new(text).range(within)),
+    }
+}
 
 pub(super) struct Pick {
     pub(super) decisive: bool,
@@ -66,9 +76,7 @@ impl Picker {
         let mut at = within.start;
         while self.picked[1] < MAX_PICKS
             && at < within.end
-            && let Some(found) = WORDS
-                .as_ref()
-                .and_then(|words| words.find(aho_corasick::Input::new(text).range(at..within.end)))
+            && let Some(found) = find_word(text, at..within.end)
         {
             let word =
                 found.start() + usize::from(text[found.range()].starts_with('\n'))..found.end();

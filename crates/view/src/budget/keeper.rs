@@ -21,11 +21,13 @@ const MIN_BLOCK: usize = 512 * 1024;
 #[derive(Clone)]
 pub struct Keeper {
     retain: usize,
-    /// The head, once the text has outgrown the limit, and then the errors.
+    /// The head, once it has been cut off, and then the errors.
     kept: Kept,
     tail: String,
+    /// How much of the start of `tail` is no longer part of it. Moving the rest up is costly.
+    evicted: usize,
     tail_start: Place,
-    overflowed: bool,
+    has_head: bool,
     picker: Picker,
     picked_bytes: usize,
 }
@@ -35,44 +37,66 @@ impl Keeper {
     /// error-looking lines before it.
     pub fn new(retain: usize) -> Self {
         let (kept, tail, tail_start, picker) = Default::default();
-        Self { retain, kept, tail, tail_start, overflowed: false, picker, picked_bytes: 0 }
+        Self {
+            retain,
+            kept,
+            tail,
+            evicted: 0,
+            tail_start,
+            has_head: false,
+            picker,
+            picked_bytes: 0,
+        }
     }
 
     /// Adds the next text of the stream.
     pub fn push(&mut self, text: &Inert) {
         self.tail.push_str(text);
-        if !self.overflowed {
-            if self.tail.len() <= self.retain {
+        let half = self.retain / 2;
+        if !self.has_head {
+            // As soon as the cut is certain, while there is little after it to move.
+            if self.tail.len() <= self.retain.min(half + MIN_BLOCK) {
                 return;
             }
-            self.overflowed = true;
-            let rest = self.tail.split_off(cut::head_end(&self.tail, self.retain / 2));
+            let rest = self.tail.split_off(cut::head_end(&self.tail, half));
             let head = std::mem::replace(&mut self.tail, rest);
             self.tail_start = self.tail_start.after(&head);
             self.kept.add(Place::default(), head);
+            self.has_head = true;
         }
         // Blocks are cut by content alone, so that the pieces pushed do not change what is picked.
         let block = MIN_BLOCK.max(self.retain / 16);
-        let mut evicted = 0;
-        while self.tail.len() - evicted > self.retain / 2 + block {
-            let rest = &self.tail[evicted..];
+        while self.has_overflowed() && self.tail.len() - self.evicted > half + block {
+            let rest = &self.tail[self.evicted..];
             let len = Some(cut::head_end(rest, block))
                 .filter(|&len| len > 0)
                 .unwrap_or(rest.floor_char_boundary(block));
-            self.evict(evicted..evicted + len);
-            evicted += len;
+            self.evict(self.evicted..self.evicted + len);
+            self.evicted += len;
         }
-        self.tail.drain(..evicted);
+        if self.evicted > half / 4 {
+            self.drop_evicted();
+        }
+    }
+
+    fn has_overflowed(&self) -> bool {
+        self.tail_start.offset + (self.tail.len() - self.evicted) as u64 > self.retain as u64
+    }
+
+    fn drop_evicted(&mut self) {
+        self.tail.drain(..std::mem::take(&mut self.evicted));
     }
 
     /// Ends the stream.
     pub fn finish(mut self) -> Kept {
-        if self.overflowed {
-            let surplus = cut::tail_start(&self.tail, self.retain / 2);
-            self.evict(0..surplus);
-            self.tail.drain(..surplus);
-            let surplus = cut::tail_start(&self.tail, self.retain / 2 - self.picked_bytes);
-            self.tail_start = self.tail_start.after(self.tail.drain(..surplus).as_str());
+        if self.has_overflowed() {
+            let surplus = cut::tail_start(&self.tail[self.evicted..], self.retain / 2);
+            self.evict(self.evicted..self.evicted + surplus);
+            let rest = &self.tail[self.evicted + surplus..];
+            let room = cut::tail_start(rest, self.retain / 2 - self.picked_bytes);
+            self.tail_start = self.tail_start.after(&rest[..room]);
+            self.evicted += surplus + room;
+            self.drop_evicted();
         }
         self.kept.end = self.tail_start.after(&self.tail);
         self.kept.add(self.tail_start, self.tail);

@@ -1,22 +1,25 @@
 //! Remembers what the sequences seen so far do, as a program uses only a few.
 
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
+
+use super::tally::Tally;
 use crate::style::Restyle;
 
 /// The most words of a sequence that is remembered, not counting its ESC.
 const WORDS: usize = 5;
-/// The bit that marks a final byte, in each byte of a word.
-const FINALS: u64 = 0x4040_4040_4040_4040;
+/// The bit that marks a final byte, in each byte of a word but the introducer.
+const FINALS: u64 = 0x4040_4040_4040_4000;
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The bytes from an ESC on.
-pub(super) type Ahead = [u8; 1 + 8 * WORDS];
+pub(super) type Ahead = [u8; 64];
 
 /// All that a sequence does.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Effect {
     pub(super) restyle: Restyle,
-    /// 1 for a CSI, 0 for another escape sequence.
-    pub(super) csi: u64,
+    pub(super) tally: Tally,
 }
 
 pub(super) struct Known {
@@ -25,12 +28,8 @@ pub(super) struct Known {
 }
 
 /// Keys are whole sequences, so a hit also proves that the bytes are well formed.
+#[repr(align(64))]
 struct Table<const N: usize>([([u64; N], Effect); 256]);
-
-enum Key {
-    Short([u64; 1]),
-    Long([u64; WORDS]),
-}
 
 impl Known {
     pub(super) fn new() -> Self {
@@ -39,19 +38,20 @@ impl Known {
 
     /// The effect and the length of the sequence, if it has been learned.
     #[inline(always)]
-    pub(super) fn get(&self, ahead: &Ahead) -> Option<(Effect, usize)> {
-        let (key, len) = key(ahead)?;
-        let effect = match key {
-            Key::Short(key) => self.short.get(key),
-            Key::Long(key) => self.long.get(key),
-        };
-        Some((effect?, len))
+    pub(super) fn get<S: Simd>(&self, simd: S, ahead: &Ahead) -> Option<(Effect, usize)> {
+        if let Some((key, len)) = short_key(ahead) {
+            return Some((self.short.get(key)?, len));
+        }
+        std::hint::cold_path();
+        let finals = !(u8x64::load_array_ref(simd, ahead) & 0x40).simd_eq(0).to_bitmask();
+        let len = (finals >> 9).trailing_zeros() as usize + 10;
+        Some((self.long.get(long_key(ahead, len)?)?, len))
     }
 
     pub(super) fn learn(&mut self, ahead: &Ahead, len: usize, effect: Effect) {
-        match key(ahead) {
-            Some((Key::Short(key), found)) if found == len => self.short.insert(key, effect),
-            Some((Key::Long(key), found)) if found == len => self.long.insert(key, effect),
+        match (short_key(ahead), long_key(ahead, len)) {
+            (Some((key, found)), _) if found == len => self.short.insert(key, effect),
+            (None, Some(key)) => self.long.insert(key, effect),
             _ => {}
         }
     }
@@ -59,31 +59,27 @@ impl Known {
 
 /// The bytes from the introducer to the first that may be a final one, and their count with ESC.
 #[inline(always)]
-fn key(ahead: &Ahead) -> Option<(Key, usize)> {
-    let words = ahead[1..].as_chunks::<8>().0;
-    let first = u64::from_le_bytes(words[0]);
-    if let Some((word, len)) = up_to_final(first, FINALS << 8) {
-        return Some((Key::Short([word]), 1 + len));
+fn short_key(ahead: &Ahead) -> Option<([u64; 1], usize)> {
+    let word = word_at(ahead, 1);
+    let finals = word & FINALS;
+    let kept = (finals ^ finals.wrapping_sub(1)) << 1 | 1;
+    (finals != 0).then_some(([word & kept], finals.trailing_zeros() as usize / 8 + 2))
+}
+
+/// Words that cover the sequence. The first that holds its final byte ends with it, and is repeated.
+/// The introducer's place holds the length, as the last word may overlap the one before.
+#[inline(always)]
+fn long_key(ahead: &Ahead, len: usize) -> Option<[u64; WORDS]> {
+    if !(10..=1 + 8 * WORDS).contains(&len) || ahead[1] != b'[' {
+        return None;
     }
-    let mut key = [0; WORDS];
-    key[0] = first;
-    for index in 1..WORDS {
-        key[index] = u64::from_le_bytes(words[index]);
-        if let Some((word, len)) = up_to_final(key[index], FINALS) {
-            key[index] = word;
-            return Some((Key::Long(key), 1 + 8 * index + len));
-        }
-    }
-    None
+    let word = |index: usize| word_at(ahead, (1 + 8 * index).min(len - 8));
+    Some([word(0) ^ len as u64, word(1), word(2), word(3), word(4)])
 }
 
 #[inline(always)]
-fn up_to_final(word: u64, candidates: u64) -> Option<(u64, usize)> {
-    let finals = word & candidates;
-    (finals != 0).then(|| {
-        let kept = (finals ^ (finals - 1)) << 1 | 1;
-        (word & kept, finals.trailing_zeros() as usize / 8 + 1)
-    })
+fn word_at(ahead: &Ahead, at: usize) -> u64 {
+    ahead[at..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word))
 }
 
 impl<const N: usize> Table<N> {
@@ -100,12 +96,15 @@ impl<const N: usize> Table<N> {
     /// A key has two slots, so that two that are in use rarely drive each other out.
     #[inline(always)]
     fn get(&self, key: [u64; N]) -> Option<Effect> {
-        let at = |slot: usize| {
-            let (held, effect) = &self.0[slot];
-            (held.iter().zip(key).fold(0, |odd, (held, word)| odd | (held ^ word)) == 0)
-                .then_some(*effect)
+        let holds = |slot: usize| {
+            self.0[slot].0.iter().zip(key).fold(0, |odd, (held, word)| odd | (held ^ word)) == 0
         };
-        at(Self::slot(key)).or_else(|| at(Self::slot(key) ^ 1))
+        let mut slot = Self::slot(key);
+        if !holds(slot) {
+            std::hint::cold_path();
+            slot = Some(slot ^ 1).filter(|&other| holds(other))?;
+        }
+        Some(self.0[slot].1)
     }
 
     fn insert(&mut self, key: [u64; N], effect: Effect) {

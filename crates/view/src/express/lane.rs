@@ -1,16 +1,14 @@
 //! One stint in the lane: from taking the open line to handing it back.
 
+use fearless_simd::{Simd, dispatch};
 use ttyward_grammar::Span;
 
-use super::frame::{self, STRIDE, has_long_mark_run};
-use super::kernels::OVERREAD;
+use super::draft;
+use super::kernels::{self, OVERREAD};
 use super::{FIRST_WINDOW, Gear, WINDOW};
 use crate::interpret::Interpreter;
 use crate::output::Fit;
 use crate::style::Ink;
-
-/// The most plain text that is checked before it is copied, so that it is still in the first cache.
-const PLAIN_STEP: usize = 16 * 1024;
 
 /// The next byte is one for the interpreter.
 pub(super) struct Leave;
@@ -27,8 +25,6 @@ pub(super) struct Lane<'a> {
     pub(super) fresh: bool,
     /// Where, from the frame's start, the label of the open link starts.
     pub(super) label: Option<usize>,
-    /// No byte of the frame comes from before this place in the stream.
-    pub(super) frame_source: u64,
 }
 
 impl<'a> Lane<'a> {
@@ -38,7 +34,7 @@ impl<'a> Lane<'a> {
         gear: &'a mut Gear,
         interpreter: &'a mut Interpreter,
     ) -> Self {
-        let frame_source = interpreter.earliest_source().unwrap_or(offset);
+        gear.draft.source = interpreter.earliest_source().unwrap_or(offset);
         let Interpreter { editor, writer, pen, .. } = &mut *interpreter;
         let (row, fresh) = editor.open_line();
         gear.draft.bytes[..row.text.len()].copy_from_slice(row.text.as_bytes());
@@ -49,18 +45,23 @@ impl<'a> Lane<'a> {
         }
         let (ink, fresh) = (Ink::of(pen.style), std::mem::take(fresh));
         row.clear();
-        Self { bytes, offset, read: 0, gear, interpreter, ink, fresh, label: None, frame_source }
+        Self { bytes, offset, read: 0, gear, interpreter, ink, fresh, label: None }
     }
 
     /// Goes as far as it can, and says how many bytes that was.
-    pub(super) fn run(mut self, stops: &mut [u16]) -> usize {
+    pub(super) fn run(mut self) -> usize {
+        dispatch!(self.gear.level, simd => self.windows(simd));
+        self.hand_back();
+        self.read
+    }
+
+    #[inline(always)]
+    fn windows<S: Simd>(&mut self, simd: S) {
         let mut size = FIRST_WINDOW;
-        while self.window(size, stops).is_ok() {
+        while self.window(simd, size).is_ok() {
             self.gear.draft.flush(&mut self.interpreter.writer.out.text.0);
             size = WINDOW.min(2 * size);
         }
-        self.hand_back();
-        self.read
     }
 
     /// The lane reads no event from here on, so that it may always look ahead.
@@ -68,107 +69,42 @@ impl<'a> Lane<'a> {
         self.bytes.len() - OVERREAD
     }
 
-    fn window(&mut self, size: usize, stops: &mut [u16]) -> Result<(), Leave> {
-        self.start_frame()?;
-        self.copy_plain_lines();
+    #[inline(always)]
+    fn window<S: Simd>(&mut self, simd: S, size: usize) -> Result<(), Leave> {
+        self.start_frame(simd)?;
+        self.copy_plain_lines(simd);
         let start = self.read;
-        if start >= self.limit() || self.gear.draft.len > WINDOW {
+        if start >= self.limit() || self.gear.draft.len >= WINDOW {
             return Err(Leave);
         }
-        let mut end = self.limit().min(start + size);
-        end -= self.bytes[start..=end].iter().rev().take_while(|&&byte| byte & 0xc0 == 0x80).count().min(end - start);
-        let mut index = self.gear.kernels.index(&self.bytes[start..], end - start, stops);
-        let mut stops = &stops[..index.stops];
-        if !index.ascii && simdutf8::basic::from_utf8(&self.bytes[start..end]).is_err() {
-            let valid = str::from_utf8(&self.bytes[start..end]).err().map(|bad| bad.valid_up_to());
-            end = start + valid.unwrap_or(0);
-            stops = &stops[..stops.partition_point(|&stop| start + usize::from(stop) < end)];
-        }
-        index.ascii &= self.gear.draft.frame().is_ascii();
-        while !stops.is_empty() {
-            stops = match self.interpreter.writer.trace {
-                true => self.sweep::<true>(start, stops, index.ascii),
-                false => self.sweep::<false>(start, stops, index.ascii),
+        let Gear { window, draft, .. } = &mut *self.gear;
+        window.fill(simd, &self.bytes[start..], size.min(self.bytes.len() - OVERREAD - start));
+        window.ascii &= draft.frame().is_ascii();
+        let mut next = 0;
+        loop {
+            next = match self.interpreter.writer.trace {
+                true => self.sweep::<S, true>(simd, start, next)?,
+                false => self.sweep::<S, false>(simd, start, next)?,
             };
-            if let Some((_, rest)) = stops.split_first() {
-                self.stop()?;
-                stops = rest;
+            if next == self.gear.window.count {
+                break;
             }
-        }
-        if self.read < end {
-            self.print(end - self.read);
+            self.control(simd)?;
+            self.start_frame(simd)?;
+            next += 1;
         }
         if self.read == start { Err(Leave) } else { Ok(()) }
     }
 
-    /// Takes the commonest stops: line ends and known sequences. Gives the stops from the first
-    /// other one on, with the text before it in the draft.
-    #[inline(never)]
-    fn sweep<'s, const TRACE: bool>(
-        &mut self,
-        base: usize,
-        stops: &'s [u16],
-        ascii: bool,
-    ) -> &'s [u16] {
-        let Gear { known, draft, .. } = &mut *self.gear;
-        let writer = &mut self.interpreter.writer;
-        let (bytes, offset, flushed) = (self.bytes, self.offset, writer.out.text.len());
-        let (mut read, mut len, mut ink) = (self.read, draft.len, self.ink);
-        let (mut sequences, mut csis) = (0, 0);
-        let doubtful = !draft.suspects.is_empty() || self.label.is_some();
-        let mut rest = stops;
-        while let [stop, later @ ..] = rest {
-            let at = base + usize::from(*stop);
-            let Some(run) = at.checked_sub(read) else {
-                rest = later;
-                continue;
-            };
-            copy(&bytes[read..], run, &mut draft.bytes[len..]);
-            if TRACE {
-                let source = Span::at(offset + read as u64, run);
-                writer.out.map.push(flushed + len, run, source, Fit::Literal);
-            }
-            (read, len) = (at, len + run);
-            let Some(ahead) = bytes[at..].first_chunk() else { break };
-            if ahead[0] == 0x1b {
-                let Some((effect, size)) = known.get(ahead) else { break };
-                let next = ink.after(effect.restyle);
-                if next.hides() {
-                    break;
-                }
-                (ink, read) = (next, at + size);
-                (sequences, csis) = (sequences + 1, csis + effect.csi);
-            } else {
-                let cr = usize::from(ahead[0] == b'\r');
-                if ahead[cr] != b'\n'
-                    || doubtful
-                    || (!ascii && has_long_mark_run(&draft.bytes[draft.start..len]))
-                {
-                    break;
-                }
-                draft.bytes[len] = b'\n';
-                if TRACE {
-                    let source = Span::at(offset + (at + cr) as u64, 1);
-                    writer.out.map.push(flushed + len, 1, source, Fit::Literal);
-                }
-                (read, len) = (at + cr + 1, len + 1);
-                (draft.start, self.frame_source) = (len, offset + read as u64);
-                writer.removed.carriage_return += cr as u64;
-                writer.line_no += 1;
-            }
-            rest = later;
-        }
-        (self.read, draft.len, self.ink) = (read, len, ink);
-        writer.removed.csi += csis;
-        writer.removed.esc += sequences - csis;
-        rest
-    }
-
     /// Copies lines of plain ASCII straight to the output.
-    fn copy_plain_lines(&mut self) {
+    #[inline(always)]
+    fn copy_plain_lines<S: Simd>(&mut self, simd: S) {
         while self.read < self.limit() {
-            let ahead = &self.bytes[self.read..self.limit().min(self.read + PLAIN_STEP)];
-            let (len, lines) = self.gear.kernels.plain_blocks(ahead);
+            let ahead = &self.bytes[self.read..self.limit().min(self.read + 2 * WINDOW)];
+            let (len, lines) = simd.vectorize(
+                #[inline(always)]
+                || kernels::plain_blocks(simd, ahead),
+            );
             let draft = &mut self.gear.draft;
             let Some(last) = memchr::memrchr(b'\n', &ahead[..len]) else { return };
             if self.label.is_some() || !draft.frame().is_ascii() {
@@ -178,21 +114,10 @@ impl<'a> Lane<'a> {
             draft.start = draft.len;
             draft.flush(&mut writer.out.text.0);
             let source = Span::at(self.offset + self.read as u64, last + 1);
-            writer.literal(&frame::text(&ahead[..=last]), Default::default(), source);
+            writer.literal(&draft::text(&ahead[..=last]), Default::default(), source);
             writer.line_no += lines;
-            (self.read, self.frame_source) = (self.read + last + 1, source.end);
+            (self.read, draft.source) = (self.read + last + 1, source.end);
         }
-    }
-
-    /// Moves the next `len` bytes to the draft.
-    pub(super) fn print(&mut self, len: usize) {
-        let (draft, writer) = (&mut self.gear.draft, &mut self.interpreter.writer);
-        copy(&self.bytes[self.read..], len, &mut draft.bytes[draft.len..]);
-        if writer.trace {
-            let source = Span::at(self.offset + self.read as u64, len);
-            writer.out.map.push(writer.out.text.len() + draft.len, len, source, Fit::Literal);
-        }
-        (self.read, draft.len) = (self.read + len, draft.len + len);
     }
 
     fn hand_back(&mut self) {
@@ -201,25 +126,16 @@ impl<'a> Lane<'a> {
         let draft = &mut self.gear.draft;
         draft.flush(&mut writer.out.text.0);
         let (row, fresh) = editor.open_line();
-        let text = frame::text(draft.frame());
+        let text = draft::text(draft.frame());
         if writer.trace {
             for part in writer.out.map.split_off(writer.out.text.len()).segments {
                 row.push_text(&text[part.start..part.start + part.len], part.source);
             }
         } else {
             let end = self.offset + self.read as u64;
-            row.push_text(&text, Span { start: self.frame_source, end });
+            row.push_text(&text, Span { start: draft.source, end });
         }
         (*fresh, pen.style) = (self.fresh, self.ink.style());
         draft.drop_frame();
-    }
-}
-
-/// Copies `len` bytes, and up to a stride more.
-#[inline(always)]
-fn copy(from: &[u8], len: usize, to: &mut [u8]) {
-    to[..STRIDE].copy_from_slice(&from[..STRIDE]);
-    if len > STRIDE {
-        to[STRIDE..len].copy_from_slice(&from[STRIDE..len]);
     }
 }

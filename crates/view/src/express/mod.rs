@@ -4,17 +4,24 @@
 //! a window by vector, and copies the text between them with no event and no row. At anything else
 //! it hands the open line to the interpreter, which is its scalar twin: the two give one result.
 
-mod frame;
+mod draft;
 mod kernels;
 mod known;
 mod lane;
+mod marks;
 mod sieve;
 mod stop;
+mod sweep;
+mod tally;
+mod window;
 
-use self::frame::Draft;
-use self::kernels::{Kernels, OVERREAD};
+use fearless_simd::Level;
+
+use self::draft::Draft;
+use self::kernels::OVERREAD;
 use self::known::Known;
 use self::lane::Lane;
+use self::window::Window;
 use crate::encoding::Decoder;
 use crate::interpret::Interpreter;
 
@@ -27,15 +34,23 @@ const LEAST_INPUT: usize = 2 * OVERREAD;
 
 /// What the lane keeps from one stint to the next.
 struct Gear {
-    kernels: Kernels,
+    level: Level,
+    window: Window,
     known: Known,
     draft: Draft,
+}
+
+impl Gear {
+    #[cold]
+    fn boxed() -> Box<Self> {
+        let (window, known, draft) = (Window::new(), Known::new(), Draft::new());
+        Box::new(Self { level: Level::new(), window, known, draft })
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Express {
     gear: Option<Box<Gear>>,
-    stops: Vec<u16>,
 }
 
 impl Express {
@@ -66,11 +81,8 @@ impl Express {
         if !interpreter.is_at_ease() {
             return 0;
         }
-        let gear = self.gear.get_or_insert_with(|| {
-            Box::new(Gear { kernels: Kernels::new(), known: Known::new(), draft: Draft::new() })
-        });
-        self.stops.resize(WINDOW + 64, 0);
-        Lane::enter(bytes, offset, gear, interpreter).run(&mut self.stops)
+        let gear = self.gear.get_or_insert_with(Gear::boxed);
+        Lane::enter(bytes, offset, gear, interpreter).run()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Looks for up to eight patterns of three bytes at once.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u8x32};
+use fearless_simd::{u8x16, u8x64};
 
 /// Ranges of bytes, each with its first and last.
 pub(super) type Class = &'static [(u8, u8)];
@@ -34,18 +34,18 @@ impl Sieve {
         Self(tables)
     }
 
-    /// The patterns that match at each of the first 32 bytes.
+    /// The patterns that match at each of the first 64 bytes.
     #[inline(always)]
-    pub(super) fn matches<S: Simd>(&self, simd: S, bytes: &[u8; 34]) -> u8x32<S> {
+    pub(super) fn matches<S: Simd>(&self, simd: S, bytes: &[u8; 66]) -> u8x64<S> {
         self.place(simd, 0, bytes) & self.place(simd, 1, bytes) & self.place(simd, 2, bytes)
     }
 
     #[inline(always)]
-    fn place<S: Simd>(&self, simd: S, place: usize, bytes: &[u8; 34]) -> u8x32<S> {
-        let block = u8x32::from_slice(simd, &bytes[place..place + 32]);
+    fn place<S: Simd>(&self, simd: S, place: usize, bytes: &[u8; 66]) -> u8x64<S> {
+        let block = u8x64::from_slice(simd, &bytes[place..place + 64]);
         let [high, low] = &self.0[place];
-        let high = u8x32::block_splat(u8x16::load_array_ref(simd, high));
-        let low = u8x32::block_splat(u8x16::load_array_ref(simd, low));
+        let high = u8x64::block_splat(u8x16::load_array_ref(simd, high));
+        let low = u8x64::block_splat(u8x16::load_array_ref(simd, low));
         high.swizzle_dyn_within_blocks(block >> 4) & low.swizzle_dyn_within_blocks(block & 15)
     }
 

@@ -1,74 +1,53 @@
-//! The rarer things that the lane does: frames, links, suspect characters, new sequences.
+//! The rarer things that the lane does: frames, links and new sequences.
 
+use fearless_simd::Simd;
 use ttyward_grammar::{Csi, Event, Span, whole_sequence};
 
-use super::frame;
-use super::kernels::OVERREAD;
-use super::known::Effect;
+use super::draft;
+use super::kernels::{self, OVERREAD};
+use super::known::{Ahead, Effect};
 use super::lane::{Lane, Leave};
+use super::sweep::starts_wide_text;
+use super::tally::Tally;
 use crate::interpret::edits_line;
 use crate::line::{is_blank, is_evident_redraw, looks_like_progress};
 use crate::style::{Ink, Restyle};
-use crate::{CrPolicy, WithheldKind};
+use crate::{CrPolicy, WithheldKind, rule};
 
 /// What starts a frame right after a line is erased.
 const FRAME_STARTS: [&[u8]; 3] = [b"\r", b"\x1b[G", b"\x1b[1G"];
 
 impl Lane<'_> {
-    /// Takes the stop that is next, and any frame that it starts up to its first text.
-    pub(super) fn stop(&mut self) -> Result<(), Leave> {
-        match self.bytes[self.read..] {
-            [0xc2, 0x80..=0x9f, ..] => Err(Leave),
-            [0xc2..=0xff, ..] => {
-                let draft = &mut self.gear.draft;
-                draft.suspects.push(draft.len - draft.start);
-                Ok(())
-            }
-            _ => self.control().and_then(|()| self.start_frame()),
-        }
-    }
-
     /// Reads on until a frame that has begun prints, and so replaces the line, or the line ends.
-    pub(super) fn start_frame(&mut self) -> Result<(), Leave> {
+    #[inline(always)]
+    pub(super) fn start_frame<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
         while self.fresh {
-            match self.bytes[self.read..] {
+            match &self.bytes[self.read..] {
                 _ if self.read >= self.limit() => return Err(Leave),
-                [b'\t' | b' '..=b'~' | 0xc3..=0xff, ..] | [0xc2, 0xa0..=0xff, ..] => {
-                    self.lose_frame()?;
+                [b'\n', ..] | [b'\r', b'\n', ..] => self.fresh = false,
+                ahead if matches!(ahead[0], b'\t' | b' '..=b'~') || starts_wide_text(ahead) => {
+                    self.lose_frame(simd)?;
                     self.fresh = false;
                 }
-                _ => self.control()?,
+                _ => self.control(simd)?,
             }
         }
         Ok(())
     }
 
-    fn control(&mut self) -> Result<(), Leave> {
+    /// Takes the lone CR or the sequence that is next.
+    #[inline(always)]
+    pub(super) fn control<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
         match self.bytes[self.read..] {
-            [b'\n', ..] => self.end_line(0),
-            [b'\r', b'\n', ..] => self.end_line(1),
-            [b'\r', ..] => {
+            [0x1b, ..] => self.sequence(simd),
+            [b'\r', next, ..] if next != b'\n' => {
                 self.new_frame()?;
                 self.interpreter.writer.removed.carriage_return += 1;
                 self.read += 1;
                 Ok(())
             }
-            _ => self.sequence(),
+            _ => Err(Leave),
         }
-    }
-
-    fn end_line(&mut self, crs: usize) -> Result<(), Leave> {
-        if self.label.is_some() || !self.gear.draft.needs_no_marker() {
-            return Err(Leave);
-        }
-        self.read += crs;
-        self.print(1);
-        self.interpreter.writer.removed.carriage_return += crs as u64;
-        self.interpreter.writer.line_no += 1;
-        self.gear.draft.start = self.gear.draft.len;
-        self.gear.draft.suspects.clear();
-        (self.fresh, self.frame_source) = (false, self.offset + self.read as u64);
-        Ok(())
     }
 
     fn new_frame(&mut self) -> Result<(), Leave> {
@@ -80,92 +59,109 @@ impl Lane<'_> {
     }
 
     /// Drops the frame, if it is a redraw whatever comes in its place.
-    fn lose_frame(&mut self) -> Result<(), Leave> {
-        let (draft, writer) = (&mut self.gear.draft, &mut self.interpreter.writer);
-        let len = draft.frame().len();
-        if len == 0 {
+    #[inline(always)]
+    fn lose_frame<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
+        if self.gear.draft.frame().is_empty() {
             return Ok(());
         }
+        simd.vectorize(
+            #[inline(always)]
+            || self.lose_text(simd),
+        )
+    }
+
+    #[inline(always)]
+    fn lose_text<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
+        let (draft, writer) = (&mut self.gear.draft, &mut self.interpreter.writer);
+        let len = draft.frame().len();
         if self.label.is_some() || !draft.suspects.is_empty() {
             return Err(Leave);
         }
         draft.bytes[draft.len..][..OVERREAD].fill(0);
-        let signs = self.gear.kernels.signs(&draft.bytes[draft.start..], len);
+        let signs = kernels::signs(simd, &draft.bytes[draft.start..], len);
         let blank = !signs.surely_progress && is_blank(draft.frame());
         let quick = !signs.maybe_failure
-            && (signs.surely_progress || looks_like_progress(&frame::text(draft.frame())));
-        if !(blank || quick || is_evident_redraw(&frame::text(draft.frame()))) {
+            && (signs.surely_progress || looks_like_progress(&draft::text(draft.frame())));
+        if !(blank || quick || is_evident_redraw(&draft::text(draft.frame()))) {
             return Err(Leave);
         }
         writer.removed.overwritten_frames += u64::from(!blank);
         if writer.trace {
             let map = writer.out.map.split_off(writer.out.text.len() + draft.start);
             if !blank {
-                writer.withhold(WithheldKind::Redraw, frame::text(draft.frame()).into(), map);
+                writer.withhold(WithheldKind::Redraw, draft::text(draft.frame()).into(), map);
             }
         }
         draft.drop_frame();
-        self.frame_source = self.offset + self.read as u64;
+        self.gear.draft.source = self.offset + self.read as u64;
         Ok(())
     }
 
-    fn sequence(&mut self) -> Result<(), Leave> {
+    #[inline(always)]
+    fn sequence<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
+        let ahead: &Ahead = self.bytes[self.read..].first_chunk().ok_or(Leave)?;
+        match *ahead {
+            [_, b'[', last @ (b'A' | b'G' | b'K'), ..] => return self.edit(simd, last, 0, 3),
+            [_, b'[', digit @ b'0'..=b'9', last @ (b'A' | b'G' | b'K'), ..] => {
+                return self.edit(simd, last, digit - b'0', 4);
+            }
+            _ => {}
+        }
+        match self.gear.known.get(simd, ahead) {
+            Some((effect, len)) => {
+                effect.tally.report(&mut self.interpreter.writer);
+                (self.ink, self.read) = (self.ink.after(effect.restyle), self.read + len);
+            }
+            None => self.unknown_sequence()?,
+        }
+        if self.ink.hides() { Err(Leave) } else { Ok(()) }
+    }
+
+    /// Applies the moves and erases of a redraw, which touch either nothing or the whole frame.
+    #[inline(always)]
+    fn edit<S: Simd>(&mut self, simd: S, last: u8, number: u8, len: usize) -> Result<(), Leave> {
+        match (last, number) {
+            (b'A', _) => self.interpreter.writer.raise(rule::SCREEN_REWRITE),
+            (b'G', 0 | 1) => self.new_frame()?,
+            (b'K', 0 | 2) if self.fresh || self.gear.draft.frame().is_empty() => {
+                self.lose_frame(simd)?
+            }
+            // Only the sweep acts on this, and it never runs in a fresh frame.
+            (b'K', 0) => self.learn(len, Restyle::NONE, Tally::CSI),
+            (b'K', 2) if self.starts_frame(self.read + len) => self.lose_frame(simd)?,
+            _ => return Err(Leave),
+        }
+        self.interpreter.writer.removed.csi += 1;
+        self.read += len;
+        Ok(())
+    }
+
+    fn starts_frame(&self, at: usize) -> bool {
+        self.interpreter.policy == CrPolicy::Last
+            && FRAME_STARTS.iter().any(|start| self.bytes[at..].starts_with(start))
+    }
+
+    #[inline(never)]
+    fn unknown_sequence(&mut self) -> Result<(), Leave> {
         let start = self.offset + self.read as u64;
         let (event, len) = whole_sequence(&self.bytes[self.read..], start).ok_or(Leave)?;
         match event {
+            Event::Csi(csi) if edits_line(&csi) => return Err(Leave),
             Event::Csi(csi) if csi.is_plain() && csi.final_byte == b'm' => {
-                return self.restyle(&csi, len);
+                self.learn(len, Restyle::of(&csi), Tally::CSI)
             }
-            Event::Csi(csi) if edits_line(&csi) => {
-                self.edit(&csi, len)?;
-                self.interpreter.writer.removed.csi += 1;
+            Event::Esc(esc) if esc.intermediates == b"(" => {
+                self.learn(len, Restyle::NONE, Tally::ESC)
             }
-            _ => {
-                if is_idle(&event) {
-                    self.learn(len, Restyle::NONE, matches!(event, Event::Csi(_)));
-                }
-                self.pass(event, Span::at(start, len));
+            // The cursor's visibility and synchronized output.
+            Event::Csi(Csi { body: b"?25" | b"?2026", final_byte: b'h' | b'l', .. }) => {
+                self.learn(len, Restyle::NONE, Tally::CSI)
             }
+            _ => {}
         }
+        self.pass(event, Span::at(start, len));
         self.read += len;
-        if self.ink.hides() { Err(Leave) } else { Ok(()) }
-    }
-
-    fn restyle(&mut self, sgr: &Csi<'_>, len: usize) -> Result<(), Leave> {
-        let known = self.bytes[self.read..].first_chunk().and_then(|it| self.gear.known.get(it));
-        let restyle = known.map(|(effect, _)| effect.restyle).unwrap_or_else(|| {
-            let restyle = Restyle::of(sgr);
-            self.learn(len, restyle, true);
-            restyle
-        });
-        self.ink = self.ink.after(restyle);
-        self.interpreter.writer.removed.csi += 1;
-        self.read += len;
-        if self.ink.hides() { Err(Leave) } else { Ok(()) }
-    }
-
-    /// Applies the edits that touch either nothing or the whole frame.
-    fn edit(&mut self, csi: &Csi<'_>, len: usize) -> Result<(), Leave> {
-        match (csi.final_byte, csi.first()) {
-            (b'G', 0 | 1) => self.new_frame(),
-            (b'K', 0 | 2) if self.fresh => self.lose_frame(),
-            (b'K', 0) => {
-                // Only the sweep acts on what is learned, and it never runs in a fresh frame.
-                self.learn(len, Restyle::NONE, true);
-                Ok(())
-            }
-            (b'K', 2) => {
-                let after = &self.bytes[self.read + len..];
-                let restarts = self.interpreter.policy == CrPolicy::Last
-                    && FRAME_STARTS.iter().any(|start| after.starts_with(start));
-                if restarts || self.gear.draft.frame().is_empty() {
-                    self.lose_frame()
-                } else {
-                    Err(Leave)
-                }
-            }
-            _ => Err(Leave),
-        }
+        Ok(())
     }
 
     /// Lets the interpreter act on an event that leaves the line alone.
@@ -184,21 +180,9 @@ impl Lane<'_> {
         }
     }
 
-    fn learn(&mut self, len: usize, restyle: Restyle, csi: bool) {
+    fn learn(&mut self, len: usize, restyle: Restyle, tally: Tally) {
         if let Some(ahead) = self.bytes[self.read..].first_chunk() {
-            self.gear.known.learn(ahead, len, Effect { restyle, csi: csi.into() });
+            self.gear.known.learn(ahead, len, Effect { restyle, tally });
         }
-    }
-}
-
-/// Whether it is one of the common sequences that are only counted: a switch of character set, of
-/// the cursor's visibility or of synchronized output.
-fn is_idle(event: &Event<'_>) -> bool {
-    match event {
-        Event::Esc(esc) => esc.intermediates == b"(",
-        Event::Csi(csi) => {
-            matches!((csi.body, csi.final_byte), (b"?25" | b"?2026", b'h' | b'l'))
-        }
-        _ => false,
     }
 }

@@ -6,9 +6,9 @@ mod redraw;
 mod row;
 
 pub(crate) use editor::{Editor, Move};
-pub(crate) use redraw::{is_evident_redraw, is_redraw, looks_like_progress};
 #[cfg(test)]
 pub(crate) use redraw::names_failure;
+pub(crate) use redraw::{is_evident_redraw, is_redraw, looks_like_progress};
 pub(crate) use row::{Kind, Row, Run, is_blank};
 
 /// The most text of one line that is held back.

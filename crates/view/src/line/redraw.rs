@@ -39,7 +39,13 @@ pub(crate) fn names_failure(text: &str) -> bool {
     let is_label = |word: &str| {
         ["error:", "fatal:", "panic:"].iter().any(|label| word.eq_ignore_ascii_case(label))
     };
-    text.split_ascii_whitespace()
+    // Each of these words has an R or an F, or a letter before its colon.
+    let bytes = text.as_bytes();
+    let mut signs = memchr::memchr3_iter(b'R', b'F', b':', bytes);
+    signs.any(|at| {
+        bytes[at] != b':' || matches!(bytes[..at], [.., b'r' | b'l' | b'c' | b'L' | b'C'])
+    }) && text
+        .split_ascii_whitespace()
         .any(|word| is_label(word) || matches!(word, "ERROR" | "FATAL" | "FAILED"))
 }
 
