@@ -79,10 +79,16 @@ impl Window {
             }
             (after_cr, after_wide) = (crs >> 63, wide >> 63);
             // Stops are few among wide characters, which take several bytes each.
-            if wide != 0 && found.count_ones() <= 4 {
-                self.list_four(start as u16, found, count);
-            } else {
+            if can_compress(simd) && (wide == 0 || found.count_ones() > 4) {
                 self.list(simd, start as u16, found, count);
+            } else {
+                let (mut rest, mut listed) = (found, count);
+                loop {
+                    (rest, listed) = (self.list_four(start as u16, rest, listed), listed + 4);
+                    if rest == 0 {
+                        break;
+                    }
+                }
             }
             count += found.count_ones() as usize;
         }
@@ -102,8 +108,9 @@ impl Window {
         }
     }
 
+    /// The same for the first four places. Gives those that remain.
     #[inline(always)]
-    fn list_four(&mut self, start: u16, mut found: u64, count: usize) {
+    fn list_four(&mut self, start: u16, mut found: u64, count: usize) -> u64 {
         // Built as one word, as the compiler would otherwise make slow vector code of it.
         let mut places = 0x0001_0001_0001_0001 * u64::from(start);
         for shift in [0, 16, 32, 48] {
@@ -112,6 +119,19 @@ impl Window {
         }
         let places = [0, 16, 32, 48].map(|shift| (places >> shift) as u16);
         self.stops[count % WINDOW..][..4].copy_from_slice(&places);
+        found
+    }
+}
+
+/// Whether one instruction packs the chosen bytes of a vector. Its emulation is slower than a loop.
+#[inline(always)]
+fn can_compress<S: Simd>(simd: S) -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => { simd.level().as_avx512().is_some() }
+        _ => {
+            _ = simd;
+            false
+        }
     }
 }
 
