@@ -19,10 +19,10 @@ const MAX_ZERO_WIDTH: usize = 4096;
 /// The two that can be shifted in.
 const CHARSETS: [CharsetIndex; 2] = [CharsetIndex::G0, CharsetIndex::G1];
 
-/// Whether printing `c` over a cell loses nothing that has not been noted, and touches no other.
+/// Whether printing over a cell loses nothing that has not been noted, and touches no other.
 #[inline]
-fn is_replaceable(cell: &Cell, c: char) -> bool {
-    let unflagged = cell.flags.is_empty() && (cell.c == ' ' || cell.c == c);
+fn is_replaceable(cell: &Cell) -> bool {
+    let unflagged = cell.flags.is_empty() && cell.c == ' ';
     cell.extra.is_none() && (unflagged || cell.flags == NOTED)
 }
 
@@ -69,8 +69,8 @@ impl Terminal {
                 width = if matches!(c, ' '..='~') { 1 } else { c.width().unwrap_or(0) };
             }
             match cells.get_mut(column..column + width) {
-                Some([cell]) if is_replaceable(cell, c) => put(cell, c, flags, offset + len),
-                Some([cell, spacer]) if is_replaceable(cell, c) && is_replaceable(spacer, ' ') => {
+                Some([cell]) if is_replaceable(cell) => put(cell, c, flags, offset + len),
+                Some([cell, spacer]) if is_replaceable(cell) && is_replaceable(spacer) => {
                     put(cell, c, flags | Flags::WIDE_CHAR, offset + len);
                     put(spacer, ' ', flags | Flags::WIDE_CHAR_SPACER, offset + len);
                 }
@@ -107,7 +107,7 @@ impl Terminal {
         let (row, column) = self.cursor();
         let end = (column + width).min(self.cols());
         let lead = if column < self.used[row] {
-            self.displace(c, row, column..end, page)
+            self.displace(row, column..end, page)
         } else {
             Vec::new()
         };
@@ -148,10 +148,9 @@ impl Terminal {
         self.place(self.cursor().0, 0);
     }
 
-    /// Notes what printing `c` over `columns` loses, and takes any characters that lead the row.
+    /// Notes what printing over `columns` loses, and takes any characters that lead the row.
     fn displace(
         &mut self,
-        c: char,
         row: usize,
         columns: std::ops::Range<usize>,
         page: &mut Page,
@@ -166,8 +165,8 @@ impl Terminal {
         {
             return cells::zero_width(old).to_vec();
         }
-        let unchanged = old.c == c && old.extra.is_none() && !old.flags.contains(Flags::HIDDEN);
-        if !unchanged && !old.flags.contains(NOTED) {
+        // Even if the character is the same, as the cell would forget which byte printed it first.
+        if !old.flags.contains(NOTED) {
             let wide = usize::from(old.flags.contains(Flags::WIDE_CHAR_SPACER));
             self.note_erase(row, columns.start.saturating_sub(wide)..columns.end, page);
         }
