@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::product::Product;
-use crate::{acceptance, browser, conformance, interop};
+use crate::{acceptance, browser, conformance, interop, layers};
 
 /// Runs every step even after a failure, so that one run shows all that is wrong.
 pub(crate) fn run(product: &Product) -> Result<bool> {
@@ -17,7 +17,9 @@ pub(crate) fn run(product: &Product) -> Result<bool> {
 
     step("fmt", &|| cargo("fmt --all --check"));
     step("clippy", &|| cargo("clippy --workspace --all-targets --all-features -- -D warnings"));
+    step("features", &|| cargo("clippy --package ttyward --no-default-features -- -D warnings"));
     step("rustdoc", &|| cargo("doc --workspace --no-deps --all-features"));
+    step("layers", &layers::run);
     step("acceptance", &|| acceptance::run(product, None));
     step("browser", &|| browser::run(product, None));
     step("interop", &|| interop::run(product, None));

@@ -4,16 +4,21 @@
 //! mistake in the product cannot also be the check's idea of what is right.
 
 mod acceptance;
+mod bench;
 mod browser;
 mod ci;
 mod conformance;
+mod dist;
+mod fuzz;
 mod inert;
 mod injection;
 mod interop;
+mod layers;
 mod memory;
 mod overhead;
 mod peer;
 mod product;
+mod random;
 mod report;
 mod secrets;
 
@@ -43,6 +48,11 @@ enum Task {
         /// Only fixtures whose name contains this
         filter: Option<String>,
     },
+    /// Measure speed against other tools
+    Bench {
+        /// Only this part: stages, processes, start-up, scaling or tokens
+        filter: Option<String>,
+    },
     /// Check the HTML reports in Chromium
     Browser {
         /// Save pictures of each page here: light, dark and narrow
@@ -54,6 +64,16 @@ enum Task {
         /// The folder that holds screens/, udhr/, udhr-legacy/ and unicode/
         #[arg(long, value_name = "DIR")]
         data: PathBuf,
+    },
+    /// Check that the committed packages install, and make the release tarball
+    Dist,
+    /// Fuzz what ttyward parses, with cargo-fuzz
+    Fuzz {
+        /// Only targets whose name contains this
+        filter: Option<String>,
+        /// How long each target runs
+        #[arg(long, default_value_t = 300)]
+        seconds: u64,
     },
     /// Check the MCP server and proxy with the official clients, and the examples in the docs
     Interop {
@@ -114,10 +134,13 @@ fn run(cli: Cli) -> Result<bool> {
     };
     match cli.task {
         Task::Acceptance { filter } => acceptance::run(&product(Profile::Dev)?, filter.as_deref()),
+        Task::Bench { filter } => bench::run(&product(Profile::Release)?, filter.as_deref()),
         Task::Browser { screenshots } => {
             browser::run(&product(Profile::Dev)?, screenshots.as_deref())
         }
         Task::Conformance { data } => conformance::run(&product(Profile::Dev)?, &data),
+        Task::Dist => dist::run(),
+        Task::Fuzz { filter, seconds } => fuzz::run(filter.as_deref(), seconds),
         Task::Interop { filter } => interop::run(&product(Profile::Dev)?, filter.as_deref()),
         Task::Overhead => overhead::run(&product(Profile::Release)?),
         Task::Memory { filter } => memory::run(&product(Profile::Release)?, filter.as_deref()),

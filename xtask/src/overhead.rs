@@ -127,7 +127,10 @@ pub(crate) fn small_server() -> Result<bool> {
 }
 
 /// Each round times both sides, so that a change in load falls on both.
-fn medians(rounds: usize, round: impl FnMut(usize) -> Result<[f64; 2]>) -> Result<[f64; 2]> {
+pub(crate) fn medians(
+    rounds: usize,
+    round: impl FnMut(usize) -> Result<[f64; 2]>,
+) -> Result<[f64; 2]> {
     let samples = (0..rounds).map(round).collect::<Result<Vec<_>>>()?;
     Ok([0, 1].map(|side| {
         let mut times: Vec<_> = samples.iter().map(|sample| sample[side]).collect();

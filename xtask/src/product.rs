@@ -37,29 +37,33 @@ impl Product {
     }
 
     pub(crate) fn build(profile: Profile) -> Result<Self> {
-        let profile = match profile {
-            Profile::Dev => "dev",
-            Profile::Release => "release",
-        };
-        let output = crate::cargo()
-            .args(["build", "--package", "ttyward-cli", "--bin", "ttyward", "--profile", profile])
-            .arg("--message-format=json-render-diagnostics")
-            .stderr(Stdio::inherit())
-            .output()
-            .context("cannot start cargo")?;
-        ensure!(output.status.success(), "ttyward did not build");
-        // Cargo knows where the target folder is; a guess could find a stale binary.
-        let path = serde_json::Deserializer::from_slice(&output.stdout)
-            .into_iter::<Value>()
-            .map_while(Result::ok)
-            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
-            .context("cargo reported no executable")?;
-        Ok(Self { path })
+        Ok(Self { path: build("ttyward-cli", profile)? })
     }
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
+}
+
+/// Builds a package of the workspace, and gives the path of its binary.
+pub(crate) fn build(package: &str, profile: Profile) -> Result<PathBuf> {
+    let profile = match profile {
+        Profile::Dev => "dev",
+        Profile::Release => "release",
+    };
+    let output = crate::cargo()
+        .args(["build", "--package", package, "--bins", "--profile", profile])
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot start cargo")?;
+    ensure!(output.status.success(), "{package} did not build");
+    // Cargo knows where the target folder is; a guess could find a stale binary.
+    serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter::<Value>()
+        .map_while(Result::ok)
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("cargo reported no executable")
 }
 
 /// A temporary home, store and empty working folder for one invocation.

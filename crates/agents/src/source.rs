@@ -36,8 +36,12 @@ pub fn scan_reader(scan: &mut Scan, name: &[u8], input: impl Read) -> io::Result
         .take(MAX_SOURCE + 1);
     let mut head = Vec::new();
     let began = input.by_ref().take(HEAD).read_to_end(&mut head);
-    let all = BufReader::with_capacity(1 << 16, head.as_slice().chain(&mut input));
-    let read = match detect(&head) {
+    let cr_format = detect_with_cr_line_ends(&head);
+    let cr_ends_lines = cr_format.is_some();
+    let format = cr_format.unwrap_or_else(|| detect(&head));
+    let all = LineEnds { inner: head.as_slice().chain(&mut input), cr_ends_lines };
+    let all = BufReader::with_capacity(1 << 16, all);
+    let read = match format {
         Format::Text => text(all, &mut source),
         Format::Timed => timed::scan(all, &mut source),
         Format::JsonLines => json_lines(all, &mut source),
@@ -48,6 +52,32 @@ pub fn scan_reader(scan: &mut Scan, name: &[u8], input: impl Read) -> io::Result
     }
     source.finish();
     began.and(read)
+}
+
+/// Plain text keeps its CRs, as there they may overwrite.
+fn detect_with_cr_line_ends(head: &[u8]) -> Option<Format> {
+    let mut head = Some(head).filter(|head| !head.contains(&b'\n'))?.to_vec();
+    cr_to_lf(&mut head);
+    Some(detect(&head)).filter(|format| !matches!(format, Format::Text))
+}
+
+fn cr_to_lf(bytes: &mut [u8]) {
+    bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+}
+
+struct LineEnds<R> {
+    inner: R,
+    cr_ends_lines: bool,
+}
+
+impl<R: Read> Read for LineEnds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.inner.read(buffer)?;
+        if self.cr_ends_lines {
+            cr_to_lf(&mut buffer[..len]);
+        }
+        Ok(len)
+    }
 }
 
 fn detect(head: &[u8]) -> Format {

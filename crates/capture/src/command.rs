@@ -131,11 +131,6 @@ impl Command {
         self.mode
     }
 
-    /// The terminal's columns and rows under [`Mode::Pty`].
-    pub fn get_size(&self) -> (u16, u16) {
-        self.size
-    }
-
     /// The limits.
     pub fn get_limits(&self) -> &Limits {
         &self.limits

@@ -37,7 +37,7 @@ enum ClaimCommand {
         #[arg(long, value_name = "A:B", value_parser = units::lines)]
         lines: RangeInclusive<u64>,
         /// The stream
-        #[arg(long, value_parser = choice(STREAMS), default_value = "stdout")]
+        #[arg(long, value_parser = choice(STREAMS), ignore_case = true, default_value = "stdout")]
         stream: Stream,
     },
     /// List the claims, oldest first
@@ -92,7 +92,7 @@ pub(crate) fn claim(args: ClaimArgs, context: &Context) -> anyhow::Result<ExitCo
             if last_line == u64::MAX {
                 last_line = store.text(&run_id)?[stream as usize].total_lines().max(first_line);
             }
-            print_one(&store.add_claim(&Citation { run_id, stream, first_line, last_line })?)?;
+            print_one(&store.add_claim(&Citation::new(run_id, stream, first_line..=last_line))?)?;
         }
         ClaimCommand::List { project } => {
             let claims = context.store.open()?.claims(project.then(Project::current).as_ref())?;

@@ -77,7 +77,7 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
         return crate::clean_json::filter(input, &cleaner).map(|()| ExitCode::SUCCESS);
     }
     settings = redactor.into_iter().fold(settings, Clean::redact);
-    let mut out = Counted { inner: print::stdout()?, count: 0 };
+    let mut out = Counted { inner: print::stdout()?, count: 0, has_lf: false };
     let written = if args.json {
         as_json(&settings, &mut input, &mut out)
     } else {
@@ -85,6 +85,10 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
     };
     let (record, read) = written.context("cannot write the output")?;
     print::findings(&record.risk);
+    let lost_words = record.risk.findings.iter().any(|found| found.rule == "overwritten_text");
+    if lost_words && !out.has_lf && record.stream.removed.carriage_return > 1 {
+        print::notice("the input has CRs and no LF; if they end its lines, give --cr newline");
+    }
     if record.stream.truncated && out.count == 0 {
         print::notice(print::BUDGET_TOO_SMALL);
     }
@@ -153,10 +157,12 @@ impl Write for JsonString<'_> {
 struct Counted {
     inner: File,
     count: usize,
+    has_lf: bool,
 }
 
 impl Write for Counted {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.has_lf = self.has_lf || bytes.contains(&b'\n');
         self.inner.write(bytes).inspect(|written| self.count += written)
     }
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
 use clap::{CommandFactory, Parser};
+use encoding_rs::{Encoding, UTF_8};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
-use ttyward::{Clean, Options, View};
 
 use crate::args::{self, Cli};
 
@@ -95,16 +95,13 @@ fn parse(bytes: &[u8]) -> anyhow::Result<Table> {
     if bytes.len() as u64 > MAX_SIZE {
         bail!("it is larger than 1 MiB");
     }
-    let decoded = Clean::new(Options::new(View::Data)).digest(false).bytes(bytes);
-    if let Some(finding) = decoded
-        .risk
-        .findings
-        .iter()
-        .find(|finding| ["invalid_encoding", "binary_output"].contains(&finding.rule.as_str()))
-    {
-        bail!("line {}: it is not UTF-8, nor UTF-16 with a BOM", finding.line_no);
+    let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let (text, is_invalid) = encoding.decode_without_bom_handling(&bytes[bom..]);
+    if let Some(at) = text.find(|c| c == '\0' || (is_invalid && c == char::REPLACEMENT_CHARACTER)) {
+        let line_no = text[..at].matches('\n').count() + 1;
+        bail!("line {line_no}: it is not UTF-8, nor UTF-16 with a BOM");
     }
-    let text = decoded.stream.text.trim_start_matches('\u{feff}');
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let tables: Table = text.parse().map_err(|error: toml::de::Error| {
         let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
         anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())

@@ -25,7 +25,7 @@ pub(crate) struct RawArgs {
     /// A run's id, a unique prefix of it, or `last`
     run: String,
     /// The stream
-    #[arg(long, value_parser = choice(STREAMS), default_value = "stdout")]
+    #[arg(long, value_parser = choice(STREAMS), ignore_case = true, default_value = "stdout")]
     stream: Stream,
     /// The age identity file that opens sealed bytes, in place of the confirmation
     #[arg(long, value_name = "KEY")]

@@ -33,11 +33,15 @@ pub(crate) enum HookCommand {
     /// Remove ttyward's hooks from a client's settings
     Uninstall(Target),
     /// Say where hooks are installed, and what they cover
-    Status,
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Answer one hook call on standard input; the client runs this
     Run {
         /// The client that calls
-        #[arg(value_parser = args::choice(CLIENTS))]
+        #[arg(value_parser = args::choice(CLIENTS), ignore_case = true)]
         client: Client,
         /// Deliver the messages for this name [default: the client's]
         #[arg(long = "as", value_name = "NAME")]
@@ -48,7 +52,7 @@ pub(crate) enum HookCommand {
 #[derive(clap::Args)]
 pub(crate) struct Target {
     /// The client
-    #[arg(value_parser = args::choice(CLIENTS))]
+    #[arg(value_parser = args::choice(CLIENTS), ignore_case = true)]
     client: Client,
     /// Edit the settings in the working folder, in place of your own
     #[arg(long)]
@@ -91,7 +95,7 @@ pub(crate) fn hook(
             let did = if settings.is_changed() { "removed the hooks from" } else { "no hooks in" };
             print::text(format_args!("{did} {path}\n"))?;
         }
-        HookCommand::Status => status()?,
+        HookCommand::Status { json } => status(*json)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -133,26 +137,69 @@ fn coverage(client: Client) -> String {
     format!("  covered: {}\n  not covered: {}\n", client.covered(), client.not_covered())
 }
 
-fn status() -> io::Result<()> {
+/// How the hooks stand in one settings file.
+#[derive(serde::Serialize)]
+struct Installation {
+    client: &'static str,
+    scope: &'static str,
+    /// `installed`, `partly_installed`, `not_installed` or `unknown`.
+    state: &'static str,
+    path: Option<Inert>,
+    missing_events: Vec<&'static str>,
+    error: Option<Inert>,
+}
+
+impl Installation {
+    fn of(target: &Target) -> Self {
+        let scope = if target.project { "project" } else { "user" };
+        let (path, missing_events, error) = Default::default();
+        let mut found = Self {
+            client: target.client.name(),
+            scope,
+            state: "unknown",
+            path,
+            missing_events,
+            error,
+        };
+        match target.load() {
+            Ok((settings, path)) => {
+                let events = settings.events();
+                found
+                    .missing_events
+                    .extend(events.iter().filter(|(_, has)| !has).map(|(event, _)| *event));
+                found.path = Some(path);
+                found.state = match found.missing_events.len() {
+                    0 => "installed",
+                    all if all == events.len() => "not_installed",
+                    _ => "partly_installed",
+                };
+            }
+            Err(error) => found.error = Some(one_line(format!("{error:#}"))),
+        }
+        found
+    }
+
+    fn line(&self) -> String {
+        let detail = match (&self.path, &self.error) {
+            (Some(path), _) if self.state == "partly_installed" => {
+                format!(" in {path}, without {}", self.missing_events.join(", "))
+            }
+            (Some(path), _) => format!(" in {path}"),
+            (None, error) => format!(": {}", error.clone().unwrap_or_default()),
+        };
+        format!("  {}: {}{detail}\n", self.scope, self.state.replace('_', " "))
+    }
+}
+
+fn status(json: bool) -> io::Result<()> {
+    let of = |client| [false, true].map(|project| Installation::of(&Target { client, project }));
+    if json {
+        return print::json(&Vec::from_iter(CLIENTS.iter().flat_map(|(_, client, _)| of(*client))));
+    }
     let mut text = String::new();
     for &(name, client, title) in CLIENTS {
         text += &format!("{name} ({title})\n");
-        for (scope, project) in [("user", false), ("project", true)] {
-            let state = match (Target { client, project }).load() {
-                Ok((settings, path)) => {
-                    let events = settings.events();
-                    let missing: Vec<_> =
-                        events.iter().filter(|(_, has)| !has).map(|(event, _)| *event).collect();
-                    match missing.len() {
-                        0 => format!("installed in {path}"),
-                        all if all == events.len() => format!("not installed in {path}"),
-                        _ => format!("partly installed in {path}, without {}", missing.join(", ")),
-                    }
-                }
-                Err(error) => format!("unknown: {}", one_line(format!("{error:#}"))),
-            };
-            text += &format!("  {scope}: {state}\n");
-        }
+        text.extend(of(client).iter().map(Installation::line));
         text += &coverage(client);
     }
     print::text(format_args!(

@@ -14,7 +14,12 @@ use ttyward_mcp::proxy::{Pinning, Proxy};
 
 use crate::context::Context;
 use crate::operator::Request;
-use crate::{print, units};
+use crate::{args, print, units};
+
+const PINNINGS: &[(&str, Pinning, &str)] = &[
+    ("enforce", Pinning::Enforce, "Withhold it until it is approved"),
+    ("warn", Pinning::Warn, "Pass it, with a notice"),
+];
 
 #[derive(Subcommand)]
 pub(crate) enum ProxyCommand {
@@ -39,9 +44,12 @@ pub(crate) struct ProxyArgs {
     /// The name to keep this server's pins under
     #[arg(long, value_parser = name)]
     name: String,
-    /// Withhold a clean tool that has changed, or pass it with a notice
-    #[arg(long, default_value = "enforce", value_parser = ["enforce", "warn"])]
-    pin: String,
+    /// What to do with a clean tool that has changed
+    #[arg(long, value_name = "POLICY", default_value = "enforce", value_parser = args::choice(PINNINGS), ignore_case = true)]
+    pin: Pinning,
+    /// Mask this variable's value too, whatever its name
+    #[arg(long, value_name = "NAME")]
+    secret_env: Vec<String>,
     /// How long a request may go without an answer or progress, or `none`
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = units::time_limit)]
     timeout: units::Limit<Duration>,
@@ -71,14 +79,9 @@ fn proxy(args: ProxyArgs, context: &Context) -> anyhow::Result<()> {
     let (program, rest) = args.server.split_first().context("give the server after `--`")?;
     let mut server = Command::new(program);
     server.args(rest);
-    let proxy = Proxy {
-        name: args.name,
-        pinning: if args.pin == "warn" { Pinning::Warn } else { Pinning::Enforce },
-        timeout: args.timeout.0,
-        store: context.store.clone(),
-        redactor: context.redactor(&[]),
-        scanner: context.scanner.clone(),
-    };
+    let mut proxy = Proxy::new(args.name);
+    (proxy.pinning, proxy.timeout, proxy.store) = (args.pin, args.timeout.0, context.store.clone());
+    (proxy.redactor, proxy.scanner) = (context.redactor(&args.secret_env), context.scanner.clone());
     Ok(proxy.run(server)?)
 }
 

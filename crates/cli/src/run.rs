@@ -69,13 +69,13 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "SIZE", value_parser = units::budget)]
     budget: Option<Budget>,
     /// Who reads the output [default: github when GITHUB_ACTIONS is set]
-    #[arg(long, value_parser = choice(SINKS))]
+    #[arg(long, value_parser = choice(SINKS), ignore_case = true)]
     sink: Option<Sink>,
     /// Do not scan for prompt injection
     #[arg(long)]
     no_scan: bool,
     /// Exit 1 in place of 0 if there is a finding of this severity
-    #[arg(long, value_name = "LEVEL", value_parser = choice(crate::scan::LEVELS))]
+    #[arg(long, value_name = "LEVEL", value_parser = choice(crate::scan::LEVELS), ignore_case = true)]
     fail_on: Option<Severity>,
 
     #[command(flatten)]
@@ -101,7 +101,7 @@ struct EvidenceArgs {
     #[arg(long)]
     no_store: bool,
     /// How much of the command goes into the record
-    #[arg(long, value_name = "POLICY", value_parser = choice(RECORD_COMMAND), default_value = "full")]
+    #[arg(long, value_name = "POLICY", value_parser = choice(RECORD_COMMAND), ignore_case = true, default_value = "full")]
     record_command: RecordCommand,
     /// Also leave the command, raw output and exit code in this folder, for `store ingest`
     #[arg(long, value_name = "DIR")]
@@ -156,7 +156,7 @@ pub(crate) struct LimitArgs {
     #[arg(long, value_name = "SIZE", value_parser = units::size)]
     retain: Option<u64>,
     /// What to do when a stream passes --retain
-    #[arg(long, value_name = "POLICY", value_parser = choice(ON_LIMIT), default_value = "drain")]
+    #[arg(long, value_name = "POLICY", value_parser = choice(ON_LIMIT), ignore_case = true, default_value = "drain")]
     on_limit: OnLimit,
     /// Wait this long between TERM and KILL [default: 2s]
     #[arg(long, value_name = "TIME", value_parser = units::time)]

@@ -65,7 +65,7 @@ pub(crate) struct ScanArgs {
     #[arg(long)]
     json: bool,
     /// Exit 1 if there is a hit of this severity
-    #[arg(long, value_name = "LEVEL", value_parser = choice(LEVELS))]
+    #[arg(long, value_name = "LEVEL", value_parser = choice(LEVELS), ignore_case = true)]
     fail_on: Option<Severity>,
     /// Operator only: quote withheld text in hits
     #[arg(long)]

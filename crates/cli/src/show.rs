@@ -36,7 +36,7 @@ pub(crate) struct ShowArgs {
     #[arg(short = 'C', long, value_name = "N", default_value_t = 0)]
     context: usize,
     /// Print one stream only
-    #[arg(long, value_parser = choice(STREAMS))]
+    #[arg(long, value_parser = choice(STREAMS), ignore_case = true)]
     stream: Option<Stream>,
     /// The most text to print
     #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "24KiB")]

@@ -93,7 +93,7 @@ pub(crate) struct VerifyArgs {
     #[arg(long, value_name = "HEX", requires = "run")]
     sha256: Option<String>,
     /// The stream to compare [default: either]
-    #[arg(long, value_parser = choice(STREAMS), requires = "sha256")]
+    #[arg(long, value_parser = choice(STREAMS), ignore_case = true, requires = "sha256")]
     stream: Option<Stream>,
     /// Print one JSON object
     #[arg(long)]

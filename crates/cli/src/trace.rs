@@ -53,7 +53,7 @@ pub(crate) enum TraceCommand {
 #[command(override_usage = "ttyward trace add [OPTIONS] <KIND> [TEXT]...")]
 pub(crate) struct AddArgs {
     /// OBSERVE, THINK, ACT or NOTE, and then the text, which is standard input if there is none
-    #[arg(value_name = "KIND> [TEXT")]
+    #[arg(value_name = "KIND TEXT")]
     words: Vec<std::ffi::OsString>,
     /// The kind, in place of the first word
     #[arg(long, value_parser = choice(KINDS), ignore_case = true)]

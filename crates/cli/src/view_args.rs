@@ -27,10 +27,10 @@ const CR_POLICIES: &[(&str, CrPolicy, &str)] = &[
 #[command(next_help_heading = "View")]
 pub(crate) struct ViewArgs {
     /// How bytes are shown [default: readable, or screen with --pty]
-    #[arg(long, value_parser = choice(VIEWS))]
+    #[arg(long, value_parser = choice(VIEWS), ignore_case = true)]
     view: Option<View>,
     /// What a carriage return that ends no line does
-    #[arg(long, value_name = "POLICY", value_parser = choice(CR_POLICIES), default_value = "last")]
+    #[arg(long, value_name = "POLICY", value_parser = choice(CR_POLICIES), ignore_case = true, default_value = "last")]
     cr: CrPolicy,
     /// A WHATWG label such as shift_jis, or `guess` [default: UTF-8, or UTF-16 after its BOM]
     #[arg(long, value_name = "LABEL")]

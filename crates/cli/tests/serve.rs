@@ -2,67 +2,11 @@
 
 mod common;
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::io::Read;
 
 use common::Home;
-use serde_json::{Value, json};
-
-struct Client {
-    server: Child,
-    replies: BufReader<ChildStdout>,
-    id: u64,
-}
-
-impl Client {
-    fn new(home: &Home, flags: &[&str]) -> Self {
-        let mut server = home
-            .command(&[&["mcp", "serve"], flags].concat())
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut client =
-            Self { replies: BufReader::new(server.stdout.take().unwrap()), server, id: 0 };
-        client.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
-        client.receive();
-        client.write(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        client
-    }
-
-    fn write(&mut self, message: Value) {
-        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
-    }
-
-    fn ask(&mut self, method: &str, params: Value) {
-        self.id += 1;
-        self.write(json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}));
-    }
-
-    fn receive(&mut self) -> Value {
-        let mut line = String::new();
-        self.replies.read_line(&mut line).unwrap();
-        serde_json::from_str(&line).unwrap()
-    }
-
-    fn try_call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
-        self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
-        let result = &self.receive()["result"];
-        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
-        if result["isError"] == true { Err(text) } else { Ok(text) }
-    }
-
-    #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> String {
-        self.try_call(tool, arguments).unwrap()
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        self.server.stdin.take();
-        self.server.wait().unwrap();
-    }
-}
+use common::mcp::Client;
+use serde_json::json;
 
 fn id_in(text: &str) -> String {
     text.split([' ', ':']).nth(1).unwrap().to_owned()
@@ -262,4 +206,13 @@ fn clean_walks_json_and_keeps_its_shape() {
     home.piped(&["clean", "--input", "json"], "{\"a\": ").refused(2, "not JSON");
     home.piped(&["clean", "--input", "json"], "[".repeat(200) + &"]".repeat(200))
         .refused(2, "128 deep");
+}
+
+#[test]
+fn an_endless_request_ends_the_server_with_its_cause() {
+    let served = Home::new()
+        .command(&["mcp", "serve"])
+        .stdin(std::fs::File::open("/dev/zero").unwrap())
+        .output();
+    common::Printed::from(served.unwrap()).refused(2, "longer than 16 MiB");
 }

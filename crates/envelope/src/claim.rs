@@ -1,6 +1,7 @@
 //! What a run printed, kept with who said it.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use jiff::Timestamp;
@@ -13,6 +14,7 @@ use crate::{Envelope, InvalidId, RunId, Status, Trust};
 /// Lines of a run's output: `[run:ID#L40]`, `[run:ID#L40-42]`, or `[run:ID#E40]` for stderr.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(into = "String", try_from = "String")]
+#[non_exhaustive]
 pub struct Citation {
     /// The run.
     pub run_id: RunId,
@@ -22,6 +24,14 @@ pub struct Citation {
     pub first_line: u64,
     /// The last line.
     pub last_line: u64,
+}
+
+impl Citation {
+    /// These lines, numbered from 1, of one stream of a run.
+    pub fn new(run_id: RunId, stream: Stream, lines: RangeInclusive<u64>) -> Self {
+        let (first_line, last_line) = lines.into_inner();
+        Self { run_id, stream, first_line, last_line }
+    }
 }
 
 impl fmt::Display for Citation {

@@ -56,6 +56,7 @@ impl Default for Limits {
 /// What happens when a stream passes the retention limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum OnLimit {
     /// Keep reading and counting, and keep the head and the tail.
     #[default]

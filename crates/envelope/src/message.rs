@@ -9,6 +9,7 @@ use crate::{Risk, Trust};
 
 /// A message as the log holds it. Anyone who can push may have written any part.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Message {
     /// Up to 64 letters, digits, `-` and `_`.
     pub id: String,
@@ -33,6 +34,12 @@ impl Message {
     pub const MAX_BODY: usize = 64 * 1024;
     /// The most bytes of a name or a tag.
     pub const MAX_NAME: usize = 256;
+
+    /// A message with no tag.
+    pub fn new(id: String, ts: Timestamp, from: &str, to: &str, body: &str) -> Self {
+        let [from, to, body] = [from, to, body].map(|field| Untrusted::new(field.to_owned()));
+        Self { id, ts, from, to, tag: Untrusted::default(), body }
+    }
 
     /// Whether no part is longer than its limit.
     pub fn is_within_limits(&self) -> bool {

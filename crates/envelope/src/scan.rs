@@ -67,6 +67,7 @@ pub struct Hit {
 
 /// The line of a flagged passage that an action took something from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Cause {
     /// Its line of the source.
     pub line_no: u64,
@@ -74,13 +75,28 @@ pub struct Cause {
     pub line: Inert,
 }
 
+impl Cause {
+    /// The line with this number.
+    pub fn new(line_no: u64, line: Inert) -> Self {
+        Self { line_no, line }
+    }
+}
+
 /// Something to know about a source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Note {
     /// The source.
     pub source: Inert,
     /// What happened.
     pub message: Inert,
+}
+
+impl Note {
+    /// What happened with `source`.
+    pub fn new(source: Inert, message: Inert) -> Self {
+        Self { source, message }
+    }
 }
 
 /// How text was kept from a person's eye, or from a simple search.

@@ -71,6 +71,7 @@ pub enum SpawnFailure {
 /// How a stream ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum End {
     /// Every writer closed it.
     Eof,

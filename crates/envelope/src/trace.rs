@@ -12,6 +12,7 @@ use crate::{Risk, RunId};
 /// What an entry records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
 pub enum EntryKind {
     /// Something that the agent read, such as a tool's result.
     Observe,
@@ -26,6 +27,7 @@ pub enum EntryKind {
 /// Whose words an entry holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Author {
     /// The person.
     User,

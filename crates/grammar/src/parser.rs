@@ -71,6 +71,7 @@ impl Parser {
 
     /// Moves past `len` bytes of whole events that the caller read by itself, while the parser was
     /// not [open](Self::is_open).
+    #[doc(hidden)]
     pub fn skip(&mut self, len: usize) {
         self.machine.skip(len);
     }

@@ -1,9 +1,11 @@
 //! ttyward as an MCP server, and as a proxy for other servers.
 //!
-//! ```no_run
+//! ```standalone_crate
 //! let mut policy = ttyward_mcp::Policy::default();
 //! policy.allow = vec!["cargo".to_owned()];
-//! ttyward_mcp::serve(policy)?;
+//! # let (input, _) = std::io::pipe()?;
+//! # rustix::stdio::dup2_stdin(input)?;
+//! ttyward_mcp::serve(policy)?; // until the client closes stdin
 //! # Ok::<(), std::io::Error>(())
 //! ```
 

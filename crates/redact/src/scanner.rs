@@ -21,6 +21,7 @@ const BEHIND: usize = 1024;
 
 /// Where one secret is. It never holds an LF.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Secret {
     /// Bytes from the start of the stream, on character boundaries.
     pub range: Range<u64>,

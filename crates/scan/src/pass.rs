@@ -24,6 +24,7 @@ const PREFIX: [char; 11] = [' ', '\t', '#', '/', '*', '>', '-', '+', ';', '|', '
 
 /// One rule that matched on one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Match {
     /// The rule's name.
     pub rule: Arc<str>,

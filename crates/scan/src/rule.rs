@@ -6,6 +6,7 @@ use ttyward_view::Severity;
 /// Something to look for, why, and examples that pin it down.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Rule {
     /// 1 to 40 of `a-z`, `0-9` and `_`.
     pub name: String,
@@ -22,6 +23,28 @@ pub struct Rule {
     /// Texts that it must not match.
     #[serde(default)]
     pub must_not_match: Vec<String>,
+}
+
+impl Rule {
+    /// A rule that has no pattern and no example yet.
+    pub fn new(name: impl Into<String>, severity: Severity, reason: impl Into<String>) -> Self {
+        let (patterns, must_match, must_not_match) = Default::default();
+        Self {
+            name: name.into(),
+            severity,
+            reason: reason.into(),
+            patterns,
+            must_match,
+            must_not_match,
+        }
+    }
+
+    /// Adds a pattern.
+    #[must_use]
+    pub fn pattern(mut self, pattern: impl Into<String>) -> Self {
+        self.patterns.push(pattern.into());
+        self
+    }
 }
 
 /// Flags spell a severity `high` and records `High`, so a config may use either.

@@ -20,8 +20,7 @@ fn fixtures(part: &str) -> Vec<String> {
 }
 
 fn rule(name: &str, pattern: &str) -> Rule {
-    let text = format!("name='{name}'\nseverity='low'\nreason='r'\npatterns=['{pattern}']");
-    toml::from_str(&text).unwrap()
+    Rule::new(name, ttyward_view::Severity::Low, "r").pattern(pattern)
 }
 
 #[test]
@@ -147,6 +146,7 @@ fn users_add_and_silence_rules() {
     assert!(matches!(error(rule("role_hijack", "a")), RuleError::Duplicate(_)));
     assert!(matches!(error(rule("a", "a*")), RuleError::BadPattern { .. }));
     assert!(!error(rule("a", "(")).to_string().contains('\n'));
-    let missed = Rule { must_match: vec!["b".into()], ..rule("a", "a") };
+    let mut missed = rule("a", "a");
+    missed.must_match.push("b".into());
     assert!(matches!(error(missed), RuleError::Missed { .. }));
 }

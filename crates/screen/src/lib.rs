@@ -118,6 +118,7 @@ impl Screen {
     }
 
     /// How many raw bytes are done with: no later text comes from them. It looks at every cell.
+    #[doc(hidden)]
     pub fn settled(&self) -> u64 {
         [self.terminal.earliest_source(), self.reader.page.earliest_source()]
             .into_iter()
@@ -126,6 +127,7 @@ impl Screen {
     }
 
     /// The last raw offset that lies between sequences, and whether text there is concealed.
+    #[doc(hidden)]
     pub fn resume_point(&self) -> (u64, bool) {
         (self.reader.reported(), self.reader.page.conceals())
     }

@@ -20,5 +20,5 @@ mod log;
 mod sync;
 
 pub use git::{Repository, ShareError};
-pub use log::{Records, SetAside};
+pub use log::{Records, SetAside, read_log};
 pub use sync::Pulled;

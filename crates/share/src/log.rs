@@ -126,6 +126,12 @@ impl<T: Record> Union<T> {
     }
 }
 
+/// Reads a log as each kind of record, for the fuzzer. It is no part of the stable interface.
+#[doc(hidden)]
+pub fn read_log(log: &[u8]) -> (Records<Message>, Records<TraceEntry>) {
+    (Union::of(log).taken, Union::of(log).taken)
+}
+
 pub(crate) fn to_lines<T: Record>(records: &[T]) -> Vec<u8> {
     records
         .iter()

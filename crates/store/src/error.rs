@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use rusqlite::ffi::{SQLITE_FULL, SQLITE_IOERR_SHMSIZE};
 use ttyward_envelope::RunId;
 use ttyward_view::{Inert, one_line};
 
@@ -18,7 +19,10 @@ pub enum StoreError {
         /// What the system said.
         cause: io::Error,
     },
-    /// SQLite refused: the database is full, read-only, locked or damaged.
+    /// There is no room for the database to grow, or for the file that lets processes share it.
+    #[error("the store's disk is full")]
+    DiskFull,
+    /// SQLite refused: the database is read-only, locked or damaged.
     #[error("the store's database failed: {0}")]
     Database(Inert),
     /// A later release wrote the store.
@@ -101,6 +105,9 @@ impl StoreError {
 #[doc(hidden)]
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Database(one_line(error.to_string()))
+        match error.sqlite_error().map(|error| error.extended_code.get()) {
+            Some(SQLITE_FULL | SQLITE_IOERR_SHMSIZE) => Self::DiskFull,
+            _ => Self::Database(one_line(error.to_string())),
+        }
     }
 }

@@ -46,6 +46,8 @@ pub use verify::Verified;
 /// An open store.
 pub struct Store {
     db: rusqlite::Connection,
+    /// No other process can use the database while this is open.
+    is_alone: bool,
     folder: PathBuf,
     retention: Retention,
 }

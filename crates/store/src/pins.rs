@@ -46,6 +46,7 @@ pub struct Pin {
 
 /// How a listed tool compares with its pin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PinState {
     /// It is the pinned or approved definition.
     Trusted,

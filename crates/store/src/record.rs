@@ -68,6 +68,10 @@ impl Store {
     pub fn begin(&self, envelope: &Envelope, project: &Project) -> Result<Recording, StoreError> {
         // What is due goes first, so that a store that has filled its disk recovers.
         self.enforce_retention()?;
+        if self.is_alone {
+            // A run would keep all others out for as long as it lasts.
+            return Err(StoreError::DiskFull);
+        }
         let record = self.pack_envelope(envelope)?;
         // Within the write, so that `gc` never sees the file before it is locked.
         self.write(|| {
@@ -134,6 +138,7 @@ impl Store {
     }
 
     /// The run that was made from the outside record `source`, if there is one.
+    #[doc(hidden)]
     pub fn run_from(&self, source: &str) -> Result<Option<RunId>, StoreError> {
         let id: Option<String> = self
             .db
@@ -143,6 +148,7 @@ impl Store {
     }
 
     /// Records how much of a spool an ingest covered.
+    #[doc(hidden)]
     pub fn record_coverage(&self, coverage: &Coverage) -> Result<(), StoreError> {
         let json = serde_json::to_string(coverage)
             .map_err(|error| StoreError::io(&self.folder)(error.into()))?;

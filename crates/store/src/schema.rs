@@ -34,6 +34,16 @@ pub(crate) fn connect(folder: &Path) -> Result<Connection, StoreError> {
     configure(db)
 }
 
+/// Opens the database for this process alone, which needs no room on the disk.
+pub(crate) fn connect_alone(folder: &Path) -> Result<Connection, StoreError> {
+    let db = open(&folder.join(DATABASE))?;
+    db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+    if version(&db, MIGRATIONS)? < MIGRATIONS.len() {
+        return Err(StoreError::DiskFull);
+    }
+    configure(db)
+}
+
 fn take_turn(path: &Path) -> Result<std::fs::File, StoreError> {
     let file = private_file().create(true).open(path).map_err(StoreError::io(path))?;
     let began = Instant::now();

@@ -44,12 +44,18 @@ impl Settings {
                 .map_err(StoreError::io(&folder))?,
             None => state_folder().map_or_else(temporary_folder, Ok)?,
         };
-        let db = schema::connect(&folder)?;
+        // A full disk must not keep anyone from reading the store, or from making room in it.
+        let (db, is_alone) = match schema::connect(&folder) {
+            Err(StoreError::DiskFull) => {
+                (schema::connect_alone(&folder).map_err(|_| StoreError::DiskFull)?, true)
+            }
+            shared => (shared?, false),
+        };
         for name in [artifact::FOLDER, record::RUNNING] {
             // A store that cannot be written can still be read.
             _ = make_folder(&folder.join(name));
         }
-        Ok(Store { db, folder, retention: self.retention })
+        Ok(Store { db, is_alone, folder, retention: self.retention })
     }
 }
 

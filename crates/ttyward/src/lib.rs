@@ -86,6 +86,10 @@ pub use ttyward_view::{
 };
 pub use unseen::{Revealed, Unseen, UnseenKind};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
 /// The last line of the regex crate's message, which is the one that names the fault.
 #[cfg(any(feature = "screen", feature = "store"))]
 fn pattern_fault(error: &regex::Error) -> Inert {

@@ -13,8 +13,9 @@ pub const MESSAGE_WARNING: &str =
 
 /// A new message, sent now.
 pub fn compose(from: &str, to: &str, tag: &str, body: &str) -> Message {
-    let [from, to, tag, body] = [from, to, tag, body].map(|field| Untrusted::new(field.to_owned()));
-    Message { id: fresh::id() + &fresh::id(), ts: Timestamp::now(), from, to, tag, body }
+    let mut message = Message::new(fresh::id() + &fresh::id(), Timestamp::now(), from, to, body);
+    message.tag = Untrusted::new(tag.to_owned());
+    message
 }
 
 /// The kinds of secret in any field of a message, shown or hidden.

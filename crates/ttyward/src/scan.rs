@@ -57,6 +57,7 @@ pub struct Source<'a> {
 
 /// Where an entry stands in its source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Position {
     /// All of it is on this line, as in JSON Lines.
     On(u64),
@@ -116,15 +117,7 @@ impl Scan {
             ("invisible_unicode", "tag characters, which can spell unseen text"),
             ("clipboard_access", "a sequence that reads or writes the clipboard"),
         ];
-        let rule = |(name, reason): (&str, &str)| crate::Rule {
-            name: name.into(),
-            severity: Severity::High,
-            reason: reason.into(),
-            patterns: Vec::new(),
-            must_match: Vec::new(),
-            must_not_match: Vec::new(),
-        };
-        rules.map(rule).into()
+        rules.map(|(name, reason)| crate::Rule::new(name, Severity::High, reason)).into()
     }
 
     /// Sets whether hits quote withheld text. That is for an operator only.
@@ -157,10 +150,8 @@ impl Scan {
 
     /// Says something of a source that is not scanned.
     pub fn note(&mut self, source: impl AsRef<[u8]>, message: &str) {
-        self.report.notes.push(Note {
-            source: secrets::masked_field(source, self.stages.redactor.as_ref()),
-            message: one_line(message),
-        });
+        let source = secrets::masked_field(source, self.stages.redactor.as_ref());
+        self.report.notes.push(Note::new(source, one_line(message)));
     }
 
     /// Ends the scan.
@@ -282,7 +273,7 @@ impl Source<'_> {
 
     /// Says something of this source.
     pub fn note(&mut self, message: &str) {
-        self.scan.report.notes.push(Note { source: self.name.clone(), message: one_line(message) });
+        self.scan.report.notes.push(Note::new(self.name.clone(), one_line(message)));
     }
 
     /// Ends the source.
@@ -379,10 +370,7 @@ impl Source<'_> {
                         used.line_no,
                     );
                     (hit.matched, hit.line) = (quote(&used.matched), quote(&used.line));
-                    hit.cause = Some(Cause {
-                        line_no: used.source_line_no,
-                        line: quote(&used.source_line),
-                    });
+                    hit.cause = Some(Cause::new(used.source_line_no, quote(&used.source_line)));
                     hit
                 };
                 return self.chain.acted(text).into_iter().map(hit).collect();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ttyward_envelope::{Citation, Decision, Verdict};
 use ttyward_scan::{Problem, Sources};
 use ttyward_store::{Project, Store, StoreError};
-use ttyward_view::{Inert, Options, View, clean, one_line};
+use ttyward_view::{Inert, one_line};
 
 /// How many different citations of one summary are looked up.
 const MAX_CITATIONS: usize = 2000;
@@ -21,7 +21,11 @@ pub fn check_summary(
     within: Option<&Project>,
 ) -> Result<Vec<Problem>, StoreError> {
     let decoded = match summary {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => clean(summary, &Options::new(View::Data)).0.into(),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            let pairs = summary[2..].as_chunks().0.iter().copied();
+            let unit = if summary[0] == 0xff { u16::from_le_bytes } else { u16::from_be_bytes };
+            String::from_utf16_lossy(&Vec::from_iter(pairs.map(unit)))
+        }
         _ => String::from_utf8_lossy(summary).into_owned(),
     };
     let mut sources =

@@ -103,21 +103,22 @@ impl Watch {
             let text = item.text.expose_untrusted();
             self.line.clear();
             self.line.extend([text, "\n"]);
-            for found in self.hidden.feed(&self.line) {
-                let line_no = if found.line_no <= self.hidden_lines {
+            for mut found in self.hidden.feed(&self.line) {
+                found.line_no = if found.line_no <= self.hidden_lines {
                     self.last_hidden_line_no
                 } else {
                     item.line_no
                 };
-                self.add_withheld(Match { line_no, ..found }, item, masks);
+                self.add_withheld(found, item, masks);
             }
             self.hidden_lines += 1 + memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64;
             self.last_hidden_line_no = item.line_no;
         }
         // A phrase may be part shown and part concealed.
         for line in output.unveiled.iter().filter(|line| line.kind == WithheldKind::Hidden) {
-            for found in self.scanner.find(line.text.expose_untrusted()) {
-                self.add_withheld(Match { line_no: line.line_no, ..found }, line, masks);
+            for mut found in self.scanner.find(line.text.expose_untrusted()) {
+                found.line_no = line.line_no;
+                self.add_withheld(found, line, masks);
             }
         }
     }

@@ -25,6 +25,9 @@ fn sh(script: &str) -> Run {
 
 #[test]
 fn drives_a_pager() {
+    if !Run::new("less").args(["--version"]).blocking_output().status.success() {
+        return eprintln!("skipped: `less` is not installed");
+    }
     let home = tempfile::tempdir().unwrap();
     let run = sh("echo before; seq -f 'row %g' 500 | less; echo after")
         .env("HOME", home.path())

@@ -64,6 +64,7 @@ impl Cleaner {
     }
 
     /// How many raw bytes are done with: no later text, shown or withheld, comes from them.
+    #[doc(hidden)]
     pub fn settled(&self) -> u64 {
         match self.interpreter.writer.view {
             View::Strict => self.offset,
@@ -75,6 +76,7 @@ impl Cleaner {
 
     /// The last raw offset that lies between sequences and characters, and whether the text that
     /// follows it is concealed.
+    #[doc(hidden)]
     pub fn resume_point(&self) -> (u64, bool) {
         (self.decoder.reported(), self.interpreter.conceals())
     }

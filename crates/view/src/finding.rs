@@ -170,6 +170,7 @@ impl Findings {
     }
 
     /// Counts findings that an earlier cap left out.
+    #[doc(hidden)]
     pub fn leave_out(&mut self, count: u64) {
         self.omitted += count;
     }

@@ -22,6 +22,7 @@ mod audit;
 mod budget;
 mod cleaner;
 mod color;
+#[doc(hidden)]
 pub mod device;
 mod encoding;
 mod express;
@@ -47,6 +48,7 @@ pub use cleaner::{Cleaner, Report, clean, one_line};
 pub use encoding::{Encoding, UnknownEncoding};
 pub use finding::{Finding, Findings, Severity, Stream};
 pub use inert::{Inert, NotInert, Untrusted};
+#[doc(hidden)]
 pub use mask::Masks;
 pub use options::{CrPolicy, Options, View};
 pub use output::{Output, SourceMap, Withheld, WithheldKind};

@@ -31,6 +31,7 @@ impl Output {
 
     /// Appends a range of another output's text, with its part of the map. The range is narrowed
     /// so that it ends inside no marker, and its new end is returned.
+    #[doc(hidden)]
     pub fn append_text(&mut self, other: &Output, range: Range<usize>) -> usize {
         let (start, mut end) =
             (other.text.ceil_char_boundary(range.start), other.text.floor_char_boundary(range.end));

@@ -39,6 +39,15 @@ pub(crate) fn run(product: &Product, filter: Option<&str>) -> Result<bool> {
     Ok(tally.finish())
 }
 
+/// The bytes of each case that has fixed ones.
+pub(crate) fn fixed_inputs() -> Result<Vec<Vec<u8>>> {
+    let bytes = |case: Case| match case.source {
+        Source::Bytes(bytes) => Some(bytes),
+        Source::Script(_) => None,
+    };
+    Ok(case::load(&crate::root().join("fixtures"))?.into_iter().filter_map(bytes).collect())
+}
+
 /// One result for each sink; none where the case cannot reach it.
 fn try_case(product: &Product, case: &Case) -> Vec<Option<Result<()>>> {
     let mut first_text: Option<(&str, String)> = None;

@@ -22,15 +22,28 @@ const MAXRSS_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
 const DEADLINE: Duration = Duration::from_secs(120);
 const POLL: Duration = Duration::from_micros(250);
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Usage {
-    pub(super) peak_bytes: u64,
-    pub(super) seconds: f64,
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub(crate) peak_bytes: u64,
+    pub(crate) seconds: f64,
 }
 
 /// Runs `program`, which must succeed, and discards its output.
 pub(super) fn usage(sandbox: &Sandbox, program: &Path, args: &[&str]) -> Result<Usage> {
+    usage_reading(sandbox, program, args, None)
+}
+
+/// The same, with a file as its input.
+pub(crate) fn usage_reading(
+    sandbox: &Sandbox,
+    program: &Path,
+    args: &[&str],
+    stdin: Option<&Path>,
+) -> Result<Usage> {
     let mut command = sandbox.command(env::current_exe()?);
+    if let Some(path) = stdin {
+        command.stdin(std::fs::File::open(path)?);
+    }
     let output = command.args(["measure", "--"]).arg(program).args(args).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim_end());
     Ok(serde_json::from_slice(&output.stdout)?)

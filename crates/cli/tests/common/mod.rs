@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub(crate) mod mcp;
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -135,6 +137,21 @@ impl Home {
             .output()
             .unwrap()
             .into()
+    }
+}
+
+/// A path under the repository's `fixtures/`.
+pub(crate) fn fixture(name: &str) -> PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(name)
+}
+
+/// Waits for something that gives no signal, such as the end of a process that is not our child.
+#[track_caller]
+pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = std::time::Instant::now();
+    while !holds() {
+        assert!(began.elapsed().as_secs() < 60, "never true: {what}");
+        std::thread::sleep(std::time::Duration::from_millis(2));
     }
 }
 

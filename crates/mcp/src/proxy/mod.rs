@@ -19,6 +19,7 @@ use ttyward::{Inert, Redactor, Scanner, one_line};
 
 /// How to stand between this process's stdio and a server.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Proxy {
     /// The name that the server's pins are kept under.
     pub name: String,
@@ -36,6 +37,7 @@ pub struct Proxy {
 
 /// What to do with a clean tool that differs from its pin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pinning {
     /// Withhold it until it is approved.
     Enforce,
@@ -56,6 +58,19 @@ pub enum ProxyError {
 }
 
 impl Proxy {
+    /// A proxy with the built-in rules and the user's store, which enforces the pins under `name`
+    /// and waits ten minutes for an answer.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            pinning: Pinning::Enforce,
+            timeout: Some(Duration::from_secs(600)),
+            store: Settings::default(),
+            redactor: Redactor::default().environment(std::env::vars_os()),
+            scanner: Scanner::default(),
+        }
+    }
+
     /// Starts `server` and relays until stdin closes, or SIGTERM, SIGINT or SIGHUP arrives. It takes
     /// over stdio and those signals for good, so the process should exit afterwards.
     pub fn run(&self, server: Command) -> Result<(), ProxyError> {

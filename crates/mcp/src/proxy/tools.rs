@@ -118,7 +118,7 @@ impl Tools {
                 }
                 PinState::Changed => Some(Reason::Changed),
                 PinState::Suspect => Some(Reason::Suspect),
-                PinState::NoRoom => Some(Reason::Malformed),
+                _ => Some(Reason::Malformed),
             };
             if let Some(reason) = reason {
                 self.withhold(name, reason);

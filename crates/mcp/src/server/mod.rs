@@ -1,6 +1,7 @@
 //! The MCP server: commands, stored text, claims and terminals, over stdio.
 
 mod arguments;
+mod input;
 mod jobs;
 mod policy;
 mod records;
@@ -10,6 +11,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use input::{Overflow, Requests};
 use jobs::Jobs;
 pub use policy::Policy;
 use rmcp::model::{
@@ -48,6 +50,7 @@ struct Server {
 pub fn serve(policy: Policy) -> io::Result<()> {
     let server = Server { policy: Arc::new(policy), jobs: Arc::default() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let overflow = Overflow::default();
     let served = runtime.block_on(async {
         let sweeper = server.clone();
         tokio::spawn(async move {
@@ -56,7 +59,7 @@ pub fn serve(policy: Policy) -> io::Result<()> {
                 sweeper.jobs.expire(sweeper.policy.idle);
             }
         });
-        match server.clone().serve(rmcp::transport::stdio()).await {
+        match server.clone().serve((Requests::new(&overflow), tokio::io::stdout())).await {
             Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
@@ -64,7 +67,7 @@ pub fn serve(policy: Policy) -> io::Result<()> {
     });
     server.jobs.stop_all();
     runtime.shutdown_background();
-    served
+    overflow.check().and(served)
 }
 
 impl ServerHandler for Server {

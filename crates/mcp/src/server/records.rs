@@ -39,7 +39,7 @@ pub(super) fn claim_add(policy: &Policy, asked: arguments::ClaimAdd) -> Reply {
     if last_line == u64::MAX {
         last_line = store.text(&run_id)?[stream as usize].total_lines().max(first_line);
     }
-    let claim = store.add_claim(&Citation { run_id, stream, first_line, last_line })?;
+    let claim = store.add_claim(&Citation::new(run_id, stream, first_line..=last_line))?;
     Ok(format!("claim {}: {claim}", claim.claim_id))
 }
 

@@ -13,6 +13,7 @@ pub use kept::Kept;
 
 /// The most bytes of text that a reader gets, markers included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Budget {
     /// All that was kept.
     Unlimited,
@@ -50,6 +51,7 @@ impl Budget {
 
     /// How many bytes of whole lines from the start of a stream may be shown before its size is
     /// known: every excerpt under [`share`](Self::share) begins with them, if they were kept.
+    #[doc(hidden)]
     pub fn assured_head(self) -> usize {
         self.bytes()
             .map_or(usize::MAX, |total| (total / 5 * 2).saturating_sub(excerpt::LONGEST_MARKER) / 4)

@@ -1,8 +1,7 @@
 //! Measures redaction: secrets masked, look-alikes left, and lines changed in source code.
 
-// The library's tests use the same inputs, and a few helpers that this task does not.
+// A link to the inputs of the library's tests, with a few helpers that this task does not use.
 #[allow(dead_code)]
-#[path = "../../crates/redact/tests/redact/samples.rs"]
 mod samples;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +23,10 @@ const BATCH_BYTES: usize = 4 << 20;
 
 /// A text, and the name under which it is reported.
 type Named = (String, String);
+
+pub(crate) fn sample_texts() -> impl Iterator<Item = String> {
+    samples::secrets(SEED).into_iter().map(|sample| sample.text)
+}
 
 pub(crate) fn run(product: &Product, sources: &[PathBuf], peer: Option<&Path>) -> Result<bool> {
     let peer = peer.map(Path::canonicalize).transpose().context("cannot find Kingfisher")?;

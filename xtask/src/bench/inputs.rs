@@ -1,0 +1,62 @@
+//! The benchmark's inputs, which are made from the recordings.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use regex::bytes::Regex;
+
+pub(super) const MIB: usize = 1 << 20;
+
+/// The inputs that have controls to strip, and that the geometric mean is taken over.
+pub(super) const COLOURED: [&str; 4] = ["build", "sgr", "progress", "multilingual"];
+pub(super) const ALL: [&str; 6] = ["plain", "build", "sgr", "progress", "multilingual", "shuffled"];
+
+const BUILD: [&str; 5] = ["cargo-build", "cargo-test", "gcc", "pytest", "git-log"];
+
+pub(super) fn recordings() -> PathBuf {
+    crate::root().join("fixtures/recordings")
+}
+
+/// `len` bytes of the input with this name.
+pub(super) fn make(name: &str, len: usize) -> Result<Vec<u8>> {
+    let unit = match name {
+        "plain" => {
+            let logs = joined(&["gcc", "pytest", "git-log", "cargo-test"])?;
+            let mut text = sequences()?.replace_all(&logs, b"").into_owned();
+            text.retain(|&byte| byte.is_ascii() && byte != b'\r');
+            text
+        }
+        "build" => joined(&BUILD)?,
+        "sgr" => joined(&["rich-syntax"])?,
+        "progress" => joined(&["tqdm", "rich-progress", "ora"])?,
+        "multilingual" => joined(&["multilingual"])?,
+        _ => shuffled(&joined(&[&BUILD[..], &["rich-syntax", "multilingual"]].concat())?, len),
+    };
+    Ok(unit.iter().copied().cycle().take(len).collect())
+}
+
+/// What a plain stripper removes.
+pub(super) fn sequences() -> Result<Regex> {
+    let (csi, string) = (r"\[[0-?]*[ -/]*[@-~]", r"[\]P][^\x07\x1b]*(\x07|\x1b\\)");
+    Ok(Regex::new(&format!(r"(?-u)\x1b({csi}|{string}|[ -/]*[0-~])"))?)
+}
+
+fn joined(names: &[&str]) -> Result<Vec<u8>> {
+    let read = |name| {
+        let path = recordings().join(format!("{name}.bin"));
+        fs::read(&path).with_context(|| format!("cannot read {path:?}"))
+    };
+    Ok(names.iter().map(read).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Lines drawn at random, in an order that no branch predictor can learn.
+fn shuffled(logs: &[u8], len: usize) -> Vec<u8> {
+    let lines: Vec<_> = logs.split_inclusive(|&byte| byte == b'\n').collect();
+    let mut random = crate::random::Random::default();
+    let mut bytes = Vec::new();
+    while bytes.len() < len {
+        bytes.extend_from_slice(lines[random.below(lines.len())]);
+    }
+    bytes
+}

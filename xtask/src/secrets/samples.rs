@@ -1,0 +1,1 @@
+../../../crates/redact/tests/redact/samples.rs
