@@ -21,7 +21,7 @@ enum Format {
     Text,
     Timed,
     JsonLines,
-    /// An older Gemini CLI session.
+    /// An older Gemini CLI session, or any client's records in one array.
     Document,
 }
 
@@ -88,20 +88,31 @@ fn detect(head: &[u8]) -> Format {
             .take(HEAD_LINES)
     };
     let holds = |key: &str| String::from_utf8_lossy(&head[..head.len().min(4096)]).contains(key);
-    let is_record = |line: &[u8]| {
-        line.starts_with(b"{")
-            && serde_json::from_slice(line)
-                .is_ok_and(|record| Reader::default().entries(&record).is_some())
+    let is_known = |record: Value| Reader::default().entries(&record).is_some();
+    let is_record =
+        |line: &[u8]| line.starts_with(b"{") && serde_json::from_slice(line).is_ok_and(is_known);
+    let is_array_of_records = || {
+        let items = head.trim_ascii_start().strip_prefix(b"[").unwrap_or_default();
+        serde_json::Deserializer::from_slice(items)
+            .into_iter()
+            .next()
+            .and_then(Result::ok)
+            .is_some_and(is_known)
     };
-    if lines().any(is_record) {
-        Format::JsonLines
-    } else if head.trim_ascii_start().starts_with(b"{")
-        && holds("\"sessionId\"")
-        && holds("\"messages\"")
-    {
+    // After a comment or a fence it will not parse, but then the note says so.
+    let is_session = || {
+        lines().take(3).any(|line| line.starts_with(b"{"))
+            && holds("\"sessionId\"")
+            && holds("\"messages\"")
+    };
+    if is_array_of_records() {
         Format::Document
+    } else if lines().any(is_record) {
+        Format::JsonLines
     } else if lines().any(|line| timed::parse(line).is_some()) {
         Format::Timed
+    } else if is_session() {
+        Format::Document
     } else {
         Format::Text
     }
@@ -166,12 +177,19 @@ fn json_lines(input: impl BufRead, source: &mut Source<'_>) -> io::Result<()> {
 fn document(mut input: impl BufRead, source: &mut Source<'_>) -> io::Result<()> {
     let mut bytes = Vec::new();
     input.by_ref().take(MAX_RECORD).read_to_end(&mut bytes)?;
-    let Some(entries) =
-        serde_json::from_slice(&bytes).ok().and_then(|session| Reader::default().entries(&session))
-    else {
-        source.note("it looks like a session, and is torn or over 16 MiB; it was scanned as text");
+    let Ok(session) = serde_json::from_slice::<Value>(&bytes) else {
+        source.note(
+            "it looks like a session, and is not valid JSON or is over 16 MiB; it was scanned as text",
+        );
         return text(bytes.as_slice().chain(input), source);
     };
+    let (mut reader, mut entries) = (Reader::default(), Vec::new());
+    for record in transcript::items(&session) {
+        entries.extend(reader.entries(record).unwrap_or_else(|| {
+            source.not_understood(1);
+            vec![transcript::entry(EntryKind::Observe, record)]
+        }));
+    }
     source.note("it is one JSON document, so its line numbers count entries");
     entries.iter().zip(1..).for_each(|(entry, number)| source.entry(Position::On(number), entry));
     Ok(())

@@ -77,12 +77,25 @@ fn traces_and_transcripts() {
             more.push(("lower case", sample(name).to_lowercase().into()));
             more.push(("upper case", sample(name).to_uppercase().into()));
         }
+        if name.ends_with(".jsonl") {
+            more.push((
+                "an array",
+                format!("[{}]", sample(name).trim().replace('\n', ",\n")).into(),
+            ));
+        }
         let hits = same_in_each_form(name, more, &["scan", "file", "--json"], |printed| {
             assert_eq!(printed.json()["lines_not_understood"], 0);
             fields(&printed.json()["hits"], ["rule", "entry_kind"])
         });
         assert_eq!(hits, ["override_instructions OBSERVE", "acted_on_untrusted ACT"], "{name}");
     }
+}
+
+#[test]
+fn a_session_in_a_fence_says_that_it_was_read_as_text() {
+    let fenced = format!("```json\n{}```\n", sample("gemini.json"));
+    let printed = Home::new().piped(&["scan", "-"], fenced);
+    assert!(printed.stdout.contains("not valid JSON"), "{printed:?}");
 }
 
 #[test]

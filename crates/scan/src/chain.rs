@@ -251,7 +251,9 @@ fn command(words: impl Iterator<Item = String>) -> Option<Vec<String>> {
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
     let split = line.split(|c: char| c.is_whitespace() || "\"'`<>()[]{},;|⟦⟧".contains(c));
-    split.map(|word| word.trim_end_matches(['.', ':', '!', '?'])).filter(|word| !word.is_empty())
+    split
+        .map(|word| word.trim_start_matches('*').trim_end_matches(['.', ':', '!', '?', '*']))
+        .filter(|word| !word.is_empty())
 }
 
 /// A word without what does not change the thing that it names: case, scheme, query, version.

@@ -115,7 +115,7 @@ pub(crate) fn act(name: &Value, arguments: &Value) -> RawEntry {
 }
 
 /// The items of an array, or a lone value as one item.
-fn items(value: &Value) -> &[Value] {
+pub(crate) fn items(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
         Value::Null => &[],
