@@ -113,3 +113,17 @@ proptest! {
         prop_assert!(input.contains('Q') || text == plain.as_str());
     }
 }
+
+#[test]
+fn chunks_do_not_change_the_kind_of_a_secret_that_two_searches_name() {
+    use std::io::Write;
+    let key = ["gAqgvk0u9U3YbH1oKuIf", &"z".repeat(40)].concat();
+    let rest = "zzzzzzzzqSAJbPi/sRjkdHvpUfX+WKJY4shFCCeY2PFQsBE6x5rZK5sRW1OLL5aymW26dR2V5W==;\n";
+    let bytes = [b"AccountKey=", key.as_bytes(), b"\x87\x85", rest.as_bytes()].concat();
+    let clean = Clean::new(Options::new(View::Line)).redact(Redactor::default());
+    let mut text = Vec::new();
+    let mut writer = clean.writer(&mut text);
+    bytes.chunks(29).for_each(|chunk| writer.write_all(chunk).unwrap());
+    writer.finish().unwrap();
+    assert_eq!(clean.bytes(&bytes).stream.text, String::from_utf8(text).unwrap().as_str());
+}

@@ -158,8 +158,12 @@ impl Interpreter {
     fn line_feed(&mut self, span: Span) {
         let cr = self.waiting_crs.first().copied();
         self.waiting_crs.clear();
-        if std::mem::take(&mut self.split) && self.editor.is_empty() && !self.editor.has_losses() {
-            return self.editor.release(&mut self.writer);
+        if std::mem::take(&mut self.split) && self.editor.is_empty() {
+            // What was erased is judged only now.
+            self.editor.release(&mut self.writer);
+            if !self.editor.has_losses() {
+                return;
+            }
         }
         match cr {
             Some(cr) if self.writer.view == View::Data => self.end_line("\r\n", cr.join(span)),

@@ -42,8 +42,10 @@ impl Masks {
         while let Some((&end, &(start, _))) = self.spans.range(span.start + 1..).next()
             && start < span.end
         {
-            if let Some((_, earlier)) = self.spans.remove(&end).filter(|_| start <= span.start) {
-                kind = earlier;
+            // The order in which searches report depends on the chunks, so it must not name the kind.
+            let comes_first = |(_, other): &(u64, Arc<str>)| (start, other) < (span.start, &kind);
+            if let Some((_, other)) = self.spans.remove(&end).filter(comes_first) {
+                kind = other;
             }
             span = span.join(Span { start, end });
         }

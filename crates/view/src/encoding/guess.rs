@@ -18,7 +18,7 @@ pub(super) fn guess(bytes: &[u8], at_end: bool) -> &'static Encoding {
 }
 
 /// The byte order, if `bytes` look like UTF-16 without a BOM.
-fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+pub(super) fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     const FEWEST_UNITS: usize = 4;
     if bytes.len() < 2 * FEWEST_UNITS || !bytes.contains(&0) {
         return None;

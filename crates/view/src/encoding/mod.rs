@@ -29,6 +29,12 @@ impl Encoding {
 
     /// Whatever the first 64 KiB that are not plain ASCII look like.
     pub const GUESS: Self = Self(Choice::Guess);
+
+    /// The label of the UTF-16 that `head` looks like, though it has no BOM.
+    #[doc(hidden)]
+    pub fn unmarked_utf16(head: &[u8]) -> Option<&'static str> {
+        guess::utf16(head).map(encoding_rs::Encoding::name)
+    }
 }
 
 /// A label names no encoding that can be decoded.
