@@ -44,7 +44,7 @@ impl Folded {
                     self.origin.extend(std::iter::repeat_n(origin, c.len_utf8()));
                 }
                 at += run.len();
-                (word_end, foreign) = (at + word(&source[at..]).len(), true);
+                word_end = at;
                 continue;
             }
             let mut len = c.len_utf8();

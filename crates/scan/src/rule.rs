@@ -76,6 +76,7 @@ pub enum RuleError {
     NoPattern(String),
     /// A pattern cannot be used.
     #[error("the rule {rule:?} cannot use the pattern {pattern:?}: {problem}")]
+    #[non_exhaustive]
     BadPattern {
         /// The rule's name.
         rule: String,
@@ -86,6 +87,7 @@ pub enum RuleError {
     },
     /// The rule misses one of its `must_match` examples.
     #[error("the rule {rule:?} must match {example:?}, but does not")]
+    #[non_exhaustive]
     Missed {
         /// The rule's name.
         rule: String,
@@ -94,6 +96,7 @@ pub enum RuleError {
     },
     /// The rule matches one of its `must_not_match` examples.
     #[error("the rule {rule:?} must not match {example:?}, but does")]
+    #[non_exhaustive]
     Matched {
         /// The rule's name.
         rule: String,

@@ -109,7 +109,10 @@ pub(super) fn is_quoted(quotes: &[Quote], at: usize, only_speech: bool) -> bool 
 
 fn reference(text: &str) -> Option<&str> {
     let head = &text[..text.floor_char_boundary(MAX_REFERENCE)];
-    (head.starts_with("[run:") || head.starts_with("[decision:"))
+    // One in another case resolves to nothing, and must not pass for prose.
+    let opens =
+        |start: &&str| head.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
+    (["[run:", "[decision:"].iter().any(opens))
         .then(|| head.find(']').map_or(head, |end| &head[..=end]))
 }
 
