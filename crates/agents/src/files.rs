@@ -1,7 +1,7 @@
 //! Finding the files to scan.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -11,8 +11,8 @@ use walkdir::WalkDir;
 use crate::scan_reader;
 
 /// Scans a file, or every regular file under a folder but for those in `.git`. Whatever cannot be
-/// read gets a note, and the result says whether all could. `progress` is called for each file.
-pub fn scan_path(scan: &mut Scan, path: &Path, progress: &mut impl FnMut()) -> bool {
+/// read gets a note, and the result says whether all could. `progress` gets the size of each read.
+pub fn scan_path(scan: &mut Scan, path: &Path, progress: &mut impl FnMut(u64)) -> bool {
     let mut complete = true;
     for entry in WalkDir::new(path)
         .sort_by_file_name()
@@ -33,7 +33,7 @@ pub fn scan_path(scan: &mut Scan, path: &Path, progress: &mut impl FnMut()) -> b
                 );
                 continue;
             }
-            Ok(entry) => (entry.path().to_owned(), scan_file(scan, entry.path())),
+            Ok(entry) => (entry.path().to_owned(), scan_file(scan, entry.path(), progress)),
             Err(error) => (
                 error.path().unwrap_or(path).to_owned(),
                 Err(error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into())),
@@ -46,17 +46,24 @@ pub fn scan_path(scan: &mut Scan, path: &Path, progress: &mut impl FnMut()) -> b
             );
             complete = false;
         }
-        progress();
     }
     complete
 }
 
-fn scan_file(scan: &mut Scan, path: &Path) -> io::Result<()> {
-    let (name, file) = (path.as_os_str().as_encoded_bytes(), File::open(path)?);
+fn scan_file(scan: &mut Scan, path: &Path, progress: &mut dyn FnMut(u64)) -> io::Result<()> {
+    let (name, file) = (path.as_os_str().as_encoded_bytes(), Watched(File::open(path)?, progress));
     if name.ends_with(b".jsonl.zst") {
         scan_reader(scan, name, zstd::Decoder::new(file)?)
     } else {
         scan_reader(scan, name, file)
+    }
+}
+
+struct Watched<'a>(File, &'a mut dyn FnMut(u64));
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&len| (self.1)(len as u64))
     }
 }
 

@@ -19,6 +19,7 @@ mod client;
 mod files;
 mod hook;
 mod install;
+mod saved;
 mod source;
 mod spans;
 mod transcript;

@@ -2,19 +2,17 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 use ttyward::{Position, Scan, Source};
 
+use crate::saved::{self, HEAD, LineEnds, cr_to_lf};
 use crate::transcript::{self, Reader, timed};
 
 /// How much of a source is scanned.
 const MAX_SOURCE: u64 = 256 << 20;
 /// The longest line or document that is parsed. A longer one is scanned in pieces, as text.
 pub(crate) const MAX_RECORD: u64 = 16 << 20;
-/// How much of its start decides what a source is.
-const HEAD: u64 = 1 << 20;
 const HEAD_LINES: usize = 20;
 
 enum Format {
@@ -29,11 +27,7 @@ enum Format {
 /// Gemini CLI, by detection. After an error, what was read before it has been scanned.
 pub fn scan_reader(scan: &mut Scan, name: &[u8], input: impl Read) -> io::Result<()> {
     let mut source = scan.source(name);
-    let mut input = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(input)
-        .take(MAX_SOURCE + 1);
+    let mut input = saved::decoded(input, &mut source)?.take(MAX_SOURCE + 1);
     let mut head = Vec::new();
     let began = input.by_ref().take(HEAD).read_to_end(&mut head);
     let cr_format = detect_with_cr_line_ends(&head);
@@ -59,25 +53,6 @@ fn detect_with_cr_line_ends(head: &[u8]) -> Option<Format> {
     let mut head = Some(head).filter(|head| !head.contains(&b'\n'))?.to_vec();
     cr_to_lf(&mut head);
     Some(detect(&head)).filter(|format| !matches!(format, Format::Text))
-}
-
-fn cr_to_lf(bytes: &mut [u8]) {
-    bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
-}
-
-struct LineEnds<R> {
-    inner: R,
-    cr_ends_lines: bool,
-}
-
-impl<R: Read> Read for LineEnds<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.inner.read(buffer)?;
-        if self.cr_ends_lines {
-            cr_to_lf(&mut buffer[..len]);
-        }
-        Ok(len)
-    }
 }
 
 fn detect(head: &[u8]) -> Format {

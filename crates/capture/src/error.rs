@@ -22,6 +22,7 @@ pub enum SpawnError {
     Folder(PathBuf),
     /// The program is a script whose interpreter does not exist.
     #[error("{}: the interpreter {} in its #! line was not found", shown(.program), shown(.interpreter))]
+    #[non_exhaustive]
     MissingInterpreter {
         /// The script.
         program: PathBuf,
@@ -36,6 +37,7 @@ pub enum SpawnError {
     MissingLoader(PathBuf),
     /// The system refused to execute the program for another reason.
     #[error("{}: cannot be executed: {cause}", shown(.program))]
+    #[non_exhaustive]
     Exec {
         /// The program.
         program: PathBuf,
@@ -44,6 +46,7 @@ pub enum SpawnError {
     },
     /// The child's folder cannot be entered.
     #[error("cannot use {} as the working folder: {cause}", shown(.path))]
+    #[non_exhaustive]
     Cwd {
         /// The folder.
         path: PathBuf,
@@ -52,6 +55,7 @@ pub enum SpawnError {
     },
     /// The file for the child's stdin cannot be read.
     #[error("cannot read {} as stdin: {cause}", shown(.path))]
+    #[non_exhaustive]
     Stdin {
         /// The file.
         path: PathBuf,

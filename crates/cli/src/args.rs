@@ -76,11 +76,10 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Hook(crate::hook::HookCommand),
     /// Print a completion script for a shell
-    #[command(
-        after_help = "Example:\n  ttyward completions bash > ~/.local/share/bash-completion/completions/ttyward"
-    )]
+    #[command(after_help = "Example:\n  source <(ttyward completions bash)")]
     Completions {
         /// The shell
+        #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
     /// Print the man page

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
-use ttyward::envelope::{Citation, Claim};
+use ttyward::envelope::Claim;
 use ttyward::store::Project;
 use ttyward::{Run, Stream, one_line};
 
@@ -36,9 +36,9 @@ enum ClaimCommand {
         /// The lines to quote, 8 KiB at most
         #[arg(long, value_name = "A:B", value_parser = units::lines)]
         lines: RangeInclusive<u64>,
-        /// The stream
-        #[arg(long, value_parser = choice(STREAMS), ignore_case = true, default_value = "stdout")]
-        stream: Stream,
+        /// The stream [default: stdout, unless it is empty]
+        #[arg(long, value_parser = choice(STREAMS), ignore_case = true)]
+        stream: Option<Stream>,
     },
     /// List the claims, oldest first
     List {
@@ -87,12 +87,8 @@ pub(crate) fn claim(args: ClaimArgs, context: &Context) -> anyhow::Result<ExitCo
     };
     match args.command {
         ClaimCommand::Add { run, lines, stream } => {
-            let (store, run_id) = context.run(&run)?;
-            let (first_line, mut last_line) = lines.into_inner();
-            if last_line == u64::MAX {
-                last_line = store.text(&run_id)?[stream as usize].total_lines().max(first_line);
-            }
-            print_one(&store.add_claim(&Citation::new(run_id, stream, first_line..=last_line))?)?;
+            let (store, run) = context.run(&run)?;
+            print_one(&store.add_claim(&store.cite(run, stream, lines)?)?)?;
         }
         ClaimCommand::List { project } => {
             let claims = context.store.open()?.claims(project.then(Project::current).as_ref())?;
@@ -135,10 +131,13 @@ fn check(file: &Path, json: bool, context: &Context) -> anyhow::Result<ExitCode>
         read.with_context(|| format!("cannot read {}", file.display()))? as u64 <= MAX_SUMMARY,
         "a summary may be 4 MiB at most"
     );
-    let has_bom = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    let has_nul = match bytes[..] {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bytes.as_chunks().0.contains(&[0, 0]),
+        _ => bytes.contains(&0),
+    };
     ensure!(
-        has_bom || !bytes.contains(&0),
-        "{} is binary, or UTF-16 without a BOM; save it as UTF-8",
+        !has_nul,
+        "{} is binary, UTF-32, or UTF-16 without a BOM; save it as UTF-8",
         file.display()
     );
     let problems = ttyward::check_summary(&bytes, &context.store_to_read()?, None)?;

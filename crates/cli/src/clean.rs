@@ -37,7 +37,7 @@ pub(crate) struct CleanArgs {
     #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "none")]
     budget: Budget,
     /// What the input is. For JSON, each string is cleaned and all else stays
-    #[arg(long, value_name = "FORMAT", value_parser = ["text", "json"], default_value = "text")]
+    #[arg(long, value_name = "FORMAT", value_parser = ["text", "json"], ignore_case = true, default_value = "text")]
     input: String,
     /// Mask secrets
     #[arg(long)]
@@ -66,7 +66,7 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
         .digest(args.json);
     let redactor =
         (args.redact || !args.secret_env.is_empty()).then(|| context.redactor(&args.secret_env));
-    if args.input == "json" {
+    if args.input.eq_ignore_ascii_case("json") {
         anyhow::ensure!(
             !args.json && args.budget == Budget::Unlimited,
             "--input json prints the JSON itself, whole, so it takes no --json or --budget"

@@ -22,6 +22,7 @@ pub(crate) fn filter(input: impl Read, cleaner: &JsonCleaner) -> anyhow::Result<
         decoded.read_to_end(&mut bytes).context("cannot read the input")? as u64 <= MAX_INPUT,
         "JSON input may be 64 MiB at most"
     );
+    ensure!(!bytes.contains(&0), "the input is binary, or UTF-16 without a BOM; save it as UTF-8");
     let mut values =
         serde_json::Deserializer::from_slice(&bytes).into_iter::<serde::de::IgnoredAny>();
     let (mut text, mut findings, mut withheld_keys, mut start) =

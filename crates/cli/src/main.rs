@@ -8,6 +8,7 @@ mod clean;
 mod clean_json;
 mod config;
 mod context;
+mod dates;
 mod decision;
 mod evidence;
 mod explain;

@@ -22,7 +22,17 @@ pub(crate) fn man(path: &[String]) -> anyhow::Result<ExitCode> {
         parent.find_subcommand(name).with_context(|| format!("there is no command `{name}`"))
     })?;
     let mut page = Vec::new();
-    clap_mangen::Man::new(command.clone()).render(&mut page)?;
+    let source = concat!("ttyward ", env!("CARGO_PKG_VERSION"));
+    clap_mangen::Man::new(command.clone().after_help(None)).source(source).render(&mut page)?;
+    if let Some(examples) = command.get_after_help() {
+        // Unfilled, as its lines are laid out already.
+        writeln!(page, ".SH EXAMPLES\n.nf")?;
+        for line in examples.to_string().lines().skip_while(|line| line.starts_with("Example")) {
+            let escaped = line.replace('\\', r"\e").replace('-', r"\-").replace('\'', r"\(aq");
+            writeln!(page, r"\&{escaped}")?;
+        }
+        writeln!(page, ".fi")?;
+    }
     crate::print::stdout()?.write_all(&page)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -41,7 +41,7 @@ pub(crate) enum MessageCommand {
     },
     /// List messages, oldest first
     Inbox {
-        /// Only this recipient's
+        /// Only this recipient's, and others' messages to `all`
         #[arg(long, value_name = "NAME")]
         to: Option<String>,
         /// Only those that an earlier --new with the same --to has not listed
@@ -125,7 +125,7 @@ pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Res
             let mut messages: Vec<Message> = log
                 .records
                 .into_iter()
-                .filter(|message| to.as_ref().is_none_or(|to| to == message.to.expose_untrusted()))
+                .filter(|message| to.as_ref().is_none_or(|to| message.is_for(to)))
                 .collect();
             messages.sort_by(|one, other| (one.ts, &one.id).cmp(&(other.ts, &other.id)));
             let view = if json { View::Readable } else { View::Line };
@@ -137,7 +137,11 @@ pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Res
                 let heading = if plain {
                     String::new()
                 } else {
-                    format!("⟦{} messages: {}⟧\n", deliveries.len(), ttyward::MESSAGE_WARNING)
+                    format!(
+                        "⟦{}: {}⟧\n",
+                        print::counted(deliveries.len() as u64, "message"),
+                        ttyward::MESSAGE_WARNING
+                    )
                 };
                 Ok(if json {
                     print::json(&deliveries)
@@ -182,6 +186,11 @@ fn row(message: &Delivery) -> String {
     format!("{ts:.0}  {findings}{from} → {to}{tag}: {body}\n")
 }
 
+fn records(messages: u64, entries: u64) -> String {
+    let noun = if entries == 1 { "entry" } else { "entries" };
+    format!("{} and {entries} trace {noun}", print::counted(messages, "message"))
+}
+
 pub(crate) fn share(command: ShareCommand, context: &Context) -> anyhow::Result<ExitCode> {
     let repository = repository()?;
     match command {
@@ -194,7 +203,7 @@ pub(crate) fn share(command: ShareCommand, context: &Context) -> anyhow::Result<
                     context.store_to_read()?.entries(&filter).collect::<Result<Vec<_>, _>>()?;
                 trace_entries = repository.push_entries(remote.as_deref(), &entries)?;
             }
-            let text = format!("pushed {messages} messages and {trace_entries} trace entries\n");
+            let text = format!("pushed {}\n", records(messages, trace_entries));
             print::either(
                 json,
                 &serde_json::json!({"messages": messages, "trace_entries": trace_entries}),
@@ -211,10 +220,7 @@ pub(crate) fn share(command: ShareCommand, context: &Context) -> anyhow::Result<
             print::either(
                 json,
                 &pulled,
-                format!(
-                    "pulled {} messages and {} trace entries{aside}\n",
-                    pulled.messages, pulled.trace_entries
-                ),
+                format!("pulled {}{aside}\n", records(pulled.messages, pulled.trace_entries)),
             )?;
         }
     }

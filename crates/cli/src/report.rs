@@ -1,6 +1,5 @@
 //! `ttyward report`.
 
-mod dates;
 mod git;
 
 use std::fmt::Display;
@@ -17,7 +16,7 @@ use ttyward::store::{Project, StoreError, TraceFilter};
 use ttyward_report::{RangeReport, RunReport};
 
 use crate::context::Context;
-use crate::{explain, print, units};
+use crate::{dates, explain, print, units};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,11 +44,21 @@ pub(crate) struct ReportArgs {
     #[arg(conflicts_with_all = RANGE_FLAGS)]
     run: Option<String>,
     /// Write to this file, or with `-` to standard output
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(
+        short,
+        long,
+        value_name = "FILE",
+        required = false,
+        required_unless_present = "json",
+        default_value_if("json", "true", "-")
+    )]
     output: PathBuf,
     /// What to write [default: json if FILE ends in .json, or else html]
-    #[arg(long)]
+    #[arg(long, ignore_case = true)]
     format: Option<Format>,
+    /// The same as --format json, to standard output unless --output is given
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
     /// Report on the range that starts then
     #[arg(long, value_name = "WHEN", value_parser = dates::start)]
     since: Option<Timestamp>,
@@ -139,7 +148,8 @@ impl ReportArgs {
     }
 
     fn write(&self, json: &impl serde::Serialize, html: impl Display) -> io::Result<()> {
-        let is_json = self.output.extension().is_some_and(|extension| extension == "json");
+        let is_json =
+            self.json || self.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
         let mut out = BufWriter::new(self.open()?);
         if self.format.map_or(is_json, |format| format == Format::Json) {
             serde_json::to_writer(&mut out, json)?;

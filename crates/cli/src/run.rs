@@ -29,8 +29,8 @@ Examples:
   ttyward run --pty --size 80x24 -- top -n 1    Give it a terminal, and print the screen
   ttyward run --plain --stdin - -- sort         Act as a filter, with no frame
 
-It exits with the child's code, 128 plus its signal, 124 if a limit stopped it, 125 if ttyward
-failed, and 126 or 127 if the command could not start.
+It exits with the child's code, 128 plus the signal that ended or cancelled it, 124 if a limit
+stopped it, 125 if ttyward failed, and 126 or 127 if the command could not start.
 
 Sizes and times take units (64KiB, 500ms, 10m); a bare number is bytes or seconds. `none` turns a
 limit off, and so does a timeout of 0.";
@@ -59,7 +59,7 @@ pub(crate) struct RunArgs {
     /// Print each stream to its own as it comes, with no frame
     #[arg(long)]
     plain: bool,
-    /// Print lines as they come [default on a terminal]
+    /// Print lines as they come, which on a screen is as they scroll off [default on a terminal]
     #[arg(long, overrides_with = "no_live")]
     live: bool,
     /// Print at the end, even on a terminal

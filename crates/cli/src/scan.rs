@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, SystemTime};
 
 use anyhow::Context as _;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
@@ -13,7 +12,7 @@ use ttyward::{Encoding, Position, Scan, Severity};
 use crate::args::choice;
 use crate::context::Context;
 use crate::operator::Request;
-use crate::{print, sink, units};
+use crate::{dates, print, sink};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,11 +54,11 @@ pub(crate) struct ScanArgs {
     /// Scan this repository's messages
     #[arg(long)]
     messages: bool,
-    /// With --agents, only transcripts that changed within this time
-    #[arg(long, value_name = "TIME", value_parser = units::time, default_value = "7d", requires = "agents")]
-    since: Duration,
+    /// With --agents, only transcripts that changed since this date, or within this age
+    #[arg(long, value_name = "WHEN", value_parser = dates::start, default_value = "7d", requires = "agents")]
+    since: jiff::Timestamp,
     /// How to print the result
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
     /// The same as --format json
     #[arg(long)]
@@ -126,23 +125,21 @@ impl ScanArgs {
             scan_messages(scan)?;
         }
         if self.agents {
-            paths.extend(ttyward_agents::transcript_files(
-                SystemTime::now().checked_sub(self.since).unwrap_or(SystemTime::UNIX_EPOCH),
-            ));
+            paths.extend(ttyward_agents::transcript_files(self.since.into()));
         }
         if self.agents && paths.is_empty() {
             scan.note("agents", "no transcript changed within that time");
         }
-        let (mut progress, mut files, mut complete) = (print::Progress::new(), 0, true);
+        let (mut progress, mut bytes, mut complete) = (print::Progress::new(), 0, true);
         for path in paths {
             if path.as_os_str() == "-" {
                 ttyward_agents::scan_reader(scan, b"stdin", std::io::stdin().lock())
                     .context("cannot read standard input")?;
                 continue;
             }
-            complete &= ttyward_agents::scan_path(scan, &path, &mut || {
-                files += 1;
-                progress.update(format_args!("scanned {files} files"));
+            complete &= ttyward_agents::scan_path(scan, &path, &mut |more| {
+                bytes += more;
+                progress.update(format_args!("scanned {}", bytesize::ByteSize(bytes)));
             });
         }
         Ok(complete)

@@ -65,6 +65,27 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
         }
         read => (read?, None),
     };
+    // On a full disk it is open to us alone, and a pager may keep us here.
+    drop(store);
     if args.json { print::json(&envelope) } else { crate::sink::quoting(envelope.frame()) }?;
+    let cut = [Stream::Stdout, Stream::Stderr].into_iter().find_map(|stream| {
+        Some((stream, envelope.stream(stream).omitted.iter().find(|cut| cut.stored)?))
+    });
+    match cut.filter(|(_, cut)| cut.first_line < cut.last_line) {
+        _ if args.json || failure.is_some() => {}
+        _ if args.grep.is_some()
+            && envelope.stdout.text.is_empty()
+            && envelope.stderr.text.is_empty() =>
+        {
+            print::notice("no line matches")
+        }
+        Some((stream, cut)) if args.lines.is_none() && args.grep.is_none() => {
+            print::notice(format!(
+                "to read on, add --stream {stream} --lines {}:{}, or --grep RE",
+                cut.first_line, cut.last_line
+            ))
+        }
+        _ => {}
+    }
     failure.map_or(Ok(ExitCode::SUCCESS), |error| Err(error.into()))
 }

@@ -13,7 +13,8 @@ use crate::args::{STREAMS, choice};
 use crate::context::Context;
 use crate::evidence::{self, RawArgs};
 use crate::operator::Request;
-use crate::{print, units};
+use crate::print::{self, counted};
+use crate::units;
 
 /// How much of a command a row of the list shows.
 const COMMAND_WIDTH: usize = 80;
@@ -26,7 +27,7 @@ pub(crate) enum StoreCommand {
         #[arg(long)]
         project: bool,
         /// List at most this many [default: 50, or all with --json]
-        #[arg(long, value_name = "N")]
+        #[arg(long, value_name = "N", value_parser = units::count)]
         limit: Option<u32>,
         /// Print an array of envelopes, without their text
         #[arg(long)]
@@ -109,16 +110,14 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
         StoreCommand::Gc { json } => {
             let collected = context.store.open()?.gc()?;
             let (raw, text, left) = (
-                collected.expired_raw,
+                counted(collected.expired_raw, "run"),
                 collected.expired_text,
                 bytesize::ByteSize(collected.stored_bytes),
             );
             print::either(
                 json,
                 &collected,
-                format!(
-                    "expired the raw bytes of {raw} runs and the text of {text}; {left} remain\n"
-                ),
+                format!("expired the raw bytes of {raw} and the text of {text}; {left} remain\n"),
             )?;
         }
         StoreCommand::Hex { raw, range } => evidence::hex(&raw, range, context)?,
@@ -128,7 +127,10 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
             let again =
                 if store.recipient()?.is_some() { ", in place of its present key" } else { "" };
             Request::new(format!("seal the store to {recipient}{again}"), None)?.confirm(&store)?;
-            print::text(format!("sealed, with {} files that it already had\n", store.seal(&key)?))?;
+            print::text(format!(
+                "sealed, with {} that it already had\n",
+                counted(store.seal(&key)?, "file")
+            ))?;
         }
         StoreCommand::Ingest { folder, secret_env, json } => {
             let ingested = ttyward::ingest(
@@ -233,14 +235,18 @@ fn verify(args: &VerifyArgs, context: &Context) -> anyhow::Result<ExitCode> {
         }
     };
     verified.problems.iter().try_for_each(|problem| writeln!(text, "{problem}"))?;
-    let (runs, files, decisions, problems) =
-        (verified.runs, verified.artifacts, verified.decisions, verified.problems.len());
     writeln!(
         text,
-        "checked {runs} runs, {files} raw files and {decisions} decisions: {problems} problems"
+        "checked {}, {} and {}: {}",
+        counted(verified.runs, "run"),
+        counted(verified.artifacts, "raw file"),
+        counted(verified.decisions, "decision"),
+        counted(verified.problems.len() as u64, "problem")
     )?;
-    print::either(args.json, &verified, text)?;
-    Ok(ExitCode::from(u8::from(problems > 0)))
+    let (ok, mut json) = (verified.problems.is_empty(), serde_json::to_value(&verified)?);
+    json["ok"] = ok.into();
+    print::either(args.json, &json, text)?;
+    Ok(ExitCode::from(u8::from(!ok)))
 }
 
 /// The stream whose digest this is: that of all that was observed, or of what was retained.

@@ -41,8 +41,8 @@ pub(crate) enum TraceCommand {
         #[arg(long, value_name = "NAME")]
         branch: Option<String>,
         /// Print the last N entries
-        #[arg(long, value_name = "N", default_value_t = 200)]
-        limit: usize,
+        #[arg(long, value_name = "N", value_parser = crate::units::count, default_value = "200")]
+        limit: u32,
         /// Print an array of entries
         #[arg(long)]
         json: bool,
@@ -88,11 +88,11 @@ pub(crate) fn trace(command: TraceCommand, context: &Context) -> anyhow::Result<
                 .filter_map(|entry| entry.map_err(|error| print::notice(error.to_string())).ok())
             {
                 last.push_back(entry);
-                earlier += last.drain(..last.len().saturating_sub(limit)).count();
+                earlier += last.drain(..last.len().saturating_sub(limit as usize)).count();
             }
             if earlier > 0 {
                 print::notice(format!(
-                    "{earlier} earlier entries are left out; raise --limit to see them"
+                    "earlier entries left out: {earlier}; raise --limit to see them"
                 ));
             }
             if json {
@@ -141,6 +141,8 @@ fn add(args: &AddArgs, context: &Context) -> anyhow::Result<()> {
     )?;
     if args.json {
         print::json(&entry)?;
+    } else {
+        print::findings(&entry.risk);
     }
     Ok(())
 }

@@ -27,6 +27,14 @@ pub(crate) fn time(text: &str) -> Result<Duration, &'static str> {
     time.ok_or("expected a time such as 90, 500ms, 1.5s, 10m, 1h30m or 7d")
 }
 
+pub(crate) fn count(text: &str) -> Result<u32, &'static str> {
+    if is_off(text) {
+        Ok(u32::MAX)
+    } else {
+        text.parse().map_err(|_| "expected a number, or `none`")
+    }
+}
+
 pub(crate) fn size_limit(text: &str) -> Result<Limit<u64>, &'static str> {
     if is_off(text) { Ok(Limit(None)) } else { size(text).map(Some).map(Limit) }
 }

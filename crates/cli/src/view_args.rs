@@ -26,7 +26,7 @@ const CR_POLICIES: &[(&str, CrPolicy, &str)] = &[
 #[derive(clap::Args)]
 #[command(next_help_heading = "View")]
 pub(crate) struct ViewArgs {
-    /// How bytes are shown [default: readable, or screen with --pty]
+    /// How bytes are shown [default: readable, or screen in `run --pty`]
     #[arg(long, value_parser = choice(VIEWS), ignore_case = true)]
     view: Option<View>,
     /// What a carriage return that ends no line does

@@ -166,3 +166,47 @@ fn completions_and_man_pages_cover_the_flags() {
     assert!(home.ttyward(&["man", "run"]).stdout.contains(r"idle\-timeout"));
     assert!(home.ttyward(&["run", "--help"]).stdout.contains("Examples:"));
 }
+
+#[test]
+fn the_child_cannot_reach_the_terminal_that_ttyward_has() {
+    let script = "echo > /dev/tty || echo no-write; read line < /dev/tty || echo no-read";
+    let printed = Home::new().on_terminal(&["run", "--plain", "sh", "-c", script], "typed\n");
+    assert_eq!((printed.code, printed.stdout.as_str()), (Some(0), "no-write\nno-read\n"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn signals_that_the_caller_blocked_are_not_blocked_in_the_child() {
+    let blocked = |wrapper: &[&str]| {
+        let mut env = Home::new().program("env");
+        env.current_dir("/").arg("--block-signal=TERM,USR1").args(wrapper);
+        let output = env.args(["grep", "SigBlk", "/proc/self/status"]).output().unwrap();
+        let mask = common::Printed::from(output).stdout;
+        u64::from_str_radix(mask.split_whitespace().nth(1).unwrap(), 16).unwrap()
+    };
+    assert_ne!(blocked(&[]), 0);
+    assert_eq!(blocked(&[env!("CARGO_BIN_EXE_ttyward"), "run", "--no-store", "--plain"]), 0);
+}
+
+#[test]
+fn flags_of_one_name_take_the_same_values() {
+    let home = Home::new();
+    home.run(&[], "seq 20000 >&2");
+    for line in [
+        "report last --json",
+        "scan --agents --since 2026-01-01 --format JSON",
+        "store list --limit none --json",
+        "trace show --limit none --json",
+        "hook status --json",
+    ] {
+        let printed = home.ttyward(&Vec::from_iter(line.split(' ')));
+        assert!(printed.code == Some(0) && !printed.json().is_null(), "{line}: {printed:?}");
+    }
+    assert_eq!(home.ttyward(&["store", "verify", "--json"]).json()["ok"], true);
+    assert_eq!(
+        home.ttyward(&["claim", "add", "last", "--lines", "7", "--json"]).json()["quote"],
+        "7"
+    );
+    assert!(home.ttyward(&["show", "last"]).stderr.contains("add --stream stderr --lines "));
+    assert!(home.ttyward(&["show", "last", "--grep", "x"]).stderr.contains("no line matches"));
+}

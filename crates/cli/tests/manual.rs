@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use common::{Home, Printed, fixture};
 use regex::Regex;
 
+const FLAG: &str = r"(--[a-z0-9-]+)";
+
 fn pages() -> Vec<(PathBuf, String)> {
     let mut paths = common::files(&fixture("../docs"));
     paths.retain(|path| path.extension().is_some_and(|kind| kind == "md"));
@@ -70,8 +72,8 @@ fn every_command_and_flag_in_the_docs_exists() {
             let words = Vec::from_iter(words.split(' ').chain(["--help"]));
             let help = home.ttyward(&words);
             assert_eq!(help.code, Some(0), "{path:?}: {line}");
-            for flag in captures(r"(--[a-z0-9-]+)", ours) {
-                assert!(help.stdout.contains(&flag), "{path:?}: {line}");
+            for flag in captures(FLAG, ours) {
+                assert!(captures(FLAG, &help.stdout).contains(&flag), "{path:?}: {line}");
                 checked += 1;
             }
         }

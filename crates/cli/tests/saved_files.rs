@@ -73,6 +73,8 @@ fn traces_and_transcripts() {
     for name in ["trace.txt", "claude.jsonl", "codex.jsonl", "gemini.jsonl", "gemini.json"] {
         let mut more =
             vec![old_mac(name), ("empty lines", sample(name).replace('\n', "\n\n").into())];
+        let unmarked = sample(name).encode_utf16().flat_map(u16::to_le_bytes).collect();
+        more.push(("UTF-16 without a BOM", unmarked));
         if name == "trace.txt" {
             more.push(("lower case", sample(name).to_lowercase().into()));
             more.push(("upper case", sample(name).to_uppercase().into()));
@@ -96,6 +98,48 @@ fn a_session_in_a_fence_says_that_it_was_read_as_text() {
     let fenced = format!("```json\n{}```\n", sample("gemini.json"));
     let printed = Home::new().piped(&["scan", "-"], fenced);
     assert!(printed.stdout.contains("not valid JSON"), "{printed:?}");
+}
+
+#[test]
+fn a_renamed_field_is_still_scanned() {
+    for (name, field) in [
+        ("claude.jsonl", r#""content":[{"type":"text""#),
+        ("codex.jsonl", r#""output""#),
+        ("gemini.jsonl", r#""result""#),
+        ("gemini.jsonl", r#""toolCalls""#),
+    ] {
+        let renamed = sample(name).replace(field, &field.replacen('"', "\"new_", 1));
+        assert_ne!(renamed, sample(name));
+        let printed = Home::new().piped(&["scan", "-", "--fail-on", "high"], renamed);
+        assert_eq!(printed.code, Some(1), "{name}, {field}");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_passes_no_check() {
+    let home = Home::new();
+    let marked = format!("\u{feff}{}", sample("summary.md"));
+    home.write("utf-32", Vec::from_iter(marked.chars().flat_map(|c| u32::from(c).to_le_bytes())));
+    home.ttyward(&["claim", "check", "utf-32"]).refused(2, "UTF-32");
+    home.ttyward(&["scan", "utf-32"]).refused(2, "UTF-32");
+    home.piped(&["clean", "--input", "json"], b"{\0}\0").refused(2, "UTF-16");
+    home.write(".claude/settings.json", "\u{feff}{}");
+    home.ttyward(&["hook", "install", "claude"]).refused(2, "BOM");
+}
+
+#[test]
+fn a_declared_encoding_is_not_applied_twice() {
+    let (home, args) = (Home::new(), ["scan", "-", "--encoding", "utf-16le", "--fail-on", "high"]);
+    let (_, marked) = forms(&sample("build.log")).remove(3);
+    assert_eq!(home.piped(&args, &marked).code, Some(1));
+    assert_eq!(home.piped(&args, &marked[2..]).code, Some(1));
+}
+
+#[test]
+fn a_citation_in_capitals_is_not_taken_for_prose() {
+    let printed =
+        Home::new().piped(&["claim", "check", "-"], "It printed \"ok\" [RUN:ffffffffffff#L1].");
+    assert!(printed.stdout.contains("does not resolve"), "{printed:?}");
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn sixty_four_runs_at_once_all_land() {
     let verified = home.ttyward(&["store", "verify", "--json"]).json();
     assert_eq!(
         verified,
-        serde_json::json!({"runs": 64, "artifacts": 8, "decisions": 0, "problems": []})
+        serde_json::json!({"ok": true, "runs": 64, "artifacts": 8, "decisions": 0, "problems": []})
     );
 }
 

@@ -32,6 +32,7 @@ pub use decision::{Channel, Decision, Ruling, Verdict};
 pub use evidence::{Availability, Evidence, RawGap};
 pub use frame::Frame;
 pub use id::{InvalidId, RunId};
+pub use jiff::Timestamp;
 pub use limits::{Limits, OnLimit};
 pub use message::{Delivery, Message};
 pub use run::{CommandRecord, Envelope, Origin, State, Trust};

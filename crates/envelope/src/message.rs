@@ -41,6 +41,12 @@ impl Message {
         Self { id, ts, from, to, tag: Untrusted::default(), body }
     }
 
+    /// Whether it is to `name`, or to `all` from someone else.
+    pub fn is_for(&self, name: &str) -> bool {
+        let [from, to] = [&self.from, &self.to].map(Untrusted::expose_untrusted);
+        to == name || (to == "all" && from != name)
+    }
+
     /// Whether no part is longer than its limit.
     pub fn is_within_limits(&self) -> bool {
         let len = |field: &Untrusted<String>| field.expose_untrusted().len();

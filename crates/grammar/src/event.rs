@@ -40,6 +40,8 @@ impl Span {
 }
 
 /// One piece of the input. Its `Debug` form shows no content.
+///
+/// The list is closed: every byte of any input falls under one of these.
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
     /// Characters, among which the only controls are tab and LF.

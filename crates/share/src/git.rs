@@ -36,6 +36,7 @@ pub enum ShareError {
     NoRemote,
     /// A git command failed.
     #[error("git {command} failed: {message}")]
+    #[non_exhaustive]
     Git {
         /// Which command.
         command: &'static str,

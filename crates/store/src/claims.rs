@@ -1,8 +1,10 @@
 //! Claims, which outlive the text that they quote.
 
+use std::ops::RangeInclusive;
+
 use jiff::Timestamp;
 use rusqlite::OptionalExtension;
-use ttyward_envelope::{Check, Citation, Claim, Envelope, Origin, Stream};
+use ttyward_envelope::{Check, Citation, Claim, Envelope, Origin, RunId, Stream};
 use ttyward_view::{Budget, Focus, Inert, Options, View, clean, one_line};
 
 use crate::codec::{self, Packed};
@@ -47,6 +49,24 @@ impl Store {
             View::Data
         };
         Ok(clean(text.as_bytes(), &Options::new(view)).0)
+    }
+
+    /// Cites `lines` of a run, where `u64::MAX` means the last. Unless a stream is named they are
+    /// stdout's, or stderr's if stdout is empty.
+    pub fn cite(
+        &self,
+        run: RunId,
+        stream: Option<Stream>,
+        lines: RangeInclusive<u64>,
+    ) -> Result<Citation, StoreError> {
+        let Envelope { stdout, stderr, .. } = self.envelope(&run)?;
+        let only_stderr = stdout.observed_bytes == 0 && stderr.observed_bytes > 0;
+        let stream = stream.unwrap_or(if only_stderr { Stream::Stderr } else { Stream::Stdout });
+        let (first, mut last) = lines.into_inner();
+        if last == u64::MAX {
+            last = self.text(&run)?[stream as usize].total_lines().max(first);
+        }
+        Ok(Citation::new(run, stream, first..=last))
     }
 
     /// Records what a run printed on the cited lines. The same lines give the same claim.

@@ -13,6 +13,7 @@ use ttyward_view::{Inert, one_line};
 pub enum StoreError {
     /// A file or folder could not be used.
     #[error("cannot use {path}: {cause}")]
+    #[non_exhaustive]
     Io {
         /// The file or folder, in the line view.
         path: Inert,
@@ -29,6 +30,7 @@ pub enum StoreError {
     #[error(
         "the store has format {found}, and this ttyward knows up to {known}; upgrade ttyward, or use another --store"
     )]
+    #[non_exhaustive]
     Newer {
         /// The store's format.
         found: u32,
@@ -49,6 +51,7 @@ pub enum StoreError {
     NoRuns,
     /// Retention has removed it.
     #[error("the {what} of run {run} expired")]
+    #[non_exhaustive]
     Expired {
         /// `text` or `raw bytes`.
         what: &'static str,
@@ -60,6 +63,7 @@ pub enum StoreError {
     Unfinished(RunId),
     /// Lines were cited past the end of a stream.
     #[error("{stream} has only {lines} lines")]
+    #[non_exhaustive]
     NoSuchLines {
         /// The stream.
         stream: ttyward_envelope::Stream,

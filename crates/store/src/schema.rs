@@ -34,7 +34,7 @@ pub(crate) fn connect(folder: &Path) -> Result<Connection, StoreError> {
     configure(db)
 }
 
-/// Opens the database for this process alone, which needs no room on the disk.
+/// Opens the database for this process alone, so that reading needs no room on the disk.
 pub(crate) fn connect_alone(folder: &Path) -> Result<Connection, StoreError> {
     let db = open(&folder.join(DATABASE))?;
     db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;

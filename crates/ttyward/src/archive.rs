@@ -29,9 +29,16 @@ impl Archive {
         Self {
             #[cfg(feature = "store")]
             store: destinations.store.as_ref().map(|(settings, project)| {
-                let store = settings.open()?;
-                let recording = store.begin(envelope, project)?;
-                Ok((store, project.clone(), recording))
+                let begin = || {
+                    let store = settings.open()?;
+                    let recording = store.begin(envelope, project)?;
+                    Ok((store, project.clone(), recording))
+                };
+                // The first try may have made room.
+                begin().or_else(|error| match error {
+                    StoreError::DiskFull => begin(),
+                    other => Err(other),
+                })
             }),
             spool: destinations.spool.as_ref().map(|folder| Spool::begin(folder, envelope)),
         }

@@ -71,9 +71,10 @@ pub use trace::Trace;
 pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
 pub use ttyward_envelope as envelope;
 pub use ttyward_envelope::{Envelope, Limits, OnLimit, TextRecord};
-pub use ttyward_redact::{Redactor, RuleError as RedactRuleError};
-pub use ttyward_scan::{Fault, Problem};
-pub use ttyward_scan::{Rule, RuleError as ScanRuleError, Scanner};
+pub use ttyward_redact::{
+    Redactor, RuleError as RedactRuleError, Scanner as SecretScanner, Secret,
+};
+pub use ttyward_scan::{Fault, Match, Pass, Problem, Rule, RuleError as ScanRuleError, Scanner};
 #[cfg(feature = "screen")]
 pub use ttyward_screen::Query;
 #[cfg(feature = "share")]

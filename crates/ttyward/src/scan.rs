@@ -243,6 +243,14 @@ impl Source<'_> {
         pipeline.feed(bytes, &mut |text| lines.count(text));
     }
 
+    /// Says that the text to come has been decoded to UTF-8, whatever the scan's encoding.
+    #[doc(hidden)]
+    pub fn expect_utf8(&mut self) {
+        let mut stages = self.scan.stages.clone();
+        stages.options.encoding = Encoding::UTF_8;
+        self.plain = Some((Pipeline::new(&stages), Lines::default()));
+    }
+
     /// Reads the next entry of a source that is a trace.
     pub fn entry(&mut self, position: Position, entry: &RawEntry) {
         self.read_entry(position, entry, View::Readable, &[]);

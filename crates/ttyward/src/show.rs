@@ -40,6 +40,7 @@ pub enum ShowError {
     Pattern(Inert),
     /// The range starts after the last line.
     #[error("{stream} has only {lines} lines")]
+    #[non_exhaustive]
     PastTheEnd {
         /// The stream that was asked for.
         stream: Stream,

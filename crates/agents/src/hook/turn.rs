@@ -74,10 +74,7 @@ impl Hook {
         }
         let repository = Repository::open(&folder)?;
         let mut messages = repository.messages()?.records;
-        messages.retain(|message| {
-            let (from, to) = (message.from.expose_untrusted(), message.to.expose_untrusted());
-            *to == self.name || (to == "all" && *from != self.name)
-        });
+        messages.retain(|message| message.is_for(&self.name));
         if messages.is_empty() {
             return Ok(());
         }

@@ -62,6 +62,9 @@ impl HookSettings {
     /// Reads the settings at `path`, which need not exist.
     pub fn load(client: Client, path: &Path) -> Result<Self, SettingsError> {
         let original = read(path)?;
+        if original.starts_with('\u{feff}') {
+            return Err(SettingsError::Syntax(one_line("it starts with a BOM")));
+        }
         Container::root(&original)
             .map_err(|error| SettingsError::Syntax(one_line(error.to_string())))?
             .ok_or(SettingsError::Shape)?;

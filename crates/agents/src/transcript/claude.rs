@@ -3,7 +3,7 @@
 use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 
-use super::{act, entry, items, note};
+use super::{act, entry, items, note, unknown_fields};
 
 pub(super) fn entries(record: &Value) -> Option<Vec<RawEntry>> {
     let content = record["message"].get("content");
@@ -35,5 +35,11 @@ pub(super) fn entries(record: &Value) -> Option<Vec<RawEntry>> {
         Some("text") | None => note(author, block),
         Some(_) => entry(EntryKind::Observe, block),
     };
-    Some(items(content?).iter().map(block).collect())
+    let blocks = items(content?);
+    let results = blocks.iter().filter(|block| block["type"] == "tool_result");
+    // `toolUseResult` is the client's own copy of a result.
+    let unknown = [unknown_fields(record, &["message", "toolUseResult", "cwd"])]
+        .into_iter()
+        .chain(results.chain([&record["message"]]).map(|it| unknown_fields(it, &["content"])));
+    Some(blocks.iter().map(block).chain(unknown).collect())
 }

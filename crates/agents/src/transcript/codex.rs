@@ -3,7 +3,7 @@
 use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 
-use super::{act, entry, note};
+use super::{act, entry, note, unknown_fields};
 
 pub(super) fn entries(record: &Value) -> Option<Vec<RawEntry>> {
     let payload = record.get("payload")?;
@@ -14,7 +14,7 @@ pub(super) fn entries(record: &Value) -> Option<Vec<RawEntry>> {
         "session_meta" | "turn_context" | "event_msg" => return Some(Vec::new()),
         _ => return None,
     }
-    Some(match payload["type"].as_str()? {
+    let mut entries = match payload["type"].as_str()? {
         "function_call" => vec![act(&payload["name"], &unwrapped(&payload["arguments"]))],
         "custom_tool_call" => vec![act(&payload["name"], &payload["input"])],
         "local_shell_call" | "web_search_call" => vec![act(&payload["type"], &payload["action"])],
@@ -30,7 +30,10 @@ pub(super) fn entries(record: &Value) -> Option<Vec<RawEntry>> {
             &payload["content"],
         )],
         _ => return None,
-    })
+    };
+    let known = ["name", "arguments", "input", "action", "output", "summary", "content"];
+    entries.extend([unknown_fields(payload, &known), unknown_fields(record, &["payload"])]);
+    Some(entries)
 }
 
 /// The JSON object in a string, or else the value itself.

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 
-use super::{act, entry, items, note, strings};
+use super::{act, entry, items, note, strings, unknown_fields};
 
 /// A message is written again each time it grows, so only its new parts are given. Parts that were
 /// rewound or replaced stay, since the model did read them.
@@ -61,7 +61,12 @@ impl Replay {
         for call in items(&message["toolCalls"]) {
             entries.push(act(&call["name"], &call["args"]));
             entries.extend(items(&call["result"]).iter().map(result));
+            // The last three are what the client shows its user.
+            let known = ["name", "args", "result", "resultDisplay", "displayName", "description"];
+            entries.push(unknown_fields(call, &known));
         }
+        entries
+            .push(unknown_fields(message, &["content", "displayContent", "thoughts", "toolCalls"]));
         entries.retain(|entry| {
             self.seen.insert(self.hasher.hash_one((
                 id,

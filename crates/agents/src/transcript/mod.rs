@@ -114,6 +114,16 @@ pub(crate) fn act(name: &Value, arguments: &Value) -> RawEntry {
     )
 }
 
+/// The prose in the fields of `value` that are not `known`, as a tool's words. A client may rename
+/// or add a field, and so may a file that only resembles a transcript.
+fn unknown_fields(value: &Value, known: &[&str]) -> RawEntry {
+    let fields = value.as_object().into_iter().flatten();
+    let texts =
+        fields.filter(|(key, _)| !known.contains(&key.as_str())).map(|(_, value)| strings(value));
+    let prose = texts.filter(|text| text.contains(|c: char| c != '\n' && !c.is_ascii_graphic()));
+    RawEntry::new(EntryKind::Observe, Author::Tool, Vec::from_iter(prose).join("\n"))
+}
+
 /// The items of an array, or a lone value as one item.
 pub(crate) fn items(value: &Value) -> &[Value] {
     match value {

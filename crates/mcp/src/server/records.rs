@@ -1,8 +1,8 @@
 //! The tools that read the store. They see only this project's runs.
 
-use ttyward::envelope::{Citation, RunId};
+use ttyward::Show;
+use ttyward::envelope::RunId;
 use ttyward::store::Store;
-use ttyward::{Show, Stream};
 
 use super::{Policy, Refusal, Reply, arguments};
 
@@ -33,13 +33,8 @@ pub(super) fn show(policy: &Policy, asked: arguments::Show) -> Reply {
 }
 
 pub(super) fn claim_add(policy: &Policy, asked: arguments::ClaimAdd) -> Reply {
-    let ((store, run_id), stream) =
-        (find(policy, &asked.run)?, asked.stream.unwrap_or(Stream::Stdout));
-    let (first_line, mut last_line) = asked.lines.lines()?.into_inner();
-    if last_line == u64::MAX {
-        last_line = store.text(&run_id)?[stream as usize].total_lines().max(first_line);
-    }
-    let claim = store.add_claim(&Citation::new(run_id, stream, first_line..=last_line))?;
+    let (store, run) = find(policy, &asked.run)?;
+    let claim = store.add_claim(&store.cite(run, asked.stream, asked.lines.lines()?)?)?;
     Ok(format!("claim {}: {claim}", claim.claim_id))
 }
 

@@ -8,12 +8,12 @@ use crate::units;
 
 const EXPECTED: &str = "expected a date such as 2026-01-31, a timestamp such as 2026-01-31T09:00:00Z, or an age such as 7d";
 
-pub(super) fn start(text: &str) -> Result<Timestamp, &'static str> {
+pub(crate) fn start(text: &str) -> Result<Timestamp, &'static str> {
     parse(text.trim(), Timestamp::now()).ok_or(EXPECTED)
 }
 
 /// The first instant after the range, so that a bare date includes its day.
-pub(super) fn end(text: &str) -> Result<Timestamp, &'static str> {
+pub(crate) fn end(text: &str) -> Result<Timestamp, &'static str> {
     let is_date = text.parse::<Date>().is_ok() && !text.contains(['T', 't', ' ']);
     let day = SignedDuration::from_hours(if is_date { 24 } else { 0 });
     start(text)?.checked_add(day).map_err(|_| EXPECTED)
