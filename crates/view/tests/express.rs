@@ -37,6 +37,23 @@ fn mostly_ordinary() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(part, 1..8).prop_map(|parts| parts.concat())
 }
 
+/// Progress frames with a CR between them, some of which hold something else too.
+fn frames() -> impl Strategy<Value = Vec<u8>> {
+    let odd = prop_oneof![
+        60 => Just(&b""[..]),
+        4 => prop::sample::select(PIECES).prop_map(str::as_bytes),
+        1 => prop::sample::select(BROKEN),
+    ];
+    let proof = prop_oneof![
+        30 => prop::sample::select(&["7% ", "██", "wait...", "⠏"][..]),
+        1 => prop::sample::select(&["", "3/4", "words "][..]),
+    ];
+    let frame = (odd.clone(), 0..150usize, proof, odd).prop_map(|(before, len, proof, after)| {
+        [before, &b"z".repeat(len), proof.as_bytes(), after, b"\r"].concat()
+    });
+    prop::collection::vec(frame, 0..120).prop_map(|frames| frames.concat())
+}
+
 fn options() -> impl Strategy<Value = Options> {
     let cr = prop_oneof![
         6 => Just(CrPolicy::Last), 1 => Just(CrPolicy::Newline), 1 => Just(CrPolicy::Escape)
@@ -51,6 +68,13 @@ proptest! {
 
     #[test]
     fn it_agrees_with_its_twin(input in mostly_ordinary(), options in options(), size in 132..700usize) {
+        let twin = in_chunks(&input, 1, &options);
+        prop_assert_eq!(&in_chunks(&input, usize::MAX, &options), &twin);
+        prop_assert_eq!(&in_chunks(&input, size, &options), &twin);
+    }
+
+    #[test]
+    fn it_agrees_on_runs_of_frames(input in frames(), options in options(), size in 132..700usize) {
         let twin = in_chunks(&input, 1, &options);
         prop_assert_eq!(&in_chunks(&input, usize::MAX, &options), &twin);
         prop_assert_eq!(&in_chunks(&input, size, &options), &twin);

@@ -9,7 +9,7 @@ use super::sieve::{ANY, Sieve};
 pub(super) const OVERREAD: usize = 66;
 
 /// Parts of every label of a failure, and then the commonest proofs of a progress display.
-const FRAME_SIGNS: Sieve = Sieve::new(&[
+pub(super) const FRAME_SIGNS: Sieve = Sieve::new(&[
     [
         &[(b'o', b'o'), (b'a', b'a'), (b'i', b'i'), (b'O', b'O')],
         &[(b'r', b'r'), (b'l', b'l'), (b'c', b'c'), (b'R', b'R'), (b'L', b'L')],
@@ -23,7 +23,7 @@ const FRAME_SIGNS: Sieve = Sieve::new(&[
     [&[(0xe2, 0xe2)], &[(0x94, 0x94)], &[(0x81, 0x81)]],
     [&[(0xe2, 0xe2)], &[(0xa0, 0xa3)], ANY],
 ]);
-const FAILURE_SIGNS: u8 = 0b111;
+pub(super) const FAILURE_SIGNS: u8 = 0b111;
 
 /// What a lost frame may be, by a quick look.
 #[derive(Clone, Copy, Debug, PartialEq)]

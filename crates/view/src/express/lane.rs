@@ -92,6 +92,9 @@ impl<'a> Lane<'a> {
             self.control(simd)?;
             self.start_frame(simd)?;
             next += 1;
+            if self.gear.window.is_lone_cr(next) {
+                self.skip_frames(simd);
+            }
         }
         if self.read == start { Err(Leave) } else { Ok(()) }
     }

@@ -5,6 +5,7 @@
 //! it hands the open line to the interpreter, which is its scalar twin: the two give one result.
 
 mod draft;
+mod frames;
 mod kernels;
 mod known;
 mod lane;

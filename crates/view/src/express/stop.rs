@@ -25,7 +25,7 @@ impl Lane<'_> {
             match &self.bytes[self.read..] {
                 _ if self.read >= self.limit() => return Err(Leave),
                 [b'\n', ..] | [b'\r', b'\n', ..] => self.fresh = false,
-                ahead if matches!(ahead[0], b'\t' | b' '..=b'~') || starts_wide_text(ahead) => {
+                ahead if starts_text(ahead) => {
                     self.lose_frame(simd)?;
                     self.fresh = false;
                 }
@@ -185,4 +185,10 @@ impl Lane<'_> {
             self.gear.known.learn(ahead, len, Effect { restyle, tally });
         }
     }
+}
+
+/// Whether `bytes` start with something that prints.
+#[inline(always)]
+pub(super) fn starts_text(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'\t' | b' '..=b'~', ..]) || starts_wide_text(bytes)
 }

@@ -8,7 +8,7 @@ use super::kernels::{blocks, prefetch};
 use super::sieve::{ANY, Sieve};
 
 /// The first three bytes of C1 controls, invisible characters and our brackets, and of few others.
-const SUSPECTS: Sieve = Sieve::new(&[
+pub(super) const SUSPECTS: Sieve = Sieve::new(&[
     [&[(0xc2, 0xc2)], &[(0x80, 0x9f)], ANY],
     [&[(0xc2, 0xc2), (0xcd, 0xcd)], &[(0xad, 0xad), (0x8f, 0x8f)], ANY],
     [&[(0xd8, 0xd8)], &[(0x9c, 0x9c)], ANY],
@@ -93,6 +93,14 @@ impl Window {
             count += found.count_ones() as usize;
         }
         (self.count, self.ascii) = (count, ascii);
+    }
+
+    /// Whether there is a stop `index`, and it is a CR that ends no line.
+    #[inline(always)]
+    pub(super) fn is_lone_cr(&self, index: usize) -> bool {
+        self.stops[..self.count].get(index).is_some_and(|&at| {
+            matches!(self.bytes[usize::from(at) % WINDOW..], [b'\r', next, ..] if next != b'\n')
+        })
     }
 
     /// Writes the places that `found` marks in the block at `start`, from stop `count` on.
