@@ -78,8 +78,7 @@ impl Window {
                 found |= wide & block.simd_le(0xbf).to_bitmask() & !(wide << 1 | after_wide);
             }
             (after_cr, after_wide) = (crs >> 63, wide >> 63);
-            // Stops are few among wide characters, which take several bytes each.
-            if can_compress(simd) && (wide == 0 || found.count_ones() > 4) {
+            if can_compress(simd) {
                 self.list(simd, start as u16, found, count);
             } else {
                 let (mut rest, mut listed) = (found, count);
