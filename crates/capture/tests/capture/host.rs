@@ -4,7 +4,7 @@ use std::io::Write;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process};
 use ttyward_capture::{Stdin, init_guard, stdin_has_data};
 
 use crate::*;
@@ -120,7 +120,7 @@ fn the_tree_dies_with_the_hosts_whole_group() {
         let script = format!("{first} setsid sh -c 'echo $PPID $$ >pid; exec sleep 60' & wait");
         let mut host = Host::start("", "guard", &script, Stdio::null());
         let pids = host.ready();
-        kill_process_group(Pid::from_child(&host.process), Signal::KILL).unwrap();
+        rustix::process::kill_process_group(Pid::from_child(&host.process), Signal::KILL).unwrap();
         host.process.wait().unwrap();
         eventually("the tree is dead", || pids.split(' ').all(is_dead));
     }

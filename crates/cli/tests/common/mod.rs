@@ -115,19 +115,12 @@ impl Home {
 
     /// Runs with a real pty as its controlling terminal, on which `typed` has been typed.
     pub(crate) fn on_terminal(&self, args: &[&str], typed: &str) -> Printed {
-        use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-        let mut master = std::fs::File::from(
-            openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap(),
-        );
+        use rustix::fs::{Mode, OFlags, open};
+        use rustix::pty::{grantpt, ptsname, unlockpt};
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let mut master = std::fs::File::from(open("/dev/ptmx", flags, Mode::empty()).unwrap());
         grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-        let flags =
-            rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
-        let terminal = rustix::fs::open(
-            ptsname(&master, Vec::new()).unwrap(),
-            flags,
-            rustix::fs::Mode::empty(),
-        )
-        .unwrap();
+        let terminal = open(ptsname(&master, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
         master.write_all(typed.as_bytes()).unwrap();
         let mut command = self.program("setsid");
         command
