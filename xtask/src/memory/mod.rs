@@ -52,6 +52,7 @@ pub(crate) fn run(product: &Product, filter: Option<&str>) -> Result<bool> {
     }
     for (group, view, bound, inputs) in [
         ("clean", "readable", CLEAN_BOUND_MIB, workloads::readable()),
+        ("redact", "readable", CLEAN_BOUND_MIB, workloads::redaction()),
         ("screen", "screen", SCREEN_BOUND_MIB, workloads::screen()),
     ] {
         for input in inputs {

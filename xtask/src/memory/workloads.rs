@@ -54,6 +54,28 @@ pub(super) fn readable() -> Vec<Input> {
     ]
 }
 
+/// Near misses, each of which starts a rule again and again on one line.
+pub(super) fn redaction() -> Vec<Input> {
+    let begin = format!("-----BEGIN {} KEY-----", "PRIVATE");
+    let units = [
+        ("assignments", "token="),
+        ("labels", "token:"),
+        ("names", "key"),
+        ("open-quotes", "token='${"),
+        ("prefixes", "sk-"),
+        ("jwt-starts", "-eyJ"),
+        ("url-users", "://a:"),
+        ("curl-users", " -u a:"),
+        ("key-starts", &begin),
+        ("cookies", "cookie:a="),
+        ("dsn-hosts", "@tcp("),
+        ("signatures", "&sig="),
+        ("commands", "redis-cli "),
+        ("pairs", "name:token,"),
+    ];
+    units.map(|(name, unit)| Input { flags: &["--redact"], ..Input::new(name, "", unit) }).into()
+}
+
 /// The first six make an unguarded emulator grow, hold output back or panic.
 pub(super) fn screen() -> Vec<Input> {
     // Each push copies the title, so it is nearly as long as a string may be.
