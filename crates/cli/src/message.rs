@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
-use ttyward::envelope::{Delivery, Message};
+use ttyward::envelope::{Delivery, Message, counted};
 use ttyward::share::{Repository, SetAside};
 use ttyward::store::{Project, TraceFilter};
 use ttyward::{Severity, View};
@@ -139,7 +139,7 @@ pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Res
                 } else {
                     format!(
                         "⟦{}: {}⟧\n",
-                        print::counted(deliveries.len() as u64, "message"),
+                        counted(deliveries.len() as u64, "message"),
                         ttyward::MESSAGE_WARNING
                     )
                 };
@@ -188,7 +188,7 @@ fn row(message: &Delivery) -> String {
 
 fn records(messages: u64, entries: u64) -> String {
     let noun = if entries == 1 { "entry" } else { "entries" };
-    format!("{} and {entries} trace {noun}", print::counted(messages, "message"))
+    format!("{} and {entries} trace {noun}", counted(messages, "message"))
 }
 
 pub(crate) fn share(command: ShareCommand, context: &Context) -> anyhow::Result<ExitCode> {

@@ -39,11 +39,6 @@ pub(crate) fn json(value: &impl serde::Serialize) -> io::Result<()> {
     out.flush()
 }
 
-/// A count and its noun, which is one that takes an `s`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub(crate) fn either(
     as_json: bool,
     value: &impl serde::Serialize,

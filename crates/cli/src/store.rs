@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use ttyward::envelope::Availability;
+use ttyward::envelope::{Availability, counted};
 use ttyward::store::{Project, Store, StoreError, Verified};
 use ttyward::{Envelope, Stream, one_line};
 
@@ -13,8 +13,7 @@ use crate::args::{STREAMS, choice};
 use crate::context::Context;
 use crate::evidence::{self, RawArgs};
 use crate::operator::Request;
-use crate::print::{self, counted};
-use crate::units;
+use crate::{print, units};
 
 /// How much of a command a row of the list shows.
 const COMMAND_WIDTH: usize = 80;

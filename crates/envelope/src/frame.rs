@@ -64,16 +64,17 @@ impl Frame<'_> {
         parts.extend([self.cutoff(), self.omitted(), self.encoding()].into_iter().flatten());
         let removed = run.stdout.removed + run.stderr.removed;
         parts.extend(
-            counted(removed.controls(), "control").map(|controls| format!("{controls} removed")),
+            unless_zero(removed.controls(), "control")
+                .map(|controls| format!("{controls} removed")),
         );
         let raised = |rule: &str| run.risk.findings.iter().any(|finding| finding.rule == rule);
-        parts.extend(counted(
+        parts.extend(unless_zero(
             removed.overwritten_frames,
             if raised("overwritten_text") { "overwritten frame" } else { "redraw" },
         ));
         parts.extend(raised("screen_rewrite").then(|| "screen edits not applied".to_owned()));
         parts.extend(
-            counted(run.redactions.values().sum(), "secret")
+            unless_zero(run.redactions.values().sum(), "secret")
                 .map(|secrets| format!("{secrets} redacted")),
         );
         parts.extend(
@@ -104,9 +105,9 @@ impl Frame<'_> {
     fn omitted(&self) -> Option<String> {
         let cuts = || self.0.stdout.omitted.iter().chain(&self.0.stderr.omitted);
         let amount = if cuts().all(|cut| cut.first_line == cut.last_line) {
-            counted(cuts().map(|cut| cut.bytes).sum(), "byte")
+            unless_zero(cuts().map(|cut| cut.bytes).sum(), "byte")
         } else {
-            counted(
+            unless_zero(
                 cuts().map(|cut| (cut.last_line + 1).saturating_sub(cut.first_line)).sum(),
                 "line",
             )
@@ -152,8 +153,8 @@ impl Frame<'_> {
                 rules.push(rule);
             }
         }
-        let total = counted(findings.len() as u64, "finding")?;
-        let more = counted(self.0.risk.findings_omitted, "other")
+        let total = unless_zero(findings.len() as u64, "finding")?;
+        let more = unless_zero(self.0.risk.findings_omitted, "other")
             .map(|others| format!(", and {others} not listed"));
         Some(format!("{total}: {}{}", rules.join(", "), more.unwrap_or_default()))
     }
@@ -186,7 +187,12 @@ impl fmt::Display for Frame<'_> {
     }
 }
 
-/// `count` and its noun, unless it is zero.
-fn counted(count: u64, noun: &str) -> Option<String> {
-    (count > 0).then(|| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+/// `count` and its noun, which is one that takes an `s`.
+#[doc(hidden)]
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn unless_zero(count: u64, noun: &str) -> Option<String> {
+    (count > 0).then(|| counted(count, noun))
 }

@@ -30,7 +30,7 @@ mod trace;
 pub use claim::{Check, Citation, Claim};
 pub use decision::{Channel, Decision, Ruling, Verdict};
 pub use evidence::{Availability, Evidence, RawGap};
-pub use frame::Frame;
+pub use frame::{Frame, counted};
 pub use id::{InvalidId, RunId};
 pub use jiff::Timestamp;
 pub use limits::{Limits, OnLimit};

@@ -1,9 +1,6 @@
 //! Small helpers for prose.
 
-/// `count` and its noun.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+pub(crate) use ttyward::envelope::counted;
 
 /// The first `chars` characters of `text`, with a marker for the rest. No marker is cut.
 pub(crate) fn clipped(text: &str, chars: usize) -> String {
