@@ -18,7 +18,6 @@ mod memory;
 mod overhead;
 mod peer;
 mod product;
-mod random;
 mod report;
 mod secrets;
 

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use regex::bytes::Regex;
 
+use crate::secrets::samples::Random;
+
 pub(super) const MIB: usize = 1 << 20;
 
 /// The inputs that have controls to strip, and that the geometric mean is taken over.
@@ -53,7 +55,7 @@ fn joined(names: &[&str]) -> Result<Vec<u8>> {
 /// Lines drawn at random, in an order that no branch predictor can learn.
 fn shuffled(logs: &[u8], len: usize) -> Vec<u8> {
     let lines: Vec<_> = logs.split_inclusive(|&byte| byte == b'\n').collect();
-    let mut random = crate::random::Random::default();
+    let mut random = Random(0);
     let mut bytes = Vec::new();
     while bytes.len() < len {
         bytes.extend_from_slice(lines[random.below(lines.len())]);

@@ -2,7 +2,7 @@
 
 // A link to the inputs of the library's tests, with a few helpers that this task does not use.
 #[allow(dead_code)]
-mod samples;
+pub(crate) mod samples;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
