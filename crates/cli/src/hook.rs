@@ -142,52 +142,50 @@ fn coverage(client: Client) -> String {
 struct Installation {
     client: &'static str,
     scope: &'static str,
-    /// `installed`, `partly_installed`, `not_installed` or `unknown`.
-    state: &'static str,
+    state: State,
     path: Option<Inert>,
     missing_events: Vec<&'static str>,
     error: Option<Inert>,
 }
 
+#[derive(serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Installed,
+    PartlyInstalled,
+    NotInstalled,
+    Unknown,
+}
+
 impl Installation {
     fn of(target: &Target) -> Self {
-        let scope = if target.project { "project" } else { "user" };
-        let (path, missing_events, error) = Default::default();
-        let mut found = Self {
-            client: target.client.name(),
-            scope,
-            state: "unknown",
-            path,
-            missing_events,
-            error,
+        let (events, path, error) = match target.load() {
+            Ok((settings, path)) => (settings.events(), Some(path), None),
+            Err(error) => (Vec::new(), None, Some(one_line(format!("{error:#}")))),
         };
-        match target.load() {
-            Ok((settings, path)) => {
-                let events = settings.events();
-                found
-                    .missing_events
-                    .extend(events.iter().filter(|(_, has)| !has).map(|(event, _)| *event));
-                found.path = Some(path);
-                found.state = match found.missing_events.len() {
-                    0 => "installed",
-                    all if all == events.len() => "not_installed",
-                    _ => "partly_installed",
-                };
-            }
-            Err(error) => found.error = Some(one_line(format!("{error:#}"))),
-        }
-        found
+        let missing_events: Vec<_> =
+            events.iter().filter(|(_, has)| !has).map(|(event, _)| *event).collect();
+        let state = match missing_events.len() {
+            _ if error.is_some() => State::Unknown,
+            0 => State::Installed,
+            all if all == events.len() => State::NotInstalled,
+            _ => State::PartlyInstalled,
+        };
+        let scope = if target.project { "project" } else { "user" };
+        Self { client: target.client.name(), scope, state, path, missing_events, error }
     }
 
     fn line(&self) -> String {
-        let detail = match (&self.path, &self.error) {
-            (Some(path), _) if self.state == "partly_installed" => {
-                format!(" in {path}, without {}", self.missing_events.join(", "))
+        let [path, error] = [&self.path, &self.error].map(|it| it.as_deref().unwrap_or_default());
+        let state = match self.state {
+            State::Installed => format!("installed in {path}"),
+            State::PartlyInstalled => {
+                format!("partly installed in {path}, without {}", self.missing_events.join(", "))
             }
-            (Some(path), _) => format!(" in {path}"),
-            (None, error) => format!(": {}", error.clone().unwrap_or_default()),
+            State::NotInstalled => format!("not installed in {path}"),
+            State::Unknown => format!("unknown: {error}"),
         };
-        format!("  {}: {}{detail}\n", self.scope, self.state.replace('_', " "))
+        format!("  {}: {state}\n", self.scope)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
 use ttyward::store::StoreError;
-use ttyward::{Budget, Show, ShowError, Stream};
+use ttyward::{Budget, Envelope, Show, ShowError, Stream};
 
 use crate::args::{STREAMS, choice};
 use crate::context::Context;
@@ -68,24 +68,22 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
     // On a full disk it is open to us alone, and a pager may keep us here.
     drop(store);
     if args.json { print::json(&envelope) } else { crate::sink::quoting(envelope.frame()) }?;
-    let cut = [Stream::Stdout, Stream::Stderr].into_iter().find_map(|stream| {
-        Some((stream, envelope.stream(stream).omitted.iter().find(|cut| cut.stored)?))
-    });
-    match cut.filter(|(_, cut)| cut.first_line < cut.last_line) {
-        _ if args.json || failure.is_some() => {}
-        _ if args.grep.is_some()
-            && envelope.stdout.text.is_empty()
-            && envelope.stderr.text.is_empty() =>
-        {
-            print::notice("no line matches")
-        }
-        Some((stream, cut)) if args.lines.is_none() && args.grep.is_none() => {
-            print::notice(format!(
-                "to read on, add --stream {stream} --lines {}:{}, or --grep RE",
-                cut.first_line, cut.last_line
-            ))
-        }
-        _ => {}
+    if !args.json && failure.is_none() {
+        hint(args, &envelope).into_iter().for_each(print::notice);
     }
     failure.map_or(Ok(ExitCode::SUCCESS), |error| Err(error.into()))
+}
+
+/// Why nothing was shown, or how to read what was cut.
+fn hint(args: &ShowArgs, shown: &Envelope) -> Option<String> {
+    if args.grep.is_some() {
+        let is_empty = shown.stdout.text.is_empty() && shown.stderr.text.is_empty();
+        return is_empty.then(|| "no line matches".into());
+    }
+    let (stream, cut) = [Stream::Stdout, Stream::Stderr].into_iter().find_map(|stream| {
+        Some((stream, shown.stream(stream).omitted.iter().find(|cut| cut.stored)?))
+    })?;
+    let (first, last) = (cut.first_line, cut.last_line);
+    (args.lines.is_none() && first < last)
+        .then(|| format!("to read on, add --stream {stream} --lines {first}:{last}, or --grep RE"))
 }
