@@ -9,7 +9,7 @@ mod common;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use common::mcp::Client;
+use common::mcp::{Client, id_in};
 use common::{Home, eventually};
 use serde_json::json;
 use ttyward::store::Settings;
@@ -92,8 +92,7 @@ fn an_mcp_server_leaks_nothing() {
             // Starting one waits for its screen to settle.
             3 if index % 5 == 0 => {
                 let started = client.call("terminal_start", json!({"command": "exec cat"}));
-                let id = started.split([' ', ':']).nth(1).unwrap();
-                return drop(client.call("terminal_stop", json!({"terminal": id})));
+                return drop(client.call("terminal_stop", json!({"terminal": id_in(&started)})));
             }
             _ => (json!({"command": CHATTY}), "exit 3"),
         };

@@ -4,7 +4,7 @@ mod common;
 
 use std::os::unix::fs::PermissionsExt;
 
-use common::Home;
+use common::{Home, eventually};
 use serde_json::{Value, json};
 use ttyward::envelope::{Author, EntryKind, RawEntry, TraceEntry};
 use ttyward::store::{Project, Settings};
@@ -68,9 +68,9 @@ fn an_expired_run_keeps_its_findings() {
 fn a_run_whose_supervisor_died_says_so() {
     let home = Home::new();
     let mut run = home.command(&["run", "--", "sh", "-c", "touch ready; sleep 5"]).spawn().unwrap();
-    while !home.path("ready").exists() && run.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
+    eventually("it is ready or has ended", || {
+        home.path("ready").exists() || run.try_wait().unwrap().is_some()
+    });
     assert!(page(&home, &["last"]).contains("still going on"));
     run.kill().and_then(|()| run.wait()).unwrap();
     assert!(page(&home, &["last"]).contains("The supervisor died"));

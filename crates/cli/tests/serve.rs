@@ -5,12 +5,8 @@ mod common;
 use std::io::Read;
 
 use common::Home;
-use common::mcp::Client;
+use common::mcp::{Client, id_in};
 use serde_json::json;
-
-fn id_in(text: &str) -> String {
-    text.split([' ', ':']).nth(1).unwrap().to_owned()
-}
 
 /// A command that holds a FIFO open while it lives.
 const HOLDER: &str = "sleep 600 > fifo & wait";

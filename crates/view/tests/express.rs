@@ -63,21 +63,24 @@ fn options() -> impl Strategy<Value = Options> {
     })
 }
 
+fn agrees(input: &[u8], options: &Options, size: usize) -> Result<(), TestCaseError> {
+    let twin = in_chunks(input, 1, options);
+    prop_assert_eq!(&in_chunks(input, usize::MAX, options), &twin);
+    prop_assert_eq!(&in_chunks(input, size, options), &twin);
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(seeded(4000))]
 
     #[test]
     fn it_agrees_with_its_twin(input in mostly_ordinary(), options in options(), size in 132..700usize) {
-        let twin = in_chunks(&input, 1, &options);
-        prop_assert_eq!(&in_chunks(&input, usize::MAX, &options), &twin);
-        prop_assert_eq!(&in_chunks(&input, size, &options), &twin);
+        agrees(&input, &options, size)?;
     }
 
     #[test]
     fn it_agrees_on_runs_of_frames(input in frames(), options in options(), size in 132..700usize) {
-        let twin = in_chunks(&input, 1, &options);
-        prop_assert_eq!(&in_chunks(&input, usize::MAX, &options), &twin);
-        prop_assert_eq!(&in_chunks(&input, size, &options), &twin);
+        agrees(&input, &options, size)?;
     }
 }
 

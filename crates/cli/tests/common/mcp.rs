@@ -62,3 +62,8 @@ impl Drop for Client {
         self.server.wait().unwrap();
     }
 }
+
+/// The id of the run or terminal that a reply opens with.
+pub(crate) fn id_in(text: &str) -> String {
+    text.split([' ', ':']).nth(1).unwrap().to_owned()
+}
