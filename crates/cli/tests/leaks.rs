@@ -1,16 +1,13 @@
 //! A host that runs a thousand commands ends as it began.
-//!
-//! The library's host is this process, so its two tests take turns.
 
 #![cfg(target_os = "linux")]
 
 mod common;
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use common::mcp::{Client, id_in};
-use common::{Home, eventually};
+use common::{Home, Printed, eventually};
 use serde_json::json;
 use ttyward::store::Settings;
 use ttyward::{Run, Size};
@@ -21,8 +18,8 @@ const WARM_UP: usize = 100;
 /// Keeping a tenth of each command's output would pass this.
 const MAX_GROWTH_KIB: u64 = 3 * 1024;
 const CHATTY: &str = "seq 10000; echo oops >&2; exit 3";
-
-static TURN: Mutex<()> = Mutex::new(());
+/// Set to 1. glibc otherwise gives threads heaps of their own, whose free memory reads as growth.
+const ARENAS: &str = "MALLOC_ARENA_MAX";
 
 /// What a process holds.
 struct Held(u32);
@@ -65,7 +62,14 @@ impl Held {
 
 #[test]
 fn a_library_host_leaks_nothing() {
-    let (_turn, home) = (TURN.lock(), Home::new());
+    let home = Home::new();
+    if std::env::var_os("IS_THE_HOST").is_none() {
+        // The allocator reads its settings as a process starts, so the host is a copy of this one.
+        let mut host = home.program(std::env::current_exe().unwrap().to_str().unwrap());
+        host.args(["--exact", "a_library_host_leaks_nothing"]);
+        let host = Printed::from(host.env("IS_THE_HOST", "1").env(ARENAS, "1").output().unwrap());
+        return assert!(host.code == Some(0) && host.stdout.contains(" 1 passed"), "{host:?}");
+    }
     let shell = |script| Run::new("sh").args(["-c", script]).store(Settings::at(home.store()));
     Held(std::process::id()).survives(|index| match index % 8 {
         0 => assert_eq!(Run::new("no-such-program").blocking_output().exit_code(), 127),
@@ -82,8 +86,8 @@ fn a_library_host_leaks_nothing() {
 
 #[test]
 fn an_mcp_server_leaks_nothing() {
-    let (_turn, home) = (TURN.lock(), Home::new());
-    let mut client = Client::new(&home, &[]);
+    let home = Home::new();
+    let mut client = Client::of(home.command(&["mcp", "serve"]).env(ARENAS, "1"));
     Held(client.server.id()).survives(|index| {
         let (arguments, outcome) = match index % 6 {
             0 => (json!({"command": "no-such-program"}), "exit 127"),

@@ -1,7 +1,7 @@
 //! A client of `mcp serve`, over its real stdio.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -15,11 +15,11 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn new(home: &Home, flags: &[&str]) -> Self {
-        let mut server = home
-            .command(&[&["mcp", "serve"], flags].concat())
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
+        Self::of(&mut home.command(&[&["mcp", "serve"], flags].concat()))
+    }
+
+    pub(crate) fn of(server: &mut Command) -> Self {
+        let mut server = server.stdin(Stdio::piped()).spawn().unwrap();
         let mut client =
             Self { replies: BufReader::new(server.stdout.take().unwrap()), server, id: 0 };
         client.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
