@@ -49,7 +49,8 @@ impl Dist {
 
     /// Packages the workspace, and unpacks our crates where they stand in for a registry's.
     fn package(&self) -> Result<()> {
-        let build = self.out.join("packaging");
+        // A new folder each time, or cargo would verify against the copies that it last unpacked.
+        let build = self.path("packaging");
         succeed(
             crate::cargo().args(["package", "--workspace", "--locked", "--target-dir"]).arg(&build),
         )?;
