@@ -1,4 +1,4 @@
-//! Any trace or transcript scans to the end, and its report holds no live control.
+//! Any trace or transcript but UTF-32 scans to the end, and its report holds no live control.
 
 #![no_main]
 
@@ -9,7 +9,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| Case::of(input).into_iter().for_each(
 
 fn check(case: Case<'_>) {
     let mut scan = Scan::new(Scanner::default(), Redactor::default());
-    ttyward_agents::scan_reader(&mut scan, b"input", case.bytes).unwrap();
+    let read = ttyward_agents::scan_reader(&mut scan, b"input", case.bytes);
+    let is_utf32 = matches!(case.bytes, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]);
+    assert_eq!(read.is_err(), is_utf32, "{read:?}");
     let report = scan.finish();
     assert!((0.0..=1.0).contains(&report.risk_score));
     assert_inert_json(&serde_json::to_value(&report).unwrap(), "\t\n");
