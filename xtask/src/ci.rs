@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::product::Product;
-use crate::{acceptance, browser, conformance, interop, layers};
+use crate::{acceptance, api, browser, conformance, interop, layers};
 
 /// Runs every step even after a failure, so that one run shows all that is wrong.
 pub(crate) fn run(product: &Product) -> Result<bool> {
@@ -20,6 +20,7 @@ pub(crate) fn run(product: &Product) -> Result<bool> {
     step("features", &|| cargo("clippy --package ttyward --no-default-features -- -D warnings"));
     step("rustdoc", &|| cargo("doc --workspace --no-deps --all-features"));
     step("layers", &layers::run);
+    step("api", &|| api::run(product, false));
     step("acceptance", &|| acceptance::run(product, None));
     step("browser", &|| browser::run(product, None));
     step("interop", &|| interop::run(product, None));

@@ -4,6 +4,7 @@
 //! mistake in the product cannot also be the check's idea of what is right.
 
 mod acceptance;
+mod api;
 mod bench;
 mod browser;
 mod ci;
@@ -46,6 +47,12 @@ enum Task {
     Acceptance {
         /// Only fixtures whose name contains this
         filter: Option<String>,
+    },
+    /// Check that the released items, flags, exit codes, JSON fields and MCP tools are unchanged
+    Api {
+        /// Add what is new to the record, as for a release
+        #[arg(long)]
+        record: bool,
     },
     /// Measure speed against other tools
     Bench {
@@ -133,6 +140,7 @@ fn run(cli: Cli) -> Result<bool> {
     };
     match cli.task {
         Task::Acceptance { filter } => acceptance::run(&product(Profile::Dev)?, filter.as_deref()),
+        Task::Api { record } => api::run(&product(Profile::Dev)?, record),
         Task::Bench { filter } => bench::run(&product(Profile::Release)?, filter.as_deref()),
         Task::Browser { screenshots } => {
             browser::run(&product(Profile::Dev)?, screenshots.as_deref())
