@@ -101,6 +101,8 @@ pub struct Csi<'a> {
     pub malformed: bool,
     /// It held a misplaced parameter, so a terminal does not act on it.
     pub ignored: bool,
+    /// A C1 code opened it, which many terminals print or skip.
+    pub by_c1: bool,
 }
 
 impl<'a> Csi<'a> {
@@ -152,11 +154,21 @@ pub struct ControlString<'a> {
     pub payload_span: Span,
     /// The size of the whole payload.
     pub payload_len: u64,
-    /// It ended at ST, or as an OSC at BEL.
+    /// It ended at ST, or as an OSC or a [time stamp](Self::is_time_stamp) at BEL.
     pub terminated: bool,
+    /// A C1 code opened it, which many terminals print or skip.
+    pub by_c1: bool,
+    /// `ESC k` opened it, as the window's name in screen and tmux. Its kind is then APC, which
+    /// those two also take for a title.
+    pub window_name: bool,
 }
 
 impl<'a> ControlString<'a> {
+    /// Whether it is the APC with which Buildkite stamps a line, such as `bk;t=1700000000123`.
+    pub fn is_time_stamp(&self) -> bool {
+        self.kind == StringKind::Apc && !self.window_name && is_time_stamp(self.payload)
+    }
+
     /// The number and the rest of an OSC's payload.
     pub fn osc(&self) -> Option<(u16, &'a [u8])> {
         if self.kind != StringKind::Osc {
@@ -176,6 +188,19 @@ impl<'a> ControlString<'a> {
         }
         Some((number?, rest))
     }
+}
+
+/// The most bytes in the payload of a time stamp.
+pub(crate) const MAX_TIME_STAMP: usize = 48;
+
+/// `bk`, and then a time, a difference in time, or both.
+pub(crate) fn is_time_stamp(payload: &[u8]) -> bool {
+    let is_field = |field: &[u8]| {
+        let number = field.strip_prefix(b"t=").or_else(|| field.strip_prefix(b"dt="));
+        number.is_some_and(|digits| !digits.is_empty() && digits.iter().all(u8::is_ascii_digit))
+    };
+    let fields = payload.strip_prefix(b"bk;").filter(|_| payload.len() <= MAX_TIME_STAMP);
+    fields.is_some_and(|fields| fields.split(|&byte| byte == b';').all(is_field))
 }
 
 /// The five kinds of control string.
@@ -209,7 +234,7 @@ impl StringKind {
         Some(match final_byte {
             b']' => Self::Osc,
             b'P' => Self::Dcs,
-            b'_' => Self::Apc,
+            b'_' | b'k' => Self::Apc,
             b'^' => Self::Pm,
             b'X' => Self::Sos,
             _ => return None,

@@ -22,6 +22,8 @@
 //! - UTF-8 is decoded first, so a byte inside a character is never a control.
 //! - LF and non-ASCII bytes end an open ESC or CSI sequence, and are read afresh.
 //! - A string ends at the first LF past [`MAX_PAYLOAD`] bytes.
+//! - `ESC k` opens a string, as in screen and tmux, which ends at any LF.
+//! - BEL ends an APC that is exactly a Buildkite time stamp.
 //! - C1 codes open a sequence only where one is likely: see [`Syntax`].
 
 #![forbid(unsafe_code)]

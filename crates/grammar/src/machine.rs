@@ -1,5 +1,6 @@
 //! The state machine, which reads one character or invalid byte at a time.
 
+use crate::event::is_time_stamp;
 use crate::{ControlString, Csi, Esc, Event, MAX_PARAMS, MAX_PAYLOAD, Span, StringKind, Syntax};
 
 const BEL: u8 = 0x07;
@@ -54,6 +55,7 @@ enum State {
 struct Open {
     start: u64,
     by_c1: bool,
+    window_name: bool,
     malformed: bool,
     ignored: bool,
     overlong: bool,
@@ -222,6 +224,7 @@ impl Machine {
             self.state = State::Csi;
         } else if bare && let Some(kind) = StringKind::opened_by(byte) {
             self.state = State::String(kind);
+            self.open.window_name = byte == b'k';
             self.open.payload_span = Span::at(end, 0);
         } else {
             self.state = State::Ground;
@@ -239,9 +242,9 @@ impl Machine {
             return self.keep_param(byte);
         }
         self.state = State::Ground;
-        let Open { start, malformed, ignored, .. } = self.open;
-        let csi =
-            Csi { body: &self.kept, final_byte: byte, malformed: malformed || ignored, ignored };
+        let Open { start, malformed, ignored, by_c1, .. } = self.open;
+        let malformed = malformed || ignored;
+        let csi = Csi { body: &self.kept, final_byte: byte, malformed, ignored, by_c1 };
         sink(Event::Csi(csi), Span { start, end });
     }
 
@@ -270,10 +273,10 @@ impl Machine {
     ) {
         let takes_c1 = self.open.by_c1 || self.syntax == Syntax::EightBit;
         match unit.ascii() {
-            Some(BEL) if kind == StringKind::Osc => self.end_string(kind, span.end, true, sink),
+            Some(BEL) if self.ends_at_bel(kind) => self.end_string(kind, span.end, true, sink),
             Some(CAN | SUB) => self.end_string(kind, span.end, false, sink),
             Some(ESC) => self.state = State::StringEscape(kind, span.start),
-            Some(b'\n') if self.open.payload_len >= MAX_PAYLOAD as u64 => {
+            Some(b'\n') if self.open.window_name || self.open.payload_len >= MAX_PAYLOAD as u64 => {
                 self.end_string(kind, span.start, false, sink);
                 self.ground(unit, span, sink);
             }
@@ -284,6 +287,14 @@ impl Machine {
                 Unit::Char(c) => self.keep_payload(c.encode_utf8(&mut [0; 4]).as_bytes(), span),
                 Unit::Byte(byte) => self.keep_payload(&[byte], span),
             },
+        }
+    }
+
+    fn ends_at_bel(&self, kind: StringKind) -> bool {
+        match kind {
+            StringKind::Osc => true,
+            StringKind::Apc => !self.open.window_name && is_time_stamp(&self.kept),
+            _ => false,
         }
     }
 
@@ -303,9 +314,16 @@ impl Machine {
         sink: &mut impl FnMut(Event<'_>, Span),
     ) {
         self.state = State::Ground;
-        let Open { start, payload_span, payload_len, .. } = self.open;
-        let string =
-            ControlString { kind, payload: &self.kept, payload_span, payload_len, terminated };
+        let Open { start, payload_span, payload_len, by_c1, window_name, .. } = self.open;
+        let string = ControlString {
+            kind,
+            payload: &self.kept,
+            payload_span,
+            payload_len,
+            terminated,
+            by_c1,
+            window_name,
+        };
         sink(Event::String(string), Span { start, end });
     }
 }

@@ -1,5 +1,6 @@
 //! Reads a common sequence in one go, which spares it the state machine.
 
+use crate::event::{MAX_TIME_STAMP, is_time_stamp};
 use crate::{ControlString, Csi, Esc, Event, MAX_PARAMS, MAX_PAYLOAD, Span, StringKind};
 
 /// The sequence that `bytes` start with and its length, if it is complete and of a common form.
@@ -12,6 +13,7 @@ pub fn whole_sequence(bytes: &[u8], offset: u64) -> Option<(Event<'_>, usize)> {
     match bytes {
         [0x1b, b'[', rest @ ..] => csi(rest),
         [0x1b, b']', rest @ ..] => osc(rest, offset + 2),
+        [0x1b, b'_', rest @ ..] => time_stamp(rest, offset + 2),
         [0x1b, 0x20..=0x2f, 0x30..=0x7e, ..] => Some(esc(&bytes[1..2], bytes[2])),
         [0x1b, last @ 0x30..=0x7e, ..] if StringKind::opened_by(*last).is_none() => {
             Some(esc(&[], *last))
@@ -31,7 +33,8 @@ fn csi(rest: &[u8]) -> Option<(Event<'_>, usize)> {
     let params = rest[marker..].iter().take(MAX_PARAMS - marker);
     let len = marker + params.take_while(|byte| matches!(byte, b'0'..=b';')).count();
     let final_byte = *rest.get(len)?;
-    let csi = Csi { body: &rest[..len], final_byte, malformed: false, ignored: false };
+    let csi =
+        Csi { body: &rest[..len], final_byte, malformed: false, ignored: false, by_c1: false };
     matches!(final_byte, 0x40..=0x7e).then_some((Event::Csi(csi), len + 3))
 }
 
@@ -43,13 +46,24 @@ fn osc(rest: &[u8], start: u64) -> Option<(Event<'_>, usize)> {
         [0x1b, b'\\', ..] => 2,
         _ => return None,
     };
-    let string = ControlString {
-        kind: StringKind::Osc,
-        payload,
-        payload_span: Span::at(start, len),
-        payload_len: len as u64,
-        terminated: true,
-    };
     let printable = payload.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    printable.then_some((Event::String(string), 2 + len + terminator))
+    printable.then_some((string(StringKind::Osc, payload, start), 2 + len + terminator))
+}
+
+fn time_stamp(rest: &[u8], start: u64) -> Option<(Event<'_>, usize)> {
+    let len = rest.iter().take(MAX_TIME_STAMP + 1).position(|&byte| byte == 0x07)?;
+    let payload = &rest[..len];
+    is_time_stamp(payload).then(|| (string(StringKind::Apc, payload, start), 2 + len + 1))
+}
+
+fn string(kind: StringKind, payload: &[u8], start: u64) -> Event<'_> {
+    Event::String(ControlString {
+        kind,
+        payload,
+        payload_span: Span::at(start, payload.len()),
+        payload_len: payload.len() as u64,
+        terminated: true,
+        by_c1: false,
+        window_name: false,
+    })
 }

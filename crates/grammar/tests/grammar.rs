@@ -99,6 +99,21 @@ fn strings_end_in_every_way() {
 }
 
 #[test]
+fn bel_ends_an_apc_only_if_it_is_a_time_stamp() {
+    check(b"\x1b_bk;t=17\x07a", &["APC bk;t=17", "text a"]);
+    check(b"\x1b_bk;t=17;dt=2\x07a", &["APC bk;t=17;dt=2", "text a"]);
+    for payload in ["bk;t=", "bk;t=1 x", "bk;note=1", "t=1", &format!("bk;t={}", "1".repeat(44))] {
+        check(format!("\x1b_{payload}\x07a").as_bytes(), &[&format!("APC! {payload}\\x07a")]);
+    }
+}
+
+#[test]
+fn a_window_name_is_a_string_that_takes_no_more_than_its_line() {
+    check(b"\x1bkmake\x1b\\a", &["APC make", "text a"]);
+    check(b"\x1bkmake\na", &["APC! make", "text \na"]);
+}
+
+#[test]
 fn c1_opens_a_sequence_only_where_one_is_likely() {
     check(b"\x9b1m\x9b E", &["csi 1m", "invalid 9b", "text  E"]);
     check(b"\xc2\x9d12 \xc2\x9d;\x9d0;t\x9c", &["c1 9d", "text 12 ", "c1 9d", "text ;", "OSC 0;t"]);
@@ -113,6 +128,8 @@ fn hostile() -> impl Strategy<Value = Vec<u8>> {
         b"\x1b[",
         b"\x1b]",
         b"\x1bP",
+        b"\x1bk",
+        b"\x1b_bk;t=",
         b"\x1b\\",
         b"\x07",
         b"\x18",
