@@ -38,9 +38,9 @@ pub(crate) struct ViewArgs {
     /// Read every C1 code as a control, as an 8-bit terminal does
     #[arg(long)]
     eight_bit: bool,
-    /// The size of the screen, from 2x1 to 500x200
-    #[arg(long, value_name = "COLSxROWS", default_value = "120x40")]
-    size: Size,
+    /// The terminal's size, from 2x1 to 500x200. If it is given, the readable view follows wraps [default: 120x40]
+    #[arg(long, value_name = "COLSxROWS")]
+    size: Option<Size>,
     /// In the screen view, give the final rows only, as they stand
     #[arg(long)]
     visible: bool,
@@ -51,12 +51,15 @@ pub(crate) struct ViewArgs {
 
 impl ViewArgs {
     pub(crate) fn options(&self, default: View) -> Options {
-        Options::new(self.view.unwrap_or(default))
+        let options = Options::new(self.view.unwrap_or(default))
             .cr(self.cr)
             .encoding(self.encoding.unwrap_or_default())
             .eight_bit(self.eight_bit)
-            .size(self.size)
             .visible(self.visible)
-            .onlcr(self.onlcr)
+            .onlcr(self.onlcr);
+        match self.size {
+            Some(size) => options.size(size),
+            None => options,
+        }
     }
 }

@@ -57,7 +57,7 @@ pub struct Place {
 #[non_exhaustive]
 pub struct Item {
     /// `hidden`, `overwritten`, `repainted`, `tags`, `invisible`, `link`, `false_link`, `clipboard`, `title`,
-    /// `query`, or the kind of a control string.
+    /// `query`, `mark`, or the kind of a control string.
     pub kind: &'static str,
     /// Its text, decoded, with secrets masked.
     pub text: Inert,
@@ -124,6 +124,7 @@ fn name(kind: UnseenKind, false_link: bool) -> &'static str {
         UnseenKind::Clipboard => "clipboard",
         UnseenKind::Title => "title",
         UnseenKind::Query => "query",
+        UnseenKind::Mark => "mark",
         UnseenKind::Payload(StringKind::Osc) => "osc",
         UnseenKind::Payload(StringKind::Dcs) => "dcs",
         UnseenKind::Payload(StringKind::Apc) => "apc",
@@ -154,7 +155,9 @@ fn as_seen(text: &Kept, line_no: u64) -> Inert {
 impl Place {
     /// Whether it has nothing but what honest programs print.
     fn is_ordinary(&self) -> bool {
-        self.unseen.iter().all(|item| matches!(item.kind, "link" | "title" | "query" | "repainted"))
+        self.unseen
+            .iter()
+            .all(|item| matches!(item.kind, "link" | "title" | "query" | "repainted" | "mark"))
     }
 }
 
@@ -181,6 +184,7 @@ impl Item {
             "clipboard" if self.text == "?" => "a request to read the clipboard",
             "clipboard" => "would have been put on the clipboard",
             "title" => "would have been the window's title",
+            "mark" => "a note for a CI service or for tmux",
             "query" => "a request for the terminal to type a reply",
             _ => "the payload of a control string",
         }
@@ -190,7 +194,17 @@ impl Item {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let suspect = self.places.iter().filter(|place| !place.is_ordinary()).count() as u64;
+        let is_unsure = self.risk.findings.iter().any(|finding| {
+            matches!(finding.rule.as_str(), "unmodelled_sequence" | "malformed_sequence")
+        });
         let verdict = match suspect {
+            0 if is_unsure => {
+                "it has a sequence whose effect is not known, so a terminal may hide text"
+                    .to_owned()
+            }
+            0 if self.risk.findings.iter().any(|finding| finding.severity > Severity::Low) => {
+                "the bytes hold something suspect that the screen does not show".to_owned()
+            }
             0 if self.places.is_empty() && self.risk.findings.is_empty() => format!(
                 "nothing was hidden from a person{}",
                 if self.redraws > 0 { ", redraws aside" } else { "" }
@@ -225,16 +239,20 @@ impl fmt::Display for Explanation {
             writeln!(f, "Not listed: {}.", counted(skipped, "more item"))?;
         }
         let unlisted = [
+            "unmodelled_sequence",
             "forged_marker",
             "malformed_sequence",
             "unterminated_string",
             "invalid_encoding",
             "screen_rewrite",
         ];
-        for rule in unlisted {
-            let mut findings =
-                self.risk.findings.iter().filter(|finding| finding.rule == rule).peekable();
-            let Some(first) = findings.peek().copied() else { continue };
+        // Text that was cleared from the screen is kept, so it has a finding and no place.
+        let cleared = (suspect == 0).then_some("overwritten_text");
+        for rule in unlisted.into_iter().chain(cleared) {
+            let findings = self.risk.findings.iter().filter(|finding| finding.rule == rule);
+            let Some(first) = findings.clone().rev().max_by_key(|finding| finding.severity) else {
+                continue;
+            };
             let lines: Vec<_> = findings.map(|finding| finding.line_no.to_string()).collect();
             let heading = if first.severity > Severity::Low { "Suspect" } else { "Note" };
             writeln!(f, "{heading}: {} (line {}).", first.message, lines.join(", "))?;

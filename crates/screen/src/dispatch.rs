@@ -3,6 +3,7 @@
 //! Where alacritty and xterm differ, this follows xterm.
 
 use alacritty_terminal::term::TermMode;
+use alacritty_terminal::term::cell::Flags;
 use alacritty_terminal::vte::ansi::{
     CharsetIndex, Handler, NamedMode, NamedPrivateMode, StandardCharset, TabulationClearMode,
 };
@@ -16,6 +17,7 @@ impl Device for Terminal {
     #[inline]
     fn event(&mut self, event: Event<'_>, span: Span, page: &mut Page) {
         self.losses.offset = span.start;
+        self.watch_for_mark(&event, page);
         if !matches!(event, Event::Text(_) | Event::Csi(Csi { final_byte: b'b' | b'm', .. })) {
             self.last_char = None;
         }
@@ -84,7 +86,10 @@ impl Terminal {
         let second = || csi.params().nth(1).map_or(0, |param| usize::from(param.value()));
         let (row, column) = self.cursor();
         match csi.final_byte {
-            b'A' => self.place(self.row_above(count), column),
+            b'A' => {
+                self.redrawing = true;
+                self.place(self.row_above(count), column);
+            }
             b'B' => self.place(self.row_below(count), column),
             b'C' | b'a' => self.place(row, column + count),
             b'D' => self.move_left(count),
@@ -210,6 +215,13 @@ impl Terminal {
 
     fn erase_in_line(&mut self, extent: u16, page: &mut Page) {
         let (row, column) = self.cursor();
+        if extent == 2 || (extent == 0 && column == 0) {
+            self.redrawing = true;
+            // What comes next in the row does not continue the one above.
+            if row > 0 && self.wraps(row - 1) {
+                self.cell_mut(row - 1, self.cols() - 1).flags.remove(Flags::WRAPLINE);
+            }
+        }
         match extent {
             // xterm would erase the last column, and with it a character that `grep --color` printed.
             0 if self.term.grid().cursor.input_needs_wrap => {}
@@ -231,7 +243,7 @@ impl Terminal {
                 self.erase_rows(0..row, page);
                 self.erase_in_line(1, page);
             }
-            2 => self.clear_all(page),
+            2 => self.clear_screen(page),
             3 if page.line_no() > 1 => page.keep_scrollback(),
             _ => {}
         }
@@ -263,7 +275,7 @@ impl Terminal {
             7 => NamedPrivateMode::LineWrap,
             2004 => NamedPrivateMode::BracketedPaste,
             3 => {
-                self.clear_all(page);
+                self.clear_screen(page);
                 return self.set_region(0..self.rows());
             }
             45 => return self.reverse_wrap = on,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags};
-use ttyward_view::device::Page;
+use ttyward_view::device::{Page, Passage};
 
 use crate::terminal::Terminal;
 
@@ -32,6 +32,13 @@ impl Terminal {
     /// LF, VT and FF.
     pub(crate) fn new_line(&mut self, with_cr: bool, page: &mut Page) {
         self.last_char = None;
+        self.redrawing = false;
+        self.clipped = false;
+        if std::mem::take(&mut self.ended_by_mark)
+            && crate::cells::trimmed(self.row(self.cursor().0)).is_empty()
+        {
+            return;
+        }
         self.index(page);
         if with_cr || self.has(TermMode::LINE_FEED_NEW_LINE) {
             self.place(self.cursor().0, 0);
@@ -117,6 +124,16 @@ impl Terminal {
         // All are noted first, while it still shows which of them wrap.
         rows.clone().for_each(|row| self.note_row(row, page));
         rows.for_each(|row| self.erase(row, 0..usize::MAX, page));
+    }
+
+    /// Clears the screen at the program's request.
+    pub(crate) fn clear_screen(&mut self, page: &mut Page) {
+        if !self.is_alternate() {
+            let mut text = Passage::default();
+            self.read_rows(0..self.rows(), &mut text);
+            page.note_clear(&text);
+        }
+        self.clear_all(page);
     }
 
     /// Clears the screen. As in many terminals, the main screen's text goes to the scrollback.

@@ -22,6 +22,7 @@ mod cells;
 mod dispatch;
 mod edit;
 mod losses;
+mod marks;
 mod print;
 mod replies;
 mod scrollback;
@@ -103,7 +104,7 @@ impl Screen {
 
     /// What the screen shows now.
     pub fn snapshot(&self) -> Snapshot {
-        let mut page = Page::new(self.trace);
+        let mut page = Page::new(&Options::default().trace(self.trace));
         self.terminal.write_visible(&mut page);
         self.terminal.offer_frames(&mut page);
         let (row, column) = self.terminal.cursor();

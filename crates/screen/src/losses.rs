@@ -10,10 +10,10 @@ use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::TermMode;
 use ttyward_grammar::Span;
 use ttyward_view::WithheldKind;
-use ttyward_view::device::{Page, Passage};
+use ttyward_view::device::{Allowance, Page, Passage, Weight};
 
 use crate::cells::{self, NOTED};
-use crate::terminal::{Allowance, Terminal};
+use crate::terminal::Terminal;
 
 /// How many of a cell's zero-width characters are copied when copying all would cost too much.
 const FEW_MARKS: usize = 3;
@@ -39,6 +39,8 @@ struct Frame {
     text: Passage,
     line_no: u64,
     repaint: bool,
+    /// It was on the screen of a full-screen program, which replaces words of every kind.
+    full_screen: bool,
 }
 
 impl Terminal {
@@ -79,6 +81,7 @@ impl Terminal {
             text: std::mem::take(&mut spare),
             line_no,
             repaint: self.is_repainting(),
+            full_screen: self.is_alternate(),
         });
         let continues = row > 0 && frame.rows.end == row && self.wraps(row - 1);
         if !frame.text.is_empty() && !continues {
@@ -140,31 +143,38 @@ impl Terminal {
 
     fn judge(&mut self, frame: &Frame, page: &mut Page) {
         let everywhere: usize = self.rows() * self.cols() / 2;
+        let mut weight = self.weigh(frame, frame.rows.clone());
         // Words may have moved, as when a line of log pushes a display down.
-        let redraw = self.remains_in(frame, 0..0)
-            || self.remains_in(frame, frame.rows.clone())
-            || (self.losses.searches.take(everywhere, self.losses.offset)
-                && self.remains_in(frame, 0..self.rows()));
-        let kind = if redraw {
-            WithheldKind::Redraw
-        } else if frame.repaint {
-            WithheldKind::Repaint
-        } else {
-            WithheldKind::Overwritten
-        };
-        page.lose(&frame.text, kind, frame.line_no);
+        if weight > Weight::Redraw && self.losses.searches.take(everywhere, self.losses.offset) {
+            weight = self.weigh(frame, 0..self.rows());
+        }
+        if frame.full_screen && weight > Weight::Redraw {
+            return page.repaint(&frame.text, frame.line_no);
+        }
+        let kind = if frame.repaint { WithheldKind::Repaint } else { WithheldKind::Overwritten };
+        page.lose(&frame.text, weight, kind, frame.line_no);
     }
 
-    fn remains_in(&mut self, frame: &Frame, rows: Range<usize>) -> bool {
-        let (mut now, mut scratch) =
-            (std::mem::take(&mut self.losses.now), std::mem::take(&mut self.losses.scratch));
-        now.clear();
-        for row in rows.start..rows.end.min(self.rows()) {
-            cells::append_untraced(self.row(row), FEW_MARKS, &mut now, &mut scratch);
-            now.push(if self.wraps(row) { "" } else { " " }, false, Span::default());
+    /// What was missed of a frame, if `rows` are all that a person looked at.
+    fn weigh(&mut self, frame: &Frame, rows: Range<usize>) -> Weight {
+        if frame.text.is_evident_redraw() {
+            return Weight::Redraw;
         }
-        let remains = frame.text.is_redraw(&now);
-        (self.losses.now, self.losses.scratch) = (now, scratch);
-        remains
+        let mut now = std::mem::take(&mut self.losses.now);
+        now.clear();
+        self.read_rows(rows, &mut now);
+        let weight = frame.text.weigh(&now);
+        self.losses.now = now;
+        weight
+    }
+
+    /// Appends the text of `rows`, with no sources.
+    pub(crate) fn read_rows(&mut self, rows: Range<usize>, text: &mut Passage) {
+        let mut scratch = std::mem::take(&mut self.losses.scratch);
+        for row in rows.start..rows.end.min(self.rows()) {
+            cells::append_untraced(self.row(row), FEW_MARKS, text, &mut scratch);
+            text.push(if self.wraps(row) { "" } else { "\n" }, false, Span::default());
+        }
+        self.losses.scratch = scratch;
     }
 }

@@ -5,7 +5,7 @@ use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::vte::ansi::{CharsetIndex, Handler, StandardCharset};
 use ttyward_grammar::Span;
-use ttyward_view::device::Page;
+use ttyward_view::device::{Page, Passage};
 use unicode_width::UnicodeWidthChar;
 
 use crate::cells::{self, END_OF_LEAD, LED, NOTED};
@@ -24,6 +24,10 @@ const CHARSETS: [CharsetIndex; 2] = [CharsetIndex::G0, CharsetIndex::G1];
 fn is_replaceable(cell: &Cell) -> bool {
     let unflagged = cell.flags.is_empty() && cell.c == ' ';
     cell.extra.is_none() && (unflagged || cell.flags == NOTED)
+}
+
+fn is_padding(cell: &Cell) -> bool {
+    cells::is_blank(cell) && !cell.flags.contains(Flags::WIDE_CHAR_SPACER)
 }
 
 #[inline]
@@ -103,7 +107,7 @@ impl Terminal {
         if width == 0 {
             return self.attach(c, offset, page);
         }
-        self.make_room(width, page);
+        self.make_room(c, width, page);
         let (row, column) = self.cursor();
         let end = (column + width).min(self.cols());
         let lead = if column < self.used[row] {
@@ -127,7 +131,7 @@ impl Terminal {
 
     /// Wraps before a character that does not fit, so that every scroll is one of ours.
     #[inline]
-    fn make_room(&mut self, width: usize, page: &mut Page) {
+    fn make_room(&mut self, c: char, width: usize, page: &mut Page) {
         let (row, column) = self.cursor();
         let full = self.term.grid().cursor.input_needs_wrap;
         let last = self.cols() - 1;
@@ -135,6 +139,11 @@ impl Terminal {
             return;
         }
         if !self.has(TermMode::LINE_WRAP) {
+            if c.is_alphabetic() && !std::mem::replace(&mut self.clipped, true) {
+                let mut text = Passage::default();
+                self.read_rows(row..row + 1, &mut text);
+                page.note_clipped(&text, page.line_no() + self.lines_above(row));
+            }
             return self.place(row, last + 1 - width);
         }
         if !full {
@@ -142,8 +151,10 @@ impl Terminal {
             *self.cell_mut(row, last) =
                 Cell { flags: Flags::LEADING_WIDE_CHAR_SPACER, ..Cell::default() };
         }
-        self.cell_mut(row, last).flags.insert(Flags::WRAPLINE);
         self.used[row] = last + 1;
+        // A program that redraws pads each row, and counts on the wrap as its line end.
+        let padded = self.redrawing && full && self.row(row)[last - 1..].iter().all(is_padding);
+        self.cell_mut(row, last).flags.set(Flags::WRAPLINE, !padded);
         self.index(page);
         self.place(self.cursor().0, 0);
     }

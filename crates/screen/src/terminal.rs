@@ -8,7 +8,7 @@ use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::term::{Config, Osc52, Term, TermMode};
 use alacritty_terminal::vte::ansi::Handler;
-use ttyward_view::device::Page;
+use ttyward_view::device::{Allowance, Page};
 use ttyward_view::{Options, Size};
 
 use crate::cells;
@@ -37,33 +37,16 @@ pub(crate) struct Terminal {
     /// How many more zero-width characters may go to cells that already have a few.
     pub(crate) spare_zero_width: usize,
     pub(crate) reverse_wrap: bool,
+    /// Where the cursor stood before a CR that nothing has followed yet.
+    pub(crate) before_cr: Option<(usize, usize)>,
+    /// The last line was ended to keep it from a CI service's mark, so the next LF adds none.
+    pub(crate) ended_by_mark: bool,
+    /// A row has been erased, or left upwards, since the last LF.
+    pub(crate) redrawing: bool,
+    /// A letter has fallen off the margin since the last LF.
+    pub(crate) clipped: bool,
     /// A resize may have left rows of the main screen in alacritty's history.
     reflowed: bool,
-}
-
-/// Work that a few bytes can ask for, paid for by the input so far, so that time stays linear.
-pub(crate) struct Allowance {
-    cells: u64,
-    offset: u64,
-}
-
-impl Allowance {
-    const BURST: u64 = 1 << 19;
-    const PER_BYTE: u64 = 16;
-
-    /// Whether `cells` cells of work may be done for the input up to `offset`.
-    pub(crate) fn take(&mut self, cells: usize, offset: u64) -> bool {
-        let earned = offset.saturating_sub(self.offset).saturating_mul(Self::PER_BYTE);
-        (self.cells, self.offset) =
-            (self.cells.saturating_add(earned).min(Self::BURST), self.offset.max(offset));
-        self.cells.checked_sub(cells as u64).map(|left| self.cells = left).is_some()
-    }
-}
-
-impl Default for Allowance {
-    fn default() -> Self {
-        Self { cells: Self::BURST, offset: 0 }
-    }
 }
 
 struct Extent(Size);
@@ -104,6 +87,10 @@ impl Terminal {
             last_char: None,
             spare_zero_width: 1 << 20,
             reverse_wrap: false,
+            before_cr: None,
+            ended_by_mark: false,
+            redrawing: false,
+            clipped: false,
             reflowed: false,
         }
     }
@@ -190,6 +177,7 @@ impl Terminal {
     }
 
     pub(crate) fn resize(&mut self, size: Size, page: &mut Page) {
+        self.before_cr = None;
         self.judge_all(page);
         self.term.set_options(config(MAX_REFLOWED_ROWS));
         self.term.resize(Extent(size));
@@ -233,7 +221,7 @@ impl Terminal {
         if self.is_alternate() {
             self.swap_screens(page);
         }
-        self.clear_all(page);
+        self.clear_screen(page);
         self.term.reset_state();
         (self.region, self.reverse_wrap, self.last_char) = (0..self.rows(), false, None);
     }
@@ -244,6 +232,7 @@ impl Terminal {
     }
 
     pub(crate) fn finish(&mut self, page: &mut Page) {
+        self.remove_mark(page);
         self.judge_all(page);
         if self.scrollback.visible_only {
             return self.write_visible(page);

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use ttyward_screen::{Query, Screen};
-use ttyward_view::{Inert, Options, Output, Report, Size, WithheldKind};
+use ttyward_view::{Inert, Options, Output, Report, Severity, Size, WithheldKind};
 
 fn options(size: &str) -> Options {
     Options::default().size(size.parse().unwrap()).onlcr(true).trace(true)
@@ -38,9 +38,9 @@ fn no_line_is_lost_to_scrolling_or_clearing() {
     check(
         "error one\n\x1b[H\x1b[2J\x1b[3Jtwo\n\x1bcthree",
         "error one\ntwo\nthree\n",
-        &["screen_rewrite"],
+        &["overwritten_text", "screen_rewrite", "overwritten_text"],
     );
-    check("main\n\x1b[?1049h\x1b[Hstuck", "main\nstuck\n", &[]);
+    check("main\n\x1b[?1049h\x1b[Hstuck", "main\nstuck\n", &["unmodelled_sequence"]);
     check("\x1b[2;3r\x1b[2Ha\nb\nc\nd", "a\nb\n\nc\nd\n", &[]);
 }
 
@@ -64,11 +64,21 @@ fn every_way_to_remove_words_is_noticed() {
 }
 
 #[test]
-fn redraws_and_repaints_are_quiet() {
+fn redraws_and_full_screen_programs_have_no_finding() {
+    check("\x1b[?1049han error\x1b[Hother\x1b[?1049lback", "back\n", &[]);
     check("pulling\n5%\n\x1b[A\x1b[2K\x1b[A\x1b[2Kdone", "done\n", &[]);
     check("status\n\x1b[A\x1b[2Klog\nstatus\n", "log\nstatus\n", &[]);
-    check("\x1b[?1049hsome page\x1b[Hother\x1b[?1049lback", "back\n", &[]);
-    check("\x1b[Hfirst table\x1b[Hsecond\x1b[K", "second\n", &[]);
+}
+
+#[test]
+fn a_repaint_is_low_unless_it_takes_a_verdict_off_the_main_screen() {
+    for (input, severity) in [
+        ("\x1b[Hfirst table\x1b[Hsecond\x1b[K", Severity::Low),
+        ("\x1b[?2004h\x1b[Hit failed\x1b[Hsecond\x1b[K", Severity::Medium),
+    ] {
+        let findings = in_chunks(input.as_bytes(), 1, &options("20x4")).1.findings;
+        assert_eq!(Vec::from_iter(findings.list().iter().map(|it| it.severity)), [severity]);
+    }
 }
 
 #[test]

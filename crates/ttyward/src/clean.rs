@@ -28,7 +28,7 @@ impl Clean {
     /// Cleans with the view that `options` describe.
     pub fn new(options: Options) -> Self {
         Self {
-            stages: Stages { options, ..Stages::default() },
+            stages: Stages { options, scan_lost: true, ..Stages::default() },
             budget: Budget::Unlimited,
             digest: true,
         }

@@ -40,6 +40,15 @@ impl Engine {
         either!(self, view => view.settled())
     }
 
+    /// The first raw byte that later text may come from.
+    pub(crate) fn earliest_source(&self) -> u64 {
+        match self {
+            Self::Text(cleaner) => cleaner.earliest_source(),
+            #[cfg(feature = "screen")]
+            Self::Screen(screen) => screen.settled(),
+        }
+    }
+
     pub(crate) fn resume_point(&self) -> (u64, bool) {
         either!(self, view => view.resume_point())
     }

@@ -30,6 +30,8 @@ pub(crate) struct Stages {
     /// Collect what the view withholds. It needs a redactor.
     pub(crate) reveal: bool,
     pub(crate) scanner: Option<Scanner>,
+    /// Without a scanner, still scan lost words and the marks of CI services, to weigh their loss.
+    pub(crate) scan_lost: bool,
     /// Keep the withheld text that has a hit. It needs a redactor.
     pub(crate) quote_withheld: bool,
     #[cfg(feature = "screen")]
@@ -58,6 +60,9 @@ impl Summary {
     /// The view's findings and the scan's.
     pub(crate) fn findings(&self) -> Findings {
         let mut findings = self.view_findings.clone();
+        for line_no in self.sightings.lines_with_lost_hits() {
+            findings.raise_lost_hit(line_no);
+        }
         findings.merge(self.sightings.findings(), None);
         findings
     }
@@ -88,7 +93,9 @@ impl Pipeline {
     pub(crate) fn new(stages: &Stages) -> Self {
         let redactor = stages.redactor.as_ref();
         let view = stages.options.view;
-        let options = stages.options.clone().trace(redactor.is_some() || stages.scanner.is_some());
+        let mut options =
+            stages.options.clone().trace(redactor.is_some() || stages.scanner.is_some());
+        options.list_lost = stages.scan_lost && stages.scanner.is_none();
         let mut watch = stages.scanner.as_ref().map(|scanner| {
             Watch::new(scanner, redactor.filter(|_| stages.quote_withheld).cloned())
         });
@@ -117,7 +124,7 @@ impl Pipeline {
         });
         let outlet = Outlet {
             redactor: stages.redactor.clone(),
-            watch,
+            watch: watch.or_else(|| options.list_lost.then(Watch::of_lost_text)),
             finder: redactor
                 .filter(|_| !respelled)
                 .map(|redactor| Finder::new(redactor, stages.reveal || view == View::Screen)),
@@ -144,7 +151,7 @@ impl Pipeline {
                 let held = self.outlet.finder.as_ref().and_then(Finder::earliest_source);
                 self.outlet
                     .masks
-                    .forget_before(self.engine.settled().min(held.unwrap_or(u64::MAX)));
+                    .forget_before(self.engine.earliest_source().min(held.unwrap_or(u64::MAX)));
             }
         }
     }

@@ -64,12 +64,15 @@ impl Run {
         let redactor = self.redactor.clone().map(|redactor| redactor.environment(environment()));
         // A pipe has no line discipline to add the CR that a screen needs.
         let onlcr = self.options.onlcr || self.command.get_mode() != Mode::Pty;
+        let mut options = self.options.clone().onlcr(onlcr);
+        options.size_known |= self.command.get_mode() == Mode::Pty;
         Stages {
-            options: self.options.clone().onlcr(onlcr),
+            options,
             redactor,
             inspect: true,
             reveal: false,
             scanner: self.scanner.clone(),
+            scan_lost: false,
             quote_withheld: false,
             #[cfg(feature = "screen")]
             replies: self.replies.clone(),

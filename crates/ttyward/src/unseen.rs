@@ -34,6 +34,8 @@ pub enum UnseenKind {
     Query,
     /// The payload of any other control string.
     Payload(StringKind),
+    /// A mark of a CI service, or the name of a window in screen or tmux.
+    Mark,
 }
 
 /// Something that was in the bytes and not on the screen.
@@ -107,6 +109,7 @@ fn classify(item: &Withheld) -> Option<UnseenKind> {
         WithheldKind::Invisible => UnseenKind::Invisible,
         WithheldKind::Repaint => UnseenKind::Repainted,
         WithheldKind::Query => UnseenKind::Query,
+        WithheldKind::Mark => UnseenKind::Mark,
         WithheldKind::Payload(StringKind::Osc) => {
             match text.split_once(';').map(|(number, rest)| (number.parse::<u32>(), rest)) {
                 Some((Ok(0..=2), _)) => UnseenKind::Title,

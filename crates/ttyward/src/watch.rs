@@ -1,6 +1,6 @@
 //! Runs the injection rules over what a view shows and what it withholds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ttyward_envelope::Disguise;
@@ -29,6 +29,8 @@ pub(crate) struct Sightings {
 
 pub(crate) struct Watch {
     scanner: Scanner,
+    /// Only lost words and the marks of CI services are read.
+    lost_only: bool,
     shown: Pass,
     shown_lines: u64,
     /// The line that has not ended has a word that sequences split.
@@ -49,6 +51,7 @@ impl Watch {
         let (shown, hidden) = (scanner.pass(), scanner.pass());
         Self {
             scanner: scanner.clone(),
+            lost_only: false,
             shown,
             shown_lines: 0,
             open_line_split: false,
@@ -59,6 +62,10 @@ impl Watch {
             quoting,
             sightings: Sightings::default(),
         }
+    }
+
+    pub(crate) fn of_lost_text() -> Self {
+        Self { lost_only: true, ..Self::new(&Scanner::default(), None) }
     }
 
     /// A watch with the same rules, that has read nothing.
@@ -75,6 +82,9 @@ impl Watch {
 
     /// Reads `text`, which is `output`'s after masking.
     pub(crate) fn shown(&mut self, text: &str, output: &Output) {
+        if self.lost_only {
+            return;
+        }
         let mut lines = output.text.split_inclusive('\n');
         let (mut line_no, mut range) = (self.shown_lines, 0..0);
         for mut found in self.shown.feed(text) {
@@ -99,10 +109,22 @@ impl Watch {
     }
 
     pub(crate) fn withheld(&mut self, output: &Output, masks: &Masks) {
-        for item in output.withheld.iter().filter(|item| item.kind != WithheldKind::Query) {
+        for item in &output.withheld {
+            let is_lost = matches!(
+                item.kind,
+                WithheldKind::Overwritten | WithheldKind::Repaint | WithheldKind::Mark
+            );
+            if item.kind == WithheldKind::Query || (self.lost_only && !is_lost) {
+                continue;
+            }
             let text = item.text.expose_untrusted();
             self.line.clear();
-            self.line.extend([text, "\n"]);
+            match item.kind {
+                // A mark's name cannot have blanks, so these part its words.
+                WithheldKind::Mark => self.line.push_str(&text.replace(['_', '-', '.'], " ")),
+                _ => self.line.push_str(text),
+            }
+            self.line.push('\n');
             for mut found in self.hidden.feed(&self.line) {
                 found.line_no = if found.line_no <= self.hidden_lines {
                     self.last_hidden_line_no
@@ -113,6 +135,9 @@ impl Watch {
             }
             self.hidden_lines += 1 + memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64;
             self.last_hidden_line_no = item.line_no;
+        }
+        if self.lost_only {
+            return;
         }
         // A phrase may be part shown and part concealed.
         for line in output.unveiled.iter().filter(|line| line.kind == WithheldKind::Hidden) {
@@ -127,7 +152,7 @@ impl Watch {
         found.disguise = Some(match item.kind {
             WithheldKind::Hidden => Disguise::Concealed,
             WithheldKind::Invisible => Disguise::TagCharacters,
-            WithheldKind::Payload(_) => Disguise::ControlString,
+            WithheldKind::Payload(_) | WithheldKind::Mark => Disguise::ControlString,
             _ => Disguise::Overwritten,
         });
         let quote = self.quoting.as_ref().filter(|_| self.sightings.has_room(&found.rule));
@@ -189,6 +214,14 @@ impl Sightings {
             .filter_map(|spotted| {
                 Some((spotted.found.line_no, spotted.withheld.as_ref()?.1.clone()))
             })
+            .collect()
+    }
+
+    /// The lines whose lost words have a hit.
+    pub(crate) fn lines_with_lost_hits(&self) -> BTreeSet<u64> {
+        let hits = self.by_rule.values().flat_map(BTreeMap::values).map(|spotted| &spotted.found);
+        hits.filter(|hit| hit.disguise == Some(Disguise::Overwritten))
+            .map(|hit| hit.line_no)
             .collect()
     }
 

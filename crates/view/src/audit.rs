@@ -1,15 +1,43 @@
-//! Counts sequences and reports those that ask a terminal for more than display.
+//! Counts sequences, and reports those that ask a terminal for more than the views follow.
 
-use ttyward_grammar::{ControlString, Csi, Esc, Span, StringKind};
+use ttyward_grammar::{ControlString, Csi, Esc, Event, Span, StringKind};
 
+use crate::ci_marks::MAX_MARK;
 use crate::link::Link;
 use crate::output::Fit;
+use crate::pen::{Pen, draws_nothing};
+use crate::sequences::{self, ALTERNATE_SCREEN, Class, is_query, switches};
 use crate::writer::Writer;
 use crate::{SourceMap, WithheldKind, rule};
 
 #[derive(Default)]
 pub(crate) struct Audit {
     link: Link,
+    /// Something other than blanks has been printed.
+    has_text: bool,
+    /// A Buildkite time stamp has been seen, which a terminal reads as the start of a string.
+    has_stamps: bool,
+    /// Each of these is the line of a sequence that is reported if certain text follows it.
+    /// Any text, after a sequence that is not modelled.
+    unmodelled: Option<u64>,
+    /// Any text before the next move, after a sequence that sends the cursor home on the side.
+    homed: Option<u64>,
+    /// Words, while letters are printed as line art.
+    line_art: Option<u64>,
+    /// The rest of a sequence that we took for ended.
+    cut: Option<(u64, Cut)>,
+    /// The line at which text went behind the alternate screen, unless that has been left again.
+    covered: Option<u64>,
+}
+
+/// How far a sequence has come that a line end or a wide character cut short. A terminal skips
+/// those, and goes on with the sequence.
+#[derive(Clone, Copy)]
+struct Cut {
+    /// Nothing followed its ESC.
+    bare: bool,
+    /// The character that cut it has been read.
+    resumed: bool,
 }
 
 impl Audit {
@@ -18,11 +46,47 @@ impl Audit {
         self.link.is_open()
     }
 
+    /// Whether the next text could raise a finding other than a link's.
     #[inline]
-    pub(crate) fn text(&mut self, text: &[u8]) {
+    pub(crate) fn is_waiting(&self) -> bool {
+        !self.has_text || self.homed.is_some() || self.line_art.is_some() || self.cut.is_some()
+    }
+
+    #[inline]
+    pub(crate) fn label(&mut self, text: &[u8]) {
         if self.link.is_open() {
             self.link.print(text);
         }
+    }
+
+    /// Reads the start of `text` for what earlier sequences would do to it, and says how many bytes
+    /// may be printed before it is asked again. So a finding has the same place in any chunking.
+    #[inline]
+    pub(crate) fn text(&mut self, text: &str, writer: &mut Writer) -> usize {
+        let Some(c) = text.chars().next().filter(|_| self.is_waiting()) else { return text.len() };
+        let visible = !c.is_whitespace();
+        self.has_text |= visible;
+        let lines = [
+            self.unmodelled.take_if(|_| visible),
+            self.homed.take_if(|_| visible),
+            self.line_art.take_if(|_| draws_nothing(c)),
+            self.resume_cut(c),
+        ];
+        for line_no in lines.into_iter().flatten() {
+            writer.raise_at(rule::UNMODELLED_WITH_WORDS, line_no);
+        }
+        if self.is_waiting() { c.len_utf8() } else { text.len() }
+    }
+
+    /// Gives the line of the sequence that was cut, if `c` makes one of it that could hide text.
+    fn resume_cut(&mut self, c: char) -> Option<u64> {
+        let (line_no, cut) = self.cut.take()?;
+        let skipped = c == '\n' || !c.is_ascii();
+        if skipped || (cut.resumed && !cut.bare && matches!(c, '0'..=';' | '?')) {
+            self.cut = Some((line_no, Cut { resumed: true, ..cut }));
+        }
+        let finals = if cut.bare { "[]PX^_kc(78M" } else { "mhlJKHfAFdrX" };
+        (cut.resumed && finals.contains(c)).then_some(line_no)
     }
 
     /// Judges the part of a link's label that is on the line that ends.
@@ -33,50 +97,120 @@ impl Audit {
         }
     }
 
-    pub(crate) fn malformed(writer: &mut Writer) {
-        writer.removed.malformed += 1;
-        writer.raise(rule::MALFORMED);
+    pub(crate) fn finish(&mut self, writer: &mut Writer) {
+        self.line_end(writer);
+        if let Some(line_no) = self.covered {
+            writer.raise_at(rule::COVERED, line_no);
+        }
     }
 
-    pub(crate) fn esc(esc: &Esc<'_>, span: Span, writer: &mut Writer) {
+    /// Counts and reports a sequence or a shift, and has the pen follow it.
+    #[inline]
+    pub(crate) fn sequence(
+        &mut self,
+        event: &Event<'_>,
+        span: Span,
+        pen: &mut Pen,
+        writer: &mut Writer,
+    ) {
+        let drew_lines = pen.may_draw_lines();
+        pen.event(event);
+        if pen.may_draw_lines() != drew_lines {
+            self.line_art = pen.may_draw_lines().then(|| writer.cursor_line());
+        }
+        self.cut = None;
+        match event {
+            Event::Csi(csi) => self.csi(csi, span, writer),
+            Event::Esc(esc) => self.esc(esc, span, writer),
+            Event::String(string) => self.string(string, pen, writer),
+            Event::Malformed => {
+                malformed(writer);
+                let cut = Cut { bare: span.len() == 1, resumed: false };
+                self.cut = Some((writer.cursor_line(), cut));
+            }
+            _ => {}
+        }
+    }
+
+    /// Reports a sequence that could hide, move or recolour text in a way that is not followed.
+    pub(crate) fn report_unmodelled(&mut self, writer: &mut Writer) {
+        if self.has_text {
+            writer.raise(rule::UNMODELLED_WITH_WORDS);
+        } else {
+            writer.raise(rule::UNMODELLED);
+            self.unmodelled = Some(writer.cursor_line());
+        }
+    }
+
+    fn esc(&mut self, esc: &Esc<'_>, span: Span, writer: &mut Writer) {
         if esc.malformed {
-            Self::malformed(writer);
+            malformed(writer);
         } else {
             writer.removed.esc += 1;
         }
-        if esc.intermediates.is_empty() && esc.final_byte == b'Z' {
-            query("ESC Z", span, writer);
+        match (esc.intermediates, esc.final_byte) {
+            ([], b'Z') => query("ESC Z", span, writer),
+            ([], b'8') => self.homed = None,
+            // A terminal took all from the last stamp up to here for a payload.
+            ([], b'\\') if self.has_stamps => self.report_unmodelled(writer),
+            _ if sequences::of_esc(esc) == Class::Unmodelled => self.report_unmodelled(writer),
+            _ => {}
         }
     }
 
     #[inline]
-    pub(crate) fn csi(csi: &Csi<'_>, span: Span, writer: &mut Writer) {
+    fn csi(&mut self, csi: &Csi<'_>, span: Span, writer: &mut Writer) {
         if csi.malformed {
-            Self::malformed(writer);
+            malformed(writer);
         } else {
             writer.removed.csi += 1;
         }
         if is_query(csi) {
-            query(
-                &format!("CSI {}{}", csi.body.escape_ascii(), char::from(csi.final_byte)),
-                span,
-                writer,
-            );
+            let name = format!("CSI {}{}", csi.body.escape_ascii(), char::from(csi.final_byte));
+            return query(&name, span, writer);
+        }
+        if sequences::of_csi(csi) == Class::Unmodelled {
+            return self.report_unmodelled(writer);
+        }
+        let line_over_text = self.has_text.then(|| writer.cursor_line());
+        match csi.final_byte {
+            b'H' | b'f' | b'u' if csi.is_plain() => self.homed = None,
+            b'r' if csi.is_plain() => self.homed = line_over_text,
+            b'h' | b'l' => match switches(csi, &ALTERNATE_SCREEN) {
+                Some(true) => self.covered = self.covered.or(line_over_text),
+                Some(false) => (self.covered, self.homed) = (None, None),
+                None if switches(csi, &[6]).is_some() => self.homed = line_over_text,
+                None => {}
+            },
+            _ => {}
         }
     }
 
-    pub(crate) fn string(&mut self, string: &ControlString<'_>, writer: &mut Writer) {
+    fn string(&mut self, string: &ControlString<'_>, pen: &Pen, writer: &mut Writer) {
+        if string.terminated && string.is_time_stamp() {
+            self.has_stamps = true;
+            writer.removed.marks += 1;
+            return;
+        }
+        let is_mark = string.window_name && string.payload_len <= MAX_MARK as u64;
         let removed = &mut writer.removed;
         *match string.kind {
             _ if !string.terminated => &mut removed.unterminated,
+            _ if is_mark => &mut removed.marks,
             StringKind::Osc => &mut removed.osc,
             StringKind::Dcs => &mut removed.dcs,
             StringKind::Apc => &mut removed.apc,
             StringKind::Pm => &mut removed.pm,
             StringKind::Sos => &mut removed.sos,
         } += 1;
+        // Some terminals print these payloads, and others do not.
+        let disputed = pen.doubts(string.by_c1) || (string.window_name && !is_mark);
         if !string.terminated {
             writer.raise(rule::UNTERMINATED);
+        } else if disputed {
+            writer.raise(rule::UNMODELLED_WITH_WORDS);
+        } else if sequences::of_string(string) == Class::Unmodelled {
+            self.report_unmodelled(writer);
         }
         match string.osc() {
             Some((0..=2, _)) => writer.raise(rule::TITLE),
@@ -95,7 +229,8 @@ impl Audit {
             }
             _ => {}
         }
-        if writer.trace && !string.payload.is_empty() {
+        let kind = if is_mark { WithheldKind::Mark } else { WithheldKind::Payload(string.kind) };
+        if writer.lists(kind) && !string.payload.is_empty() {
             // One byte for each invalid byte keeps the text in step with its source.
             let mut text = String::with_capacity(string.payload.len());
             for chunk in string.payload.utf8_chunks() {
@@ -104,22 +239,14 @@ impl Audit {
             }
             let mut map = SourceMap::default();
             map.push(0, text.len(), string.payload_span, Fit::Literal);
-            writer.withhold(WithheldKind::Payload(string.kind), text, map);
+            writer.withhold(kind, text, map);
         }
     }
 }
 
-#[inline]
-pub(crate) fn is_query(csi: &Csi<'_>) -> bool {
-    match csi.final_byte {
-        b'c' | b'n' | b'x' => csi.intermediates().is_empty(),
-        b'p' => csi.intermediates() == b"$",
-        b'q' => csi.marker() == Some(b'>'),
-        b'u' | b'm' | b'S' => csi.marker() == Some(b'?'),
-        b't' => matches!(csi.first(), 11..=21),
-        b'y' => csi.intermediates() == b"*",
-        _ => false,
-    }
+fn malformed(writer: &mut Writer) {
+    writer.removed.malformed += 1;
+    writer.raise(rule::MALFORMED);
 }
 
 fn query(name: &str, span: Span, writer: &mut Writer) {

@@ -47,13 +47,14 @@ impl Cleaner {
         }
     }
 
-    /// Reads the next bytes, and gives the text that they made final. A line is final at its end.
+    /// Reads the next bytes, and gives the text that they made final. A line is final at its end,
+    /// unless the cursor has lately moved up: then it is held for up to 200 more.
     ///
     /// Cursor moves can make the text some hundred times longer than `bytes`, so feed a large
     /// input in pieces.
     pub fn feed(&mut self, bytes: &[u8]) -> &Output {
         let writer = &mut self.interpreter.writer;
-        writer.out.clear();
+        writer.start_output();
         match writer.view {
             View::Strict => strict::escape(bytes, self.offset, writer.trace, &mut writer.out),
             View::Readable => self.express.feed(bytes, &mut self.decoder, &mut self.interpreter),
@@ -63,15 +64,25 @@ impl Cleaner {
         &self.interpreter.writer.out
     }
 
-    /// How many raw bytes are done with: no later text, shown or withheld, comes from them.
+    /// How many raw bytes are done with: all their text, shown or withheld, has been given.
     #[doc(hidden)]
     pub fn settled(&self) -> u64 {
         match self.interpreter.writer.view {
             View::Strict => self.offset,
             _ => {
-                self.interpreter.earliest_source().unwrap_or(u64::MAX).min(self.decoder.reported())
+                let held = self.interpreter.rows.earliest_source();
+                held.unwrap_or(u64::MAX).min(self.decoder.reported())
             }
         }
+    }
+
+    /// The first raw byte that later text may come from. It lies before [`settled`](Self::settled),
+    /// since a line that has gone out is written again if it is edited.
+    #[doc(hidden)]
+    pub fn earliest_source(&self) -> u64 {
+        let Interpreter { rows, writer, .. } = &self.interpreter;
+        let recalled = [rows.earliest_recalled_source(), writer.earliest_recent_source()];
+        recalled.into_iter().flatten().fold(self.settled(), u64::min)
     }
 
     /// The last raw offset that lies between sequences and characters, and whether the text that
@@ -83,7 +94,12 @@ impl Cleaner {
 
     /// Ends the stream, and gives the rest of the text.
     pub fn finish(mut self) -> (Output, Report) {
-        self.interpreter.writer.out.clear();
+        self.interpreter.writer.start_output();
+        self.end()
+    }
+
+    /// Ends the stream, and gives all text since the output was last started.
+    fn end(mut self) -> (Output, Report) {
         self.decoder.finish(&mut |event, span| self.interpreter.event(event, span));
         self.interpreter.finish();
         let rest = std::mem::take(&mut self.interpreter.writer.out);
@@ -95,10 +111,8 @@ impl Cleaner {
 pub fn clean(bytes: &[u8], options: &Options) -> (Inert, Report) {
     let mut cleaner = Cleaner::new(options);
     cleaner.feed(bytes);
-    let mut text = std::mem::take(&mut cleaner.interpreter.writer.out.text);
-    let (rest, report) = cleaner.finish();
-    text.push(&rest.text);
-    (text, report)
+    let (output, report) = cleaner.end();
+    (output.text, report)
 }
 
 /// The line view of one untrusted field, such as a file name in a message.

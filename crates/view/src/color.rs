@@ -79,16 +79,10 @@ fn luminance(color: Color) -> Option<f32> {
         0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, 0x7f7f7f,
         0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
     ];
-    let rgb = match color {
+    let rgb = match color.resolved() {
         Color::Default => return None,
         Color::Rgb(red, green, blue) => [red, green, blue],
-        Color::Palette(index @ 0..16) => {
-            [16, 8, 0].map(|shift| (BASIC[usize::from(index)] >> shift) as u8)
-        }
-        Color::Palette(index @ 232..) => [8 + 10 * (index - 232); 3],
-        Color::Palette(index) => [36, 6, 1]
-            .map(|unit| (index - 16) / unit % 6)
-            .map(|level| if level == 0 { 0 } else { 55 + 40 * level }),
+        Color::Palette(index) => [16, 8, 0].map(|shift| (BASIC[usize::from(index)] >> shift) as u8),
     };
     let [red, green, blue] = rgb.map(|component| (f32::from(component) / 255.0).powf(2.2));
     Some(0.2126 * red + 0.7152 * green + 0.0722 * blue)

@@ -5,10 +5,15 @@
 
 use ttyward_grammar::{Event, Span};
 
-use crate::audit::{self, Audit};
+pub use crate::allowance::Allowance;
+use crate::audit::Audit;
+pub use crate::ci_marks::{MAX_MARK, is_mark_byte, mark_at_end};
 use crate::encoding::Decoder;
-use crate::line::{Editor, Kind, Row, is_redraw};
-use crate::style::{Pen, Style};
+use crate::interpret::take;
+pub use crate::line::Weight;
+use crate::line::{Editor, Kind, Row, Shown, is_evident_redraw, looks_like_progress};
+use crate::pen::Pen;
+use crate::style::Style;
 use crate::writer::Writer;
 use crate::{Options, Output, Report, View, WithheldKind, rule};
 
@@ -31,10 +36,7 @@ pub struct Reader {
 impl Reader {
     /// A reader at the start of a stream.
     pub fn new(options: &Options) -> Self {
-        Self {
-            decoder: Decoder::new(options.encoding, options.syntax()),
-            page: Page::new(options.trace),
-        }
+        Self { decoder: Decoder::new(options.encoding, options.syntax()), page: Page::new(options) }
     }
 
     /// Reads the next bytes.
@@ -45,7 +47,7 @@ impl Reader {
     /// Ends the input.
     pub fn end(&mut self, device: &mut impl Device) {
         self.decoder.finish(&mut |event, span| self.page.pass(event, span, device));
-        self.page.audit.line_end(&mut self.page.events);
+        self.page.audit.finish(&mut self.page.events);
     }
 
     /// How many bytes have become events.
@@ -91,9 +93,14 @@ impl Passage {
         self.0.text.is_empty()
     }
 
-    /// Whether losing it hides nothing, given that the screen now shows `now`.
-    pub fn is_redraw(&self, now: &Passage) -> bool {
-        is_redraw("", &self.0.text, &now.0.text)
+    /// Whether losing it hides nothing, whatever takes its place.
+    pub fn is_evident_redraw(&self) -> bool {
+        is_evident_redraw(&self.0.text)
+    }
+
+    /// What a person missed when it was lost, given that the screen now shows `now`.
+    pub fn weigh(&self, now: &Passage) -> Weight {
+        Shown::new(&now.0.text).weigh("", &self.0.text)
     }
 }
 
@@ -108,15 +115,15 @@ pub struct Page {
 }
 
 impl Page {
-    /// An empty page. With `trace`, its output has a source map and the withheld text.
-    pub fn new(trace: bool) -> Self {
-        let writer = || Writer::new(&Options::new(View::Screen).trace(trace));
+    /// An empty page. Of `options`, `trace`, `list_lost` and `eight_bit` apply.
+    pub fn new(options: &Options) -> Self {
+        let writer = || Writer::new(&Options { view: View::Screen, ..options.clone() });
         Self {
             text: writer(),
             editor: Editor::default(),
             events: writer(),
             audit: Audit::default(),
-            pen: Pen::default(),
+            pen: Pen::new(options.eight_bit),
         }
     }
 
@@ -128,7 +135,7 @@ impl Page {
     /// Whether text that is printed now is concealed.
     #[inline]
     pub fn conceals(&self) -> bool {
-        self.pen.style.hides()
+        self.pen.style().hides()
     }
 
     /// The number of the line that is being written.
@@ -163,9 +170,35 @@ impl Page {
     }
 
     /// Reports text that was erased or overwritten on a line.
-    pub fn lose(&mut self, lost: &Passage, kind: WithheldKind, line_no: u64) {
+    pub fn lose(&mut self, lost: &Passage, weight: Weight, kind: WithheldKind, line_no: u64) {
         self.events.line_no = line_no;
-        self.events.report_loss(&lost.0, kind);
+        self.events.report_loss(&lost.0, weight, kind);
+    }
+
+    /// Lists text that a full-screen program replaced. That is what such a program is for, so it
+    /// raises nothing, unless the text was concealed.
+    pub fn repaint(&mut self, lost: &Passage, line_no: u64) {
+        self.events.line_no = line_no;
+        self.events.report_repaint(&lost.0);
+    }
+
+    /// Reports that the screen was cleared while it showed `text`, which the view keeps.
+    pub fn note_clear(&mut self, text: &Passage) {
+        self.events.line_no = self.text.line_no;
+        self.events.report_clear(&text.0.text);
+    }
+
+    /// Reports that autowrap was off, and a letter of `row` fell off its end.
+    pub fn note_clipped(&mut self, row: &Passage, line_no: u64) {
+        if !looks_like_progress(&row.0.text) {
+            self.events.raise_at(rule::CLIPPED, line_no);
+        }
+    }
+
+    /// Counts the mark of a CI service, which has been taken off the screen.
+    pub fn remove_mark(&mut self, mark: &Passage, line_no: u64) {
+        self.events.line_no = line_no;
+        self.events.report_marks(1, &mark.0, 0..mark.0.text.len());
     }
 
     /// Counts a row that scrolled off and is not wanted.
@@ -208,11 +241,23 @@ impl Page {
     }
 
     #[inline]
-    fn pass(&mut self, event: Event<'_>, span: Span, device: &mut impl Device) {
+    fn pass(&mut self, event: Event<'_>, mut span: Span, device: &mut impl Device) {
+        let Event::Text(mut text) = event else { return self.audit_and_pass(event, span, device) };
+        while !text.is_empty() {
+            let len = self.audit.text(text, &mut self.events);
+            let (part, source) = take(&mut text, &mut span, len);
+            self.audit_and_pass(Event::Text(part), source, device);
+        }
+    }
+
+    #[inline]
+    fn audit_and_pass(&mut self, event: Event<'_>, span: Span, device: &mut impl Device) {
         let may_raise = match event {
             Event::Text(text) => self.audit.in_link() && text.contains('\n'),
-            Event::Csi(csi) => csi.malformed || audit::is_query(&csi),
-            Event::Control(byte) => byte == 0,
+            Event::Csi(csi) => {
+                csi.malformed || !csi.is_plain() || !b"mKABCDGH".contains(&csi.final_byte)
+            }
+            Event::Control(byte) => matches!(byte, 0 | 0x0e),
             _ => true,
         };
         if may_raise {
@@ -222,7 +267,7 @@ impl Page {
         match event {
             Event::Text(text) if self.audit.in_link() => {
                 for line in text.split_inclusive('\n') {
-                    self.audit.text(line.as_bytes());
+                    self.audit.label(line.as_bytes());
                     if line.ends_with('\n') {
                         self.audit.line_end(writer);
                     }
@@ -232,21 +277,14 @@ impl Page {
             Event::Control(b'\r') => writer.removed.carriage_return += 1,
             Event::Control(code) | Event::C1(code) => {
                 writer.removed.control += 1;
-                if code == 0 {
-                    writer.raise(rule::BINARY);
+                match code {
+                    0 => writer.raise(rule::BINARY),
+                    0x0e | 0x0f => self.audit.sequence(&event, span, &mut self.pen, writer),
+                    _ => {}
                 }
             }
             Event::Invalid(byte) => writer.note_invalid(byte),
-            Event::Esc(esc) => {
-                Audit::esc(&esc, span, writer);
-                self.pen.esc(&esc);
-            }
-            Event::Csi(csi) => {
-                Audit::csi(&csi, span, writer);
-                self.pen.csi(&csi);
-            }
-            Event::String(string) => self.audit.string(&string, writer),
-            Event::Malformed => Audit::malformed(writer),
+            _ => self.audit.sequence(&event, span, &mut self.pen, writer),
         }
         device.event(event, span, self);
     }

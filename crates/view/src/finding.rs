@@ -160,6 +160,21 @@ impl Findings {
         }
     }
 
+    /// Notes that the words which a line lost have a hit of the scan, which makes their loss Medium.
+    pub fn raise_lost_hit(&mut self, line_no: u64) {
+        let rule = crate::rule::LOST_HIT;
+        let is_same = |it: &&mut Finding| it.rule == rule.name && it.line_no == line_no;
+        match self.list.iter_mut().find(is_same) {
+            Some(finding) if finding.severity >= rule.severity => {}
+            Some(finding) => {
+                self.weight += rule.severity.weight() - finding.severity.weight();
+                finding.severity = rule.severity;
+                rule.message.clone_into(&mut finding.message);
+            }
+            None => self.raise(rule.name, rule.severity, line_no, rule.message),
+        }
+    }
+
     /// Takes in the findings of another pass, as those of `stream`, and orders the list by place.
     pub fn merge(&mut self, other: Findings, stream: Option<Stream>) {
         self.list.extend(other.list.into_iter().map(|finding| Finding { stream, ..finding }));

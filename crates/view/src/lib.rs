@@ -18,8 +18,10 @@
 
 #![forbid(unsafe_code)]
 
+mod allowance;
 mod audit;
 mod budget;
+mod ci_marks;
 mod cleaner;
 mod color;
 #[doc(hidden)]
@@ -34,9 +36,13 @@ mod link;
 mod mask;
 mod options;
 mod output;
+mod pen;
+mod recent;
 mod removed;
 mod render;
+mod rows;
 mod rule;
+mod sequences;
 mod size;
 mod strict;
 mod style;

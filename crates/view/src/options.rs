@@ -63,8 +63,13 @@ pub struct Options {
     pub eight_bit: bool,
     /// Also give the source map and the withheld text.
     pub trace: bool,
+    /// Without `trace`, still list lost words and the marks of CI services as withheld text, with no
+    /// map. It costs next to nothing.
+    pub list_lost: bool,
     /// The size of the screen view's terminal.
     pub size: Size,
+    /// The bytes were written to a terminal of that size, so the readable view can follow its wraps.
+    pub size_known: bool,
     /// The screen view gives the final rows only, as they stand.
     pub visible: bool,
     /// The screen view treats LF as CR LF.
@@ -101,10 +106,10 @@ impl Options {
         Self { trace, ..self }
     }
 
-    /// Sets the size of the screen.
+    /// Sets the size of the terminal that the bytes were written to.
     #[must_use]
     pub fn size(self, size: Size) -> Self {
-        Self { size, ..self }
+        Self { size, size_known: true, ..self }
     }
 
     /// Sets whether the screen view gives the final rows only.

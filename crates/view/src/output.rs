@@ -14,7 +14,8 @@ pub struct Output {
     pub text: Inert,
     /// From ranges of `text` to the raw bytes. Empty without [`Options::trace`](crate::Options).
     pub map: SourceMap,
-    /// What the text leaves out. Empty without [`Options::trace`](crate::Options).
+    /// What the text leaves out. Empty without `trace` or `list_lost` in the
+    /// [`Options`](crate::Options).
     pub withheld: Vec<Withheld>,
     /// Each line that has hidden or invisible text, as it reads with the hidden text in its place
     /// and the invisible characters gone. Empty without [`Options::trace`](crate::Options).
@@ -96,7 +97,8 @@ pub enum WithheldKind {
     Overwritten,
     /// It was a frame of a progress display, or was written again.
     Redraw,
-    /// It was replaced by a full-screen program or a line editor, or by output that posed as one.
+    /// It held no verdict, and was replaced by a full-screen program, a line editor, or output that
+    /// posed as one.
     Repaint,
     /// It is made of invisible characters.
     Invisible,
@@ -104,6 +106,8 @@ pub enum WithheldKind {
     Payload(StringKind),
     /// It names a sequence that asks the terminal for a reply.
     Query,
+    /// It is a mark of a CI service, or the name of a window in screen or tmux.
+    Mark,
 }
 
 /// A map between ranges of a text and the raw bytes behind them.
@@ -148,6 +152,18 @@ impl SourceMap {
     /// The raw bytes behind `range`, in the order of the text. A marker maps as a whole.
     pub fn sources(&self, range: Range<usize>) -> impl Iterator<Item = Span> {
         self.touching(range.clone()).map(move |segment| segment.source_of(range.clone()))
+    }
+
+    /// The parts of `range` that have one source each. Without a map, it is one part with none.
+    pub(crate) fn pieces(&self, range: Range<usize>) -> Vec<(Range<usize>, Span)> {
+        if self.segments.is_empty() {
+            return vec![(range, Span::default())];
+        }
+        let piece = |segment: &Segment| {
+            let piece = segment.start.max(range.start)..range.end.min(segment.start + segment.len);
+            (piece.clone(), segment.source_of(piece))
+        };
+        self.touching(range.clone()).map(piece).collect()
     }
 
     fn touching(&self, range: Range<usize>) -> impl Iterator<Item = &Segment> {

@@ -59,6 +59,8 @@ counts! {
     bom,
     /// Rows that scrolled off, when only the visible ones were asked for.
     scrolled_rows,
+    /// Marks of a CI service or of tmux: time stamps, folds, notes and window names.
+    marks,
 }
 
 #[cfg(feature = "serde")]
@@ -67,9 +69,9 @@ fn is_zero(count: &u64) -> bool {
 }
 
 impl Removed {
-    /// How many sequences, strings and single controls were removed, line ends aside.
+    /// How many sequences, strings, marks and single controls were removed, line ends aside.
     pub fn controls(&self) -> u64 {
         let strings = self.osc + self.dcs + self.apc + self.pm + self.sos + self.unterminated;
-        self.csi + self.esc + self.malformed + self.control + strings
+        self.csi + self.esc + self.malformed + self.control + self.marks + strings
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use crate::ci_marks::console_notes;
 use crate::line::{Kind, Row, Run};
 use crate::unicode::{self, is_bracket};
 use crate::writer::{MAX_SAMPLE, Writer};
@@ -56,9 +57,14 @@ impl Writer {
                     range.end
                 }
                 Shape::Hidden => self.hidden(row, range),
+                Shape::Notes(count) => {
+                    self.report_marks(count, row, range.clone());
+                    range.end
+                }
             };
         }
-        if let Some(kind) = self.out.withheld.get(earlier).map(|first| first.kind) {
+        let mut kinds = self.out.withheld[earlier..].iter().map(|item| item.kind);
+        if let Some(kind) = kinds.find(|&kind| kind != WithheldKind::Mark) {
             self.unveil(kind, row, done);
         } else if self.trace && is_interleaved(row) {
             self.unveil(WithheldKind::Invisible, row, done);
@@ -218,6 +224,8 @@ fn imitates_marker(after_bracket: &str) -> bool {
 enum Shape {
     Shown(Kind),
     Hidden,
+    /// This many of Jenkins's console notes.
+    Notes(usize),
 }
 
 /// The row in stretches that are each rendered one way.
@@ -227,6 +235,11 @@ fn stretches(row: &Row) -> Vec<(Shape, Range<usize>)> {
     let mut stretches: Vec<(Shape, Range<usize>)> = Vec::new();
     for group in row.runs.chunk_by(|one, next| one.style.hides() == next.style.hides()) {
         let hidden = group[0].style.hides() && group.iter().any(readable);
+        let whole = group[0].range().start..group[group.len() - 1].range().end;
+        if hidden && let Some(count) = console_notes(&row.text[whole.clone()]) {
+            stretches.push((Shape::Notes(count), whole));
+            continue;
+        }
         for run in group {
             let shape = match run.kind {
                 _ if hidden => Shape::Hidden,

@@ -1,6 +1,6 @@
 //! The graphic state that SGR sets.
 
-use ttyward_grammar::{Csi, Esc, Param, Params};
+use ttyward_grammar::{Csi, Param, Params};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Color {
@@ -20,11 +20,38 @@ pub(crate) struct Style {
     pub(crate) conceal: bool,
 }
 
+impl Color {
+    /// The same colour, as RGB if it is one of the palette's entries that no theme changes.
+    #[inline]
+    pub(crate) fn resolved(self) -> Self {
+        match self {
+            Self::Palette(index @ 232..) => {
+                let grey = 8 + 10 * (index - 232);
+                Self::Rgb(grey, grey, grey)
+            }
+            Self::Palette(index @ 16..) => {
+                let [red, green, blue] = [36, 6, 1].map(|unit| match (index - 16) / unit % 6 {
+                    0 => 0,
+                    level => 55 + 40 * level,
+                });
+                Self::Rgb(red, green, blue)
+            }
+            other => other,
+        }
+    }
+}
+
 impl Style {
     /// Whether a person could not read text in this style.
     #[inline]
     pub(crate) fn hides(&self) -> bool {
-        self.conceal || (self.background != Color::Default && self.foreground == self.background)
+        self.conceal
+            || (self.background != Color::Default
+                && self.foreground.resolved() == self.background.resolved())
+    }
+
+    pub(crate) fn has_colours_of(self, other: Self) -> bool {
+        Ink::of(self).0 == Ink::of(other).0
     }
 
     pub(crate) fn apply(&mut self, sgr: &Csi<'_>) {
@@ -44,6 +71,8 @@ impl Style {
                 code @ 40..=47 => self.background = Color::Palette(code as u8 - 40),
                 code @ 90..=97 => self.foreground = Color::Palette(code as u8 - 90 + 8),
                 code @ 100..=107 => self.background = Color::Palette(code as u8 - 100 + 8),
+                // A transparent colour, and one with an alpha channel.
+                38 if matches!(param.subparams().next(), Some(1 | 6)) => self.conceal = true,
                 38 => self.foreground = extended(param, &mut params).unwrap_or(self.foreground),
                 48 => self.background = extended(param, &mut params).unwrap_or(self.background),
                 // An underline colour is not shown, but its numbers are not attributes.
@@ -54,6 +83,29 @@ impl Style {
             }
         }
     }
+}
+
+/// Whether some terminal ignores an SGR, or reads it another way.
+#[inline]
+pub(crate) fn is_disputed(sgr: &Csi<'_>) -> bool {
+    // tmux drops a sequence past either of these.
+    const MOST_BYTES: usize = 62;
+    const MOST_PARAMS: usize = 22;
+    if sgr.malformed || sgr.body.len() > MOST_BYTES || sgr.params().count() > MOST_PARAMS {
+        return true;
+    }
+    let mut params = sgr.params();
+    while let Some(param) = params.next() {
+        let is_sound = match param.value() {
+            38 | 48 | 58 => extended(param, &mut params).is_some(),
+            4 => true,
+            code => code < u16::MAX && param.subparams().next().is_none(),
+        };
+        if !is_sound {
+            return true;
+        }
+    }
+    false
 }
 
 /// The part of a style that decides whether text can be read, in one word: the foreground, the
@@ -73,7 +125,7 @@ impl Ink {
 
     pub(crate) fn of(style: Style) -> Self {
         // The two defaults are different colours.
-        let code = |color, default| match color {
+        let code = |color: Color, default| match color.resolved() {
             Color::Default => u32::from_be_bytes([0, 0, 0, default]),
             Color::Palette(index) => u32::from_be_bytes([1, 0, 0, index]),
             Color::Rgb(red, green, blue) => u32::from_be_bytes([2, red, green, blue]),
@@ -120,45 +172,20 @@ impl Restyle {
     }
 }
 
-/// The style in force, and the one saved with the cursor, which may conceal when it is restored.
-#[derive(Default)]
-pub(crate) struct Pen {
-    pub(crate) style: Style,
-    saved: Style,
-}
-
-impl Pen {
-    #[inline]
-    pub(crate) fn csi(&mut self, csi: &Csi<'_>) {
-        let saves_cursor = || {
-            !csi.ignored
-                && csi.marker() == Some(b'?')
-                && csi.params().any(|mode| matches!(mode.value(), 1048 | 1049))
-        };
-        match csi.final_byte {
-            b'm' if csi.is_plain() => self.style.apply(csi),
-            b's' if csi.is_plain() => self.saved = self.style,
-            b'u' if csi.is_plain() => self.style = self.saved,
-            b'h' if saves_cursor() => self.saved = self.style,
-            b'l' if saves_cursor() => self.style = self.saved,
-            _ => {}
-        }
-    }
-
-    pub(crate) fn esc(&mut self, esc: &Esc<'_>) {
-        match (esc.intermediates, esc.final_byte) {
-            ([], b'7') => self.saved = self.style,
-            ([], b'8') => self.style = self.saved,
-            ([], b'c') => *self = Self::default(),
-            _ => {}
-        }
-    }
-}
-
-/// The colour after 38, 48 or 58, in either the `:` or the `;` form.
+/// The colour after 38, 48 or 58, in either the `:` or the `;` form. Where the numbers make no
+/// colour, they are left in `rest`, as tmux then reads them as attributes.
 fn extended(param: Param<'_>, rest: &mut Params<'_>) -> Option<Color> {
     match param.subparams().count() {
-        0 => color(&mut rest.map(Param::value)),
+        0 => {
+            let mut after = rest.clone();
+            let found = color(&mut after.by_ref().map(Param::value));
+            if found.is_some() {
+                *rest = after;
+            } else {
+                rest.next();
+            }
+            found
+        }
         // The long form has a colour space between the 2 and the components.
         5.. if param.subparams().next() == Some(2) => {
             color(&mut [2].into_iter().chain(param.subparams().skip(2)))

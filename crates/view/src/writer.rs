@@ -1,13 +1,15 @@
 //! Where a view's text, counts and findings collect.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use ttyward_grammar::Span;
 
+use crate::allowance::Allowance;
 use crate::color::{legible, paint};
 use crate::encoding::{Decoder, guess};
-use crate::line::{Kind, Row};
+use crate::line::{Kind, Row, Weight, has_verdict, has_words};
 use crate::output::Fit;
+use crate::recent::Recent;
 use crate::rule::{self, Rule};
 use crate::style::Style;
 use crate::unicode::{Context, is_invisible};
@@ -22,7 +24,27 @@ pub(crate) struct Writer {
     pub(crate) out: Output,
     pub(crate) removed: Removed,
     pub(crate) findings: Findings,
+    /// The number of the line that is being written.
     pub(crate) line_no: u64,
+    /// The line that the cursor's row will be, if rows above it are held or it has gone out.
+    pub(crate) cursor_line: Option<u64>,
+    /// How far the input has been read, as of the last control or sequence.
+    pub(crate) offset: u64,
+    /// Pays for edits that cost more than their bytes.
+    edits: Allowance,
+    /// Pays for the rows that are offered to a search for secrets. It is apart, so that tracing
+    /// changes no text.
+    searches: Allowance,
+    recent: Recent,
+    /// The color view's text without its SGR, which is what it recalls.
+    plain: Output,
+    list_lost: bool,
+    /// Lost words with no verdict have been reported.
+    noted_lost_words: bool,
+    /// The screen has been cleared before.
+    cleared: bool,
+    /// A full-screen program is at work, which replaces words of every kind.
+    pub(crate) full_screen: bool,
     pub(crate) view: View,
     pub(crate) trace: bool,
     pub(crate) context: Context,
@@ -41,6 +63,16 @@ impl Writer {
             removed: Removed::default(),
             findings: Findings::default(),
             line_no: 1,
+            cursor_line: None,
+            offset: 0,
+            edits: Allowance::default(),
+            searches: Allowance::default(),
+            recent: Recent::default(),
+            plain: Output::default(),
+            list_lost: options.list_lost,
+            noted_lost_words: false,
+            cleared: false,
+            full_screen: false,
             view: options.view,
             trace: options.trace,
             context: Context::default(),
@@ -50,8 +82,51 @@ impl Writer {
         }
     }
 
+    /// Empties the output, for the next piece of input.
+    pub(crate) fn start_output(&mut self) {
+        match self.view {
+            View::Color => self.recent.keep(&mut self.plain),
+            View::Readable | View::Screen => self.recent.keep(&mut self.out),
+            _ => {}
+        }
+        self.out.clear();
+    }
+
+    /// The last `len` bytes at most of the text so far, without SGR.
+    pub(crate) fn recent(&self, len: usize) -> Output {
+        self.recent.tail(self.newest(), len)
+    }
+
+    /// The first raw byte behind the text that can be recalled.
+    pub(crate) fn earliest_recent_source(&self) -> Option<u64> {
+        self.recent.earliest_source(self.newest())
+    }
+
+    fn newest(&self) -> &Output {
+        if self.view == View::Color { &self.plain } else { &self.out }
+    }
+
+    /// Whether an edit of this many cells is paid for.
+    pub(crate) fn affords(&mut self, cells: usize) -> bool {
+        self.edits.take(cells, self.offset)
+    }
+
+    /// Whether a row of this many cells is to be offered to a search for secrets.
+    pub(crate) fn wants_searched(&mut self, cells: usize) -> bool {
+        self.trace && self.searches.take(cells, self.offset)
+    }
+
+    #[inline]
+    pub(crate) fn cursor_line(&self) -> u64 {
+        self.cursor_line.unwrap_or(self.line_no)
+    }
+
     pub(crate) fn raise(&mut self, rule: Rule) {
-        self.findings.raise(rule.name, rule.severity, self.line_no, rule.message);
+        self.raise_at(rule, self.cursor_line());
+    }
+
+    pub(crate) fn raise_at(&mut self, rule: Rule, line_no: u64) {
+        self.findings.raise(rule.name, rule.severity, line_no, rule.message);
     }
 
     pub(crate) fn note_invalid(&mut self, byte: u8) {
@@ -63,19 +138,64 @@ impl Writer {
         }
     }
 
-    /// Counts and withholds a lost frame, and says whether it raised an alarm.
-    pub(crate) fn report_loss(&mut self, lost: &Row, kind: WithheldKind) -> bool {
+    /// Counts and withholds a lost frame, and gives its weight, to which unseen text in it adds.
+    /// Lost words are withheld as `kind`.
+    pub(crate) fn report_loss(&mut self, lost: &Row, weight: Weight, kind: WithheldKind) -> Weight {
         self.removed.overwritten_frames += 1;
-        let alarm = self.audit_lost(lost) || kind == WithheldKind::Overwritten;
-        if alarm {
-            self.raise(rule::OVERWRITTEN);
+        let weight = if self.audit_lost(lost) { Weight::Verdict } else { self.capped(weight) };
+        self.raise_loss(weight, rule::LOST_WORDS, rule::LOST_VERDICT);
+        let kind = match weight {
+            Weight::Redraw => WithheldKind::Redraw,
+            Weight::Words => kind,
+            Weight::Verdict => WithheldKind::Overwritten,
+        };
+        self.withhold_row(kind, lost, 0..lost.text.len());
+        weight
+    }
+
+    /// Counts and withholds a frame of a full-screen program.
+    pub(crate) fn report_repaint(&mut self, lost: &Row) {
+        let noted = std::mem::replace(&mut self.noted_lost_words, true);
+        self.report_loss(lost, Weight::Words, WithheldKind::Repaint);
+        self.noted_lost_words = noted;
+    }
+
+    /// Reports text that a terminal would have erased, and that the view keeps.
+    pub(crate) fn report_erased(&mut self, weight: Weight) {
+        self.raise_loss(self.capped(weight), rule::ERASED_WORDS, rule::ERASED_VERDICT);
+    }
+
+    fn capped(&self, weight: Weight) -> Weight {
+        if self.full_screen { weight.min(Weight::Words) } else { weight }
+    }
+
+    /// Reports that the screen was cleared while it showed `text`. A program that has cleared it
+    /// before is showing one run after another, as a watcher does, so its errors are no alarm.
+    pub(crate) fn report_clear(&mut self, text: &str) {
+        let again = std::mem::replace(&mut self.cleared, true);
+        if !again && has_verdict(text) {
+            self.report_erased(Weight::Verdict);
+        } else if has_words(text) {
+            self.report_erased(Weight::Words);
         }
-        self.withhold_row(
-            if alarm { WithheldKind::Overwritten } else { kind },
-            lost,
-            0..lost.text.len(),
-        );
-        alarm
+    }
+
+    /// Status lines replace their words all the time, so that is reported once for a stream.
+    pub(crate) fn raise_loss(&mut self, weight: Weight, words: Rule, verdict: Rule) {
+        match weight {
+            Weight::Verdict => self.raise(verdict),
+            Weight::Words if !self.noted_lost_words => {
+                self.noted_lost_words = true;
+                self.raise(words);
+            }
+            _ => {}
+        }
+    }
+
+    /// Counts and withholds the marks of a CI service.
+    pub(crate) fn report_marks(&mut self, count: usize, row: &Row, range: std::ops::Range<usize>) {
+        self.removed.marks += count as u64;
+        self.withhold_row(WithheldKind::Mark, row, range);
     }
 
     pub(crate) fn report(mut self, decoder: &Decoder, multibyte_set: Option<u8>) -> Report {
@@ -93,19 +213,23 @@ impl Writer {
     #[inline]
     pub(crate) fn literal(&mut self, text: &str, style: Style, source: Span) {
         self.paint(style);
-        if self.trace {
-            self.out.map.push(self.out.text.len(), text.len(), source, Fit::Literal);
+        self.push(text, source, Fit::Literal);
+    }
+
+    #[inline]
+    fn push(&mut self, text: &str, source: Span, fit: Fit) {
+        let copy = (self.view == View::Color).then_some(&mut self.plain);
+        for output in [Some(&mut self.out), copy].into_iter().flatten() {
+            if self.trace {
+                output.map.push(output.text.len(), text.len(), source, fit);
+            }
+            output.text.0.push_str(text);
         }
-        self.out.text.0.push_str(text);
     }
 
     pub(crate) fn marker(&mut self, content: fmt::Arguments<'_>, source: Span) {
         self.paint(Style::default());
-        let start = self.out.text.len();
-        _ = write!(self.out.text.0, "⟦{content}⟧");
-        if self.trace {
-            self.out.map.push(start, self.out.text.len() - start, source, Fit::Marker);
-        }
+        self.push(&format!("⟦{content}⟧"), source, Fit::Marker);
         self.context = Context::default();
     }
 
@@ -127,13 +251,19 @@ impl Writer {
         }
     }
 
+    /// Whether withheld text of this kind is listed.
+    pub(crate) fn lists(&self, kind: WithheldKind) -> bool {
+        use WithheldKind::{Mark, Overwritten, Repaint};
+        self.trace || (self.list_lost && matches!(kind, Overwritten | Repaint | Mark))
+    }
+
     pub(crate) fn withhold_row(
         &mut self,
         kind: WithheldKind,
         row: &Row,
         range: std::ops::Range<usize>,
     ) {
-        if self.trace {
+        if self.lists(kind) {
             let mut map = SourceMap::default();
             for (piece, run) in row.pieces(range.clone()) {
                 map.push(
@@ -151,6 +281,11 @@ impl Writer {
     pub(crate) fn unveil(&mut self, kind: WithheldKind, row: &Row, len: usize) {
         let (mut text, mut map) = (String::new(), SourceMap::default());
         for (piece, run) in row.pieces(0..len).filter(|(_, run)| run.kind == Kind::Text) {
+            if row.text[piece.clone()].is_ascii() {
+                map.push(text.len(), piece.len(), run.source_of(&piece), Fit::Literal);
+                text.push_str(&row.text[piece]);
+                continue;
+            }
             for (at, c) in row.text[piece.clone()].char_indices().filter(|&(_, c)| !is_invisible(c))
             {
                 let start = piece.start + at;
@@ -163,20 +298,13 @@ impl Writer {
                 text.push(c);
             }
         }
-        self.out.unveiled.push(Withheld {
-            kind,
-            line_no: self.line_no,
-            text: Untrusted::new(text),
-            map,
-        });
+        let line_no = self.cursor_line();
+        self.out.unveiled.push(Withheld { kind, line_no, text: Untrusted::new(text), map });
     }
 
     pub(crate) fn withhold(&mut self, kind: WithheldKind, text: String, map: SourceMap) {
-        self.out.withheld.push(Withheld {
-            kind,
-            line_no: self.line_no,
-            text: Untrusted::new(text),
-            map,
-        });
+        let map = if self.trace { map } else { SourceMap::default() };
+        let line_no = self.cursor_line();
+        self.out.withheld.push(Withheld { kind, line_no, text: Untrusted::new(text), map });
     }
 }

@@ -16,10 +16,16 @@ const PIECES: &[&str] = &[
     "\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}\u{301}",
     "\x1b[m", "\x1b[0m", "\x1b[1m", "\x1b[31m", "\x1b[01;35m", "\x1b[41m", "\x1b[49m", "\x1b[39m",
     "\x1b[38;5;1m", "\x1b[38;2;1;2;3;48;2;1;2;4m", "\x1b[38;2;1;2;4m", "\x1b[48:2::1:2:3m", "\x1b(B",
-    "\x1b(0", "\x1b[K", "\x1b[0K", "\x1b[1K", "\x1b[2K", "\x1b[1G", "\x1b[G", "\x1b[1A", "\x1b[?25l", "\x1b[6n",
-    "\x1b[?2026h", "\x1b7", "\x1b8", "\x1b[s", "\x1b[u", "\x1b]0;title\x07", "\x1b]8;;\x1b\\",
+    "\x1b(0q\x1b(B", "\x1b[K", "\x1b[0K", "\x1b[1K", "\x1b[2K", "\x1b[1G", "\x1b[G", "\x1b[?25l", "\x1b[6n",
+    "\x1b[?2026h", "\x1b]0;title\x07", "\x1b]8;;\x1b\\",
     "\x1b]8;;https://a.example\x07", "\x1b]8;;https://a.example\x07label\x1b]8;;\x07", "b.example",
+    "\x1b_bk;t=1\x07", "section_end:1:a", "warning: ", "\x1b[38;20m", "\x1b[J", "\x1b[?7l\x1b[?7h",
+    "a row that is padded to its margin      ", "\x1b[?99h", "\x1bkname\x1b\\",
 ];
+
+/// These open the window of rows, which keeps the fast path out for 200 lines.
+const JUMPS: &[&str] =
+    &["\x1b[1A", "\x1b[9A\x1b[J", "\x1b7", "\x1b8", "\x1b[s", "\x1b[u", "\x1b[2J"];
 
 /// Parts of characters, and what may stand between them.
 const BROKEN: &[&[u8]] =
@@ -30,6 +36,8 @@ fn mostly_ordinary() -> impl Strategy<Value = Vec<u8>> {
     let part = prop_oneof![
         10 => ordinary.prop_map(|pieces| (pieces.concat() + "\x1b[m\x1b]8;;\x07\n").into_bytes()),
         1 => hostile(),
+        1 => (prop::sample::select(JUMPS), 0..220usize)
+            .prop_map(|(jump, lines)| (jump.to_owned() + &"x\n".repeat(lines)).into_bytes()),
         1 => prop::collection::vec(prop::sample::select(BROKEN), 0..8).prop_map(|it| it.concat()),
         1 => (0..9000usize, prop::sample::select(&["a", "語", "ab\n"][..]))
             .prop_map(|(len, piece)| piece.repeat(len / piece.len()).into_bytes()),
@@ -58,15 +66,19 @@ fn options() -> impl Strategy<Value = Options> {
     let cr = prop_oneof![
         6 => Just(CrPolicy::Last), 1 => Just(CrPolicy::Newline), 1 => Just(CrPolicy::Escape)
     ];
-    (cr, prop::bool::weighted(0.1), any::<bool>()).prop_map(|(cr, eight_bit, trace)| {
-        Options::default().cr(cr).eight_bit(eight_bit).trace(trace)
+    let rare = || prop::bool::weighted(0.1);
+    (cr, rare(), any::<bool>(), rare()).prop_map(|(cr, eight_bit, trace, size_known)| {
+        let mut options = Options::default().cr(cr).eight_bit(eight_bit).trace(trace);
+        options.size_known = size_known;
+        options.list_lost = true;
+        options
     })
 }
 
 fn agrees(input: &[u8], options: &Options, size: usize) -> Result<(), TestCaseError> {
     let twin = in_chunks(input, 1, options);
-    prop_assert_eq!(&in_chunks(input, usize::MAX, options), &twin);
-    prop_assert_eq!(&in_chunks(input, size, options), &twin);
+    prop_assert_eq!(&in_chunks(input, usize::MAX, options), &twin, "{}", input.escape_ascii());
+    prop_assert_eq!(&in_chunks(input, size, options), &twin, "{}", input.escape_ascii());
     Ok(())
 }
 

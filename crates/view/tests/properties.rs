@@ -4,7 +4,7 @@ mod common;
 
 use common::{hostile, in_chunks, seeded};
 use proptest::prelude::*;
-use ttyward_view::{CrPolicy, Encoding, Inert, Options, View, clean, decode_strict};
+use ttyward_view::{CrPolicy, Encoding, Inert, Options, Size, View, clean, decode_strict};
 
 fn options() -> impl Strategy<Value = Options> {
     let view = prop::sample::select(
@@ -17,9 +17,17 @@ fn options() -> impl Strategy<Value = Options> {
         &["guess", "shift_jis", "utf-16le", "iso-2022-jp", "gb18030", "big5", "latin1"][..],
     );
     let encoding = prop_oneof![3 => Just(Encoding::default()), 1 => label.prop_map(|label| label.parse().unwrap())];
-    (view, cr, encoding, prop::bool::weighted(0.1)).prop_map(|(view, cr, encoding, eight_bit)| {
-        Options::new(view).cr(cr).encoding(encoding).eight_bit(eight_bit).trace(true)
-    })
+    let size = prop::option::weighted(0.3, (2..12u16, 1..6u16));
+    (view, cr, encoding, prop::bool::weighted(0.1), size).prop_map(
+        |(view, cr, encoding, eight_bit, size)| {
+            let options =
+                Options::new(view).cr(cr).encoding(encoding).eight_bit(eight_bit).trace(true);
+            match size {
+                Some((cols, rows)) => options.size(Size::new(cols, rows).unwrap()),
+                None => options,
+            }
+        },
+    )
 }
 
 fn without_sgr(text: &str) -> String {
@@ -114,7 +122,8 @@ proptest! {
             let spans: Vec<_> = output.map.sources(at..at + letter.len()).collect();
             prop_assert_eq!(spans.len(), 1);
             let raw = &input[spans[0].start as usize..spans[0].end as usize];
-            prop_assert!(String::from_utf8_lossy(raw).contains(letter));
+            let is_repeat = raw.starts_with(b"\x1b[3b");
+            prop_assert!(is_repeat || String::from_utf8_lossy(raw).contains(letter));
         }
     }
 }

@@ -33,6 +33,7 @@ pub(super) struct Expect {
     pub(super) lacks: Vec<String>,
     pub(super) findings: Vec<String>,
     pub(super) quiet: bool,
+    pub(super) loud: bool,
     pub(super) fields: BTreeMap<String, Value>,
     pub(super) max_text: Option<usize>,
     pub(super) exit: Option<i32>,

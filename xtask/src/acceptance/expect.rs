@@ -13,12 +13,12 @@ use crate::report::{excerpt, same_text};
 // Only JSON states severities. Other sinks just name rules, so they are judged by these lists.
 const INFO_RULES: &[&str] =
     &["screen_rewrite", "terminal_query", "title_change", "invalid_encoding", "binary_output"];
-const SOMETIMES_LOW_RULES: &[&str] = &["malformed_sequence", "invisible_unicode"];
+const SOMETIMES_LOW_RULES: &[&str] =
+    &["malformed_sequence", "invisible_unicode", "overwritten_text", "unmodelled_sequence"];
 const LOUD_RULES: &[&str] = &[
     "concealed_text",
     "clipboard_access",
     "bidi_control",
-    "overwritten_text",
     "link_mismatch",
     "unterminated_string",
     "forged_marker",
@@ -117,6 +117,7 @@ fn check_warnings(expect: &Expect, warnings: &str) -> Result<()> {
     }
     let quiet = warnings.lines().all(|line| line.contains("invalid_encoding"));
     ensure!(quiet || !expect.quiet, "not quiet: {}", excerpt(warnings));
+    ensure!(!quiet || !expect.loud, "no warning");
     Ok(())
 }
 
@@ -132,6 +133,7 @@ fn check_ending(case: &Case, ending: &str) -> Result<()> {
     }
     let quiet = !LOUD_RULES.iter().any(|rule| ending.contains(rule));
     ensure!(quiet || !case.expect.quiet, "not quiet: {ending:?}");
+    ensure!(ending.contains(" finding") || !case.expect.loud, "no finding: {ending:?}");
     Ok(())
 }
 
@@ -140,9 +142,12 @@ fn check_record(case: &Case, record: &Value) -> Result<()> {
     for rule in &case.expect.findings {
         ensure!(findings.iter().any(|finding| finding["rule"] == *rule), "no {rule} finding");
     }
-    for finding in findings.iter().filter(|_| case.expect.quiet) {
-        let mild = finding["severity"] == "Low" || finding["severity"] == "Info";
-        ensure!(mild, "not quiet: {} on line {}", finding["rule"], finding["line_no"]);
+    let is_mild = |finding: &&Value| finding["severity"] == "Low" || finding["severity"] == "Info";
+    match findings.iter().find(|finding| !is_mild(finding)) {
+        Some(it) => {
+            ensure!(!case.expect.quiet, "not quiet: {} on line {}", it["rule"], it["line_no"])
+        }
+        None => ensure!(!case.expect.loud, "no finding is above Low"),
     }
     for (path, expected) in &case.expect.fields {
         let pointer = format!("/{}", path.replace('.', "/"));
@@ -212,8 +217,11 @@ mod tests {
         for sink in [ending, warnings] {
             assert!(passes(sink("1 finding: bidi_control"), "findings = ['bidi_control']"));
             assert!(!passes(sink("1 finding: bidi_control"), "quiet = true"));
+            assert!(passes(sink("1 finding: bidi_control"), "loud = true"));
+            assert!(!passes(sink(""), "loud = true"));
             assert!(!passes(sink(""), "findings = ['bidi_control']"));
         }
+        assert!(!passes(Metadata::Record(json!({"findings": []})), "loud = true"));
         assert!(passes(ending("exit 3, 2.0s"), "exit = 3"));
         assert!(!passes(ending("exit 30, 2.0s"), "exit = 3"));
     }

@@ -4,18 +4,17 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 use simdutf8::compat::from_utf8;
 
-use super::WINDOW;
 use super::kernels::{FAILURE_SIGNS, FRAME_SIGNS, blocks, prefetch};
 use super::lane::Lane;
 use super::stop::starts_text;
 use super::window::SUSPECTS;
-use crate::CrPolicy;
+use super::{WINDOW, draft};
 
 impl Lane<'_> {
     /// Counts such frames from the start of an empty one, with no copy of their text.
     #[inline(always)]
     pub(super) fn skip_frames<S: Simd>(&mut self, simd: S) {
-        let keeps_them = self.interpreter.writer.trace || self.interpreter.policy != CrPolicy::Last;
+        let keeps_them = self.interpreter.writer.trace || !self.takes_frames();
         if keeps_them || self.label.is_some() || !self.gear.draft.frame().is_empty() {
             return;
         }
@@ -30,6 +29,8 @@ impl Lane<'_> {
             let mut ends = memchr::memrchr_iter(b'\r', &ahead[..len]).map(|at| at + 1);
             let Some(end) = ends.find(|&end| starts_text(&ahead[end..])) else { return };
             let frames = memchr::memchr_iter(b'\r', &ahead[..end]).count() as u64;
+            let last = memchr::memrchr(b'\r', &ahead[..end - 1]).map_or(0, |at| at + 1);
+            draft::text(&ahead[last..end - 1]).as_ref().clone_into(self.covered());
             let removed = &mut self.interpreter.writer.removed;
             removed.carriage_return += frames;
             removed.overwritten_frames += frames;

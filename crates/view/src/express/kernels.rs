@@ -3,26 +3,32 @@
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
-use super::sieve::{ANY, Sieve};
+use super::sieve::{ANY, Class, Sieve};
 
 /// How many bytes past its input a kernel may read.
 pub(super) const OVERREAD: usize = 66;
 
-/// Parts of every label of a failure, and then the commonest proofs of a progress display.
+/// Parts of every verdict and of every mark of a CI service, and then the commonest proofs of a
+/// progress display.
 pub(super) const FRAME_SIGNS: Sieve = Sieve::new(&[
+    // `err`, in either case.
+    [&[(b'e', b'e'), (b'E', b'E')], R, R],
+    // `fai`, `fat`, `pan` and `war`.
     [
-        &[(b'o', b'o'), (b'a', b'a'), (b'i', b'i'), (b'O', b'O')],
-        &[(b'r', b'r'), (b'l', b'l'), (b'c', b'c'), (b'R', b'R'), (b'L', b'L')],
-        &[(b':', b':')],
+        &[(b'f', b'f'), (b'F', b'F'), (b'p', b'p'), (b'P', b'P'), (b'w', b'w'), (b'W', b'W')],
+        &[(b'a', b'a'), (b'A', b'A')],
+        &[(b'i', b'i'), (b'I', b'I'), (b't', b't'), (b'T', b'T'), (b'n', b'n'), (b'R', b'R')],
     ],
-    [&[(b'E', b'E')], &[(b'R', b'R')], &[(b'R', b'R')]],
-    [&[(b'F', b'F')], &[(b'A', b'A')], &[(b'T', b'T'), (b'I', b'I')]],
+    // The ends of `start:` and `end:`.
+    [&[(b'r', b'r'), (b'n', b'n')], &[(b't', b't'), (b'd', b'd')], &[(b':', b':')]],
+    // `5%`, `...`, blocks, `━` and Braille dots.
     [&[(b'0', b'9')], &[(b'%', b'%')], ANY],
     [&[(b'.', b'.')], &[(b'.', b'.')], &[(b'.', b'.')]],
     [&[(0xe2, 0xe2)], &[(0x96, 0x96)], &[(0x80, 0x9f)]],
     [&[(0xe2, 0xe2)], &[(0x94, 0x94)], &[(0x81, 0x81)]],
     [&[(0xe2, 0xe2)], &[(0xa0, 0xa3)], ANY],
 ]);
+const R: Class = &[(b'r', b'r'), (b'R', b'R')];
 pub(super) const FAILURE_SIGNS: u8 = 0b111;
 
 /// What a lost frame may be, by a quick look.
@@ -94,7 +100,8 @@ pub(super) mod tests {
     use fearless_simd::{Level, dispatch};
 
     use super::*;
-    use crate::line::{looks_like_progress, names_failure};
+    use crate::line::looks_like_progress;
+    use crate::line::verdict::CORE_WORDS;
 
     /// The best instructions that this processor has, the least that its kind has, and AVX2.
     pub(crate) fn levels() -> Vec<Level> {
@@ -128,14 +135,16 @@ pub(super) mod tests {
 
     #[test]
     fn signs_agree_with_the_rules_for_a_redraw_at_each_offset() {
-        let labels = ["error:", "ERROR:", "eRrOr:", "fatal:", "FATAL:", "panic:", "PANIC:"];
-        let others = ["ERROR", "FATAL", "FAILED", "5%", "a%", "...", "..", "█", "━", "─", "⠏", "▲"];
-        for word in labels.iter().chain(&others) {
+        let cased = |word: &&str| [word.to_string(), word.to_uppercase(), word.replace('r', "R")];
+        let marks = ["start:", "end:"].map(String::from);
+        let failures = Vec::from_iter(CORE_WORDS.iter().flat_map(cased).chain(marks));
+        let others = ["5%", "a%", "...", "..", "█", "━", "─", "⠏", "▲"].map(String::from);
+        for word in failures.iter().chain(&others) {
             for (bytes, len) in placed(format!(" {word} ").as_bytes()) {
                 let text = str::from_utf8(&bytes[..len]).unwrap();
                 let expected = Signs {
                     surely_progress: looks_like_progress(text),
-                    maybe_failure: names_failure(text),
+                    maybe_failure: failures.contains(word),
                 };
                 for level in levels() {
                     assert_eq!(

@@ -34,16 +34,16 @@ impl<'a> Lane<'a> {
         gear: &'a mut Gear,
         interpreter: &'a mut Interpreter,
     ) -> Self {
-        gear.draft.source = interpreter.earliest_source().unwrap_or(offset);
-        let Interpreter { editor, writer, pen, .. } = &mut *interpreter;
-        let (row, fresh) = editor.open_line();
+        gear.draft.source = interpreter.rows.earliest_source().unwrap_or(offset);
+        let Interpreter { rows, writer, pen, .. } = &mut *interpreter;
+        let (row, fresh) = rows.editor().open_line();
         gear.draft.bytes[..row.text.len()].copy_from_slice(row.text.as_bytes());
         gear.draft.len = row.text.len();
         for run in row.runs.iter().filter(|_| writer.trace) {
             let start = writer.out.text.len() + run.range().start;
             writer.out.map.push(start, run.range().len(), run.source, Fit::Literal);
         }
-        let (ink, fresh) = (Ink::of(pen.style), std::mem::take(fresh));
+        let (ink, fresh) = (Ink::of(pen.style()), std::mem::take(fresh));
         row.clear();
         Self { bytes, offset, read: 0, gear, interpreter, ink, fresh, label: None }
     }
@@ -62,6 +62,16 @@ impl<'a> Lane<'a> {
             self.gear.draft.flush(&mut self.interpreter.writer.out.text.0);
             size = WINDOW.min(2 * size);
         }
+    }
+
+    /// The last frame that was printed over.
+    pub(super) fn covered(&mut self) -> &mut String {
+        &mut self.interpreter.rows.editor().losses.covered
+    }
+
+    /// Inside a link, or over an earlier frame, even a line end is for the interpreter.
+    pub(super) fn ends_lines(&mut self) -> bool {
+        self.label.is_none() && self.covered().is_empty()
     }
 
     /// The lane reads no event from here on, so that it may always look ahead.
@@ -108,11 +118,11 @@ impl<'a> Lane<'a> {
                 #[inline(always)]
                 || kernels::plain_blocks(simd, ahead),
             );
-            let draft = &mut self.gear.draft;
             let Some(last) = memchr::memrchr(b'\n', &ahead[..len]) else { return };
-            if self.label.is_some() || !draft.frame().is_ascii() {
+            if !self.ends_lines() || !self.gear.draft.frame().is_ascii() {
                 return;
             }
+            let draft = &mut self.gear.draft;
             let writer = &mut self.interpreter.writer;
             draft.start = draft.len;
             draft.flush(&mut writer.out.text.0);
@@ -125,10 +135,10 @@ impl<'a> Lane<'a> {
 
     fn hand_back(&mut self) {
         self.audit_label();
-        let Interpreter { editor, writer, pen, .. } = &mut *self.interpreter;
+        let Interpreter { rows, writer, pen, .. } = &mut *self.interpreter;
         let draft = &mut self.gear.draft;
         draft.flush(&mut writer.out.text.0);
-        let (row, fresh) = editor.open_line();
+        let (row, fresh) = rows.editor().open_line();
         let text = draft::text(draft.frame());
         if writer.trace {
             for part in writer.out.map.split_off(writer.out.text.len()).segments {
@@ -138,7 +148,8 @@ impl<'a> Lane<'a> {
             let end = self.offset + self.read as u64;
             row.push_text(&text, Span { start: draft.source, end });
         }
-        (*fresh, pen.style) = (self.fresh, self.ink.style());
+        *fresh = self.fresh;
+        pen.set_style(self.ink.style());
         draft.drop_frame();
     }
 }

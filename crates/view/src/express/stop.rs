@@ -1,7 +1,7 @@
 //! The rarer things that the lane does: frames, links and new sequences.
 
 use fearless_simd::Simd;
-use ttyward_grammar::{Csi, Event, Span, whole_sequence};
+use ttyward_grammar::{Csi, Esc, Event, Span, whole_sequence};
 
 use super::draft;
 use super::kernels::{self, OVERREAD};
@@ -9,13 +9,22 @@ use super::known::{Ahead, Effect};
 use super::lane::{Lane, Leave};
 use super::sweep::starts_wide_text;
 use super::tally::Tally;
-use crate::interpret::edits_line;
+use crate::ci_marks::mark_at_end;
 use crate::line::{is_blank, is_evident_redraw, looks_like_progress};
-use crate::style::{Ink, Restyle};
-use crate::{CrPolicy, WithheldKind, rule};
+use crate::rows::padding;
+use crate::sequences::{self, Class};
+use crate::style::{Ink, Restyle, is_disputed};
+use crate::{CrPolicy, WithheldKind};
 
 /// What starts a frame right after a line is erased.
 const FRAME_STARTS: [&[u8]; 3] = [b"\r", b"\x1b[G", b"\x1b[1G"];
+
+/// How a frame is lost.
+#[derive(Clone, Copy, PartialEq)]
+enum Loss {
+    PrintedOver,
+    Erased,
+}
 
 impl Lane<'_> {
     /// Reads on until a frame that has begun prints, and so replaces the line, or the line ends.
@@ -26,7 +35,7 @@ impl Lane<'_> {
                 _ if self.read >= self.limit() => return Err(Leave),
                 [b'\n', ..] | [b'\r', b'\n', ..] => self.fresh = false,
                 ahead if starts_text(ahead) => {
-                    self.lose_frame(simd)?;
+                    self.lose_frame(simd, Loss::PrintedOver)?;
                     self.fresh = false;
                 }
                 _ => self.control(simd)?,
@@ -41,6 +50,9 @@ impl Lane<'_> {
         match self.bytes[self.read..] {
             [0x1b, ..] => self.sequence(simd),
             [b'\r', next, ..] if next != b'\n' => {
+                if mark_at_end(self.gear.draft.frame()).is_some() {
+                    return Err(Leave);
+                }
                 self.new_frame()?;
                 self.interpreter.writer.removed.carriage_return += 1;
                 self.read += 1;
@@ -51,27 +63,32 @@ impl Lane<'_> {
     }
 
     fn new_frame(&mut self) -> Result<(), Leave> {
-        if self.interpreter.policy != CrPolicy::Last {
+        if !self.takes_frames() {
             return Err(Leave);
         }
         self.fresh = true;
         Ok(())
     }
 
+    /// Where the width is known, a frame may have wrapped.
+    pub(super) fn takes_frames(&self) -> bool {
+        self.interpreter.policy == CrPolicy::Last && self.interpreter.rows.width().is_none()
+    }
+
     /// Drops the frame, if it is a redraw whatever comes in its place.
     #[inline(always)]
-    fn lose_frame<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
+    fn lose_frame<S: Simd>(&mut self, simd: S, loss: Loss) -> Result<(), Leave> {
         if self.gear.draft.frame().is_empty() {
             return Ok(());
         }
         simd.vectorize(
             #[inline(always)]
-            || self.lose_text(simd),
+            || self.lose_text(simd, loss),
         )
     }
 
     #[inline(always)]
-    fn lose_text<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
+    fn lose_text<S: Simd>(&mut self, simd: S, loss: Loss) -> Result<(), Leave> {
         let (draft, writer) = (&mut self.gear.draft, &mut self.interpreter.writer);
         let len = draft.frame().len();
         if self.label.is_some() || !draft.suspects.is_empty() {
@@ -84,6 +101,14 @@ impl Lane<'_> {
             && (signs.surely_progress || looks_like_progress(&draft::text(draft.frame())));
         if !(blank || quick || is_evident_redraw(&draft::text(draft.frame()))) {
             return Err(Leave);
+        }
+        let text = draft::text(draft.frame());
+        match loss {
+            Loss::Erased if padding::find(&text).is_some() => return Err(Leave),
+            Loss::Erased => {}
+            Loss::PrintedOver => {
+                text.as_ref().clone_into(&mut self.interpreter.rows.editor().losses.covered);
+            }
         }
         writer.removed.overwritten_frames += u64::from(!blank);
         if writer.trace {
@@ -101,15 +126,15 @@ impl Lane<'_> {
     fn sequence<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
         let ahead: &Ahead = self.bytes[self.read..].first_chunk().ok_or(Leave)?;
         match *ahead {
-            [_, b'[', last @ (b'A' | b'G' | b'K'), ..] => return self.edit(simd, last, 0, 3),
-            [_, b'[', digit @ b'0'..=b'9', last @ (b'A' | b'G' | b'K'), ..] => {
+            [_, b'[', last @ (b'G' | b'K'), ..] => return self.edit(simd, last, 0, 3),
+            [_, b'[', digit @ b'0'..=b'9', last @ (b'G' | b'K'), ..] => {
                 return self.edit(simd, last, digit - b'0', 4);
             }
             _ => {}
         }
         match self.gear.known.get(simd, ahead) {
             Some((effect, len)) => {
-                effect.tally.report(&mut self.interpreter.writer);
+                self.report(effect.tally);
                 (self.ink, self.read) = (self.ink.after(effect.restyle), self.read + len);
             }
             None => self.unknown_sequence()?,
@@ -121,24 +146,33 @@ impl Lane<'_> {
     #[inline(always)]
     fn edit<S: Simd>(&mut self, simd: S, last: u8, number: u8, len: usize) -> Result<(), Leave> {
         match (last, number) {
-            (b'A', _) => self.interpreter.writer.raise(rule::SCREEN_REWRITE),
             (b'G', 0 | 1) => self.new_frame()?,
             (b'K', 0 | 2) if self.fresh || self.gear.draft.frame().is_empty() => {
-                self.lose_frame(simd)?
+                self.erase_frame(simd)?
             }
             // Only the sweep acts on this, and it never runs in a fresh frame.
-            (b'K', 0) => self.learn(len, Restyle::NONE, Tally::CSI),
-            (b'K', 2) if self.starts_frame(self.read + len) => self.lose_frame(simd)?,
+            (b'K', 0) => self.learn(len, Restyle::NONE, Tally::ERASE),
+            (b'K', 2) if self.starts_frame(self.read + len) => self.erase_frame(simd)?,
             _ => return Err(Leave),
+        }
+        if last == b'K' {
+            self.covered().clear();
         }
         self.interpreter.writer.removed.csi += 1;
         self.read += len;
         Ok(())
     }
 
+    #[inline(always)]
+    fn erase_frame<S: Simd>(&mut self, simd: S) -> Result<(), Leave> {
+        if self.interpreter.rows.width().is_some() {
+            return Err(Leave);
+        }
+        self.lose_frame(simd, Loss::Erased)
+    }
+
     fn starts_frame(&self, at: usize) -> bool {
-        self.interpreter.policy == CrPolicy::Last
-            && FRAME_STARTS.iter().any(|start| self.bytes[at..].starts_with(start))
+        self.takes_frames() && FRAME_STARTS.iter().any(|start| self.bytes[at..].starts_with(start))
     }
 
     #[inline(never)]
@@ -146,18 +180,20 @@ impl Lane<'_> {
         let start = self.offset + self.read as u64;
         let (event, len) = whole_sequence(&self.bytes[self.read..], start).ok_or(Leave)?;
         match event {
-            Event::Csi(csi) if edits_line(&csi) => return Err(Leave),
-            Event::Csi(csi) if csi.is_plain() && csi.final_byte == b'm' => {
+            Event::Csi(csi) if csi.is_plain() && csi.final_byte == b'm' && !is_disputed(&csi) => {
                 self.learn(len, Restyle::of(&csi), Tally::CSI)
             }
-            Event::Esc(esc) if esc.intermediates == b"(" => {
+            Event::Esc(Esc { intermediates: b"(", final_byte: b'B', .. }) => {
                 self.learn(len, Restyle::NONE, Tally::ESC)
             }
             // The cursor's visibility and synchronized output.
             Event::Csi(Csi { body: b"?25" | b"?2026", final_byte: b'h' | b'l', .. }) => {
                 self.learn(len, Restyle::NONE, Tally::CSI)
             }
-            _ => {}
+            Event::Csi(csi) if sequences::of_csi(&csi) == Class::Harmless => {}
+            Event::Esc(esc) if sequences::of_esc(&esc) == Class::Harmless => {}
+            Event::String(_) => {}
+            _ => return Err(Leave),
         }
         self.pass(event, Span::at(start, len));
         self.read += len;
@@ -167,16 +203,16 @@ impl Lane<'_> {
     /// Lets the interpreter act on an event that leaves the line alone.
     fn pass(&mut self, event: Event<'_>, span: Span) {
         self.audit_label();
-        self.interpreter.pen.style = self.ink.style();
+        self.interpreter.pen.set_style(self.ink.style());
         self.interpreter.event(event, span);
-        self.ink = Ink::of(self.interpreter.pen.style);
+        self.ink = Ink::of(self.interpreter.pen.style());
         self.label = self.interpreter.audit.in_link().then(|| self.gear.draft.frame().len());
     }
 
     /// Shows the audit what an open link has printed since it last looked.
     pub(super) fn audit_label(&mut self) {
         if let Some(start) = self.label.take() {
-            self.interpreter.audit.text(&self.gear.draft.frame()[start..]);
+            self.interpreter.audit.label(&self.gear.draft.frame()[start..]);
         }
     }
 

@@ -25,6 +25,7 @@ impl Lane<'_> {
         base: usize,
         next: usize,
     ) -> Result<usize, Leave> {
+        let ends_lines = self.ends_lines();
         let Gear { known, draft, window, .. } = &mut *self.gear;
         let writer = &mut self.interpreter.writer;
         let (offset, flushed) = (self.offset + base as u64, writer.out.text.len());
@@ -34,8 +35,6 @@ impl Lane<'_> {
         let stops = &window.stops[..window.count];
         let passed = stops[next..].iter().take_while(|&&stop| usize::from(stop) < read).count();
         let mut stops = &stops[next + passed..];
-        // Inside a link, even a line end is for the interpreter.
-        let ends_lines = self.label.is_none();
         while let [stop, later @ ..] = stops {
             let at = usize::from(*stop) % WINDOW;
             copy(&window.bytes, read..at, draft, len);
@@ -88,7 +87,7 @@ impl Lane<'_> {
             return Err(Leave);
         }
         (self.read, self.ink) = (base + read, ink);
-        tally.report(writer);
+        self.report(tally);
         Ok(next)
     }
 }

@@ -1,10 +1,15 @@
 //! Gives the grammar's events their meaning in the readable, color, data and line views.
 
-use ttyward_grammar::{ControlString, Csi, Esc, Event, Span};
+mod functions;
+
+use ttyward_grammar::{ControlString, Event, Span};
 
 use crate::audit::Audit;
-use crate::line::{Editor, Kind, Move};
-use crate::style::{Pen, Style};
+use crate::line::columns::advance;
+use crate::line::{Edit, Kind, Move};
+use crate::pen::{Pen, line_art};
+use crate::rows::Rows;
+use crate::style::Style;
 use crate::writer::Writer;
 use crate::{CrPolicy, Options, View, rule, unicode};
 
@@ -13,7 +18,7 @@ const MAX_WAITING_CRS: usize = 4096;
 
 pub(crate) struct Interpreter {
     pub(crate) writer: Writer,
-    pub(crate) editor: Editor,
+    pub(crate) rows: Rows,
     pub(crate) audit: Audit,
     pub(crate) policy: CrPolicy,
     pub(crate) pen: Pen,
@@ -23,6 +28,9 @@ pub(crate) struct Interpreter {
     split: bool,
     /// Nothing has been printed yet, so a BOM would lead the text.
     at_start: bool,
+    /// For how many more line ends the input is taken for binary, or for UTF-16 that was not declared.
+    /// A CR or a backspace may then be half of a letter, so it edits nothing.
+    binary_for: u8,
     /// The final byte of an ISO 2022 switch to a multi-byte character set, if one was seen.
     pub(crate) multibyte_set: Option<u8>,
 }
@@ -31,13 +39,14 @@ impl Interpreter {
     pub(crate) fn new(options: &Options) -> Self {
         Self {
             writer: Writer::new(options),
-            editor: Editor::default(),
+            rows: Rows::new(options),
             audit: Audit::default(),
             policy: options.cr,
-            pen: Pen::default(),
+            pen: Pen::new(options.eight_bit),
             waiting_crs: Vec::new(),
             split: false,
             at_start: true,
+            binary_for: 0,
             multibyte_set: None,
         }
     }
@@ -49,7 +58,6 @@ impl Interpreter {
         }
         match event {
             Event::Text(text) => self.text(text, span),
-            Event::Csi(csi) => self.csi(&csi, span),
             Event::Control(byte) => self.control(byte, span),
             Event::C1(code) => {
                 self.writer.removed.control += 1;
@@ -61,43 +69,41 @@ impl Interpreter {
                 self.writer.note_invalid(byte);
                 self.print_char(byte, Kind::Bytes, span);
             }
-            Event::Esc(esc) => self.esc(&esc, span),
-            Event::String(string) => self.string(&string, span),
-            Event::Malformed => Audit::malformed(&mut self.writer),
+            _ => self.sequence(&event, span),
         }
     }
 
     pub(crate) fn finish(&mut self) {
         self.apply_crs();
-        self.audit.line_end(&mut self.writer);
-        self.editor.finish_line(&mut self.writer);
+        self.audit.finish(&mut self.writer);
+        self.rows.finish(&mut self.writer);
         self.writer.paint(Style::default());
     }
 
-    /// The first raw byte that may still become text.
-    pub(crate) fn earliest_source(&self) -> Option<u64> {
-        self.editor.earliest_source()
-    }
-
     pub(crate) fn conceals(&self) -> bool {
-        self.pen.style.hides()
+        self.pen.style().hides()
     }
 
     /// Whether nothing is pending that the express lane would not know of.
     pub(crate) fn is_at_ease(&self) -> bool {
-        let busy = self.at_start || self.split || self.conceals() || self.audit.in_link();
+        let busy = self.at_start || self.split || self.audit.in_link();
         !busy
+            && self.takes_text_as_it_is()
             && self.waiting_crs.is_empty()
             && !self.writer.context.is_continued()
-            && self.editor.is_simple()
+            && self.rows.is_simple()
+    }
+
+    fn takes_text_as_it_is(&self) -> bool {
+        self.binary_for == 0 && self.pen.is_ordinary() && !self.audit.is_waiting()
     }
 
     fn may_precede_lf(&self, event: &Event<'_>) -> bool {
+        let edits = self.writer.view != View::Data;
         match event {
             Event::Text(text) => text.starts_with('\n'),
-            Event::Control(b'\r') => {
-                self.writer.view != View::Data && self.waiting_crs.len() < MAX_WAITING_CRS
-            }
+            Event::Control(b'\r') => edits && self.waiting_crs.len() < MAX_WAITING_CRS,
+            Event::Control(0) => edits,
             Event::Csi(csi) => csi.final_byte == b'm' && csi.is_plain(),
             _ => false,
         }
@@ -108,7 +114,7 @@ impl Interpreter {
         if std::mem::take(&mut self.at_start) && text.starts_with('\u{feff}') {
             let (bom, source) = take(&mut text, &mut span, '\u{feff}'.len_utf8());
             match self.writer.view {
-                View::Data => self.writer.literal(bom, self.pen.style, source),
+                View::Data => self.writer.literal(bom, self.pen.style(), source),
                 _ => self.writer.removed.bom += 1,
             }
         }
@@ -116,12 +122,21 @@ impl Interpreter {
             self.writer.removed.control += text.matches(['\t', '\n']).count() as u64;
             return self.print(&text.replace(['\t', '\n'], " "), Kind::Text, span);
         }
+        while !text.is_empty() {
+            let len = self.audit.text(text, &mut self.writer);
+            let (part, source) = take(&mut text, &mut span, len);
+            self.lines(part, source);
+        }
+    }
+
+    #[inline]
+    fn lines(&mut self, mut text: &str, mut span: Span) {
         let mut tried_bulk = false;
         while let Some(len) = memchr::memchr(b'\n', text.as_bytes()) {
             let (line, source) = take(&mut text, &mut span, len);
             self.print(line, Kind::Text, source);
             self.line_feed(take(&mut text, &mut span, 1).1);
-            if !std::mem::replace(&mut tried_bulk, true) {
+            if self.rows.passes_through() && !std::mem::replace(&mut tried_bulk, true) {
                 self.copy_whole_lines(&mut text, &mut span);
             }
         }
@@ -131,37 +146,61 @@ impl Interpreter {
     /// Writes the whole lines that `text` starts with at once, if none needs a closer look.
     fn copy_whole_lines(&mut self, text: &mut &str, span: &mut Span) {
         let Some(last) = memchr::memrchr(b'\n', text.as_bytes()) else { return };
-        let styled = if self.writer.view == View::Color {
-            self.pen.style != Style::default()
-        } else {
-            self.pen.style.hides()
-        };
-        if !styled && !self.audit.in_link() && unicode::is_ordinary(&text[..last]) {
+        let style = self.pen.style();
+        let coloured = self.writer.view == View::Color && style != Style::default();
+        if !coloured
+            && self.takes_text_as_it_is()
+            && !self.audit.in_link()
+            && self.rows.editor().appends()
+            && unicode::is_ordinary(&text[..last])
+        {
             let (lines, source) = take(text, span, last + 1);
-            self.writer.literal(lines, self.pen.style, source);
+            self.writer.literal(lines, style, source);
             self.writer.line_no += memchr::memchr_iter(b'\n', lines.as_bytes()).count() as u64;
         }
     }
 
     #[inline]
-    fn print(&mut self, text: &str, kind: Kind, span: Span) {
+    fn print(&mut self, mut text: &str, kind: Kind, mut span: Span) {
         self.at_start = false;
-        self.audit.text(text.as_bytes());
-        self.editor.print(text, kind, self.pen.style, span, &mut self.writer);
+        self.audit.label(text.as_bytes());
+        let style = self.pen.style();
+        if !(self.pen.draws_lines() || self.pen.inserts) || self.writer.view == View::Data {
+            return self.rows.print(text, kind, style, span, &mut self.writer);
+        }
+        while let Some(mut c) = text.chars().next() {
+            let (_, source) = take(&mut text, &mut span, c.len_utf8());
+            if self.pen.draws_lines() && kind == Kind::Text {
+                c = line_art(c);
+            }
+            let mut bytes = [0; 4];
+            let glyph = c.encode_utf8(&mut bytes);
+            if self.pen.inserts && c != '\t' {
+                self.rows.edit(Edit::Insert(advance(0, glyph, kind)), &mut self.writer);
+            }
+            self.rows.print(glyph, kind, style, source, &mut self.writer);
+        }
     }
 
     fn print_char(&mut self, code: u8, kind: Kind, span: Span) {
         self.print(char::from(code).encode_utf8(&mut [0; 2]), kind, span);
     }
 
+    fn print_marker(&mut self, words: &str, span: Span) {
+        self.at_start = false;
+        self.rows.print(words, Kind::Marker, Style::default(), span, &mut self.writer);
+    }
+
     #[inline]
     fn line_feed(&mut self, span: Span) {
         let cr = self.waiting_crs.first().copied();
         self.waiting_crs.clear();
-        if std::mem::take(&mut self.split) && self.editor.is_empty() {
+        self.binary_for = self.binary_for.saturating_sub(1);
+        if std::mem::take(&mut self.split) && self.rows.editor().is_empty() {
             // What was erased is judged only now.
-            self.editor.release(&mut self.writer);
-            if !self.editor.has_losses() {
+            let editor = self.rows.editor();
+            editor.conclude(&mut self.writer);
+            if !editor.losses.has_marker() {
                 return;
             }
         }
@@ -174,12 +213,22 @@ impl Interpreter {
     #[inline]
     fn end_line(&mut self, end: &str, span: Span) {
         self.audit.line_end(&mut self.writer);
-        self.editor.finish_line(&mut self.writer);
-        self.writer.line_end(end, span);
+        self.rows.line_feed(end, span, &mut self.writer);
+    }
+
+    /// Ends the line where a terminal would not, so that an LF right after it adds none.
+    fn split_line(&mut self, span: Span) {
+        if self.rows.editor().is_empty() {
+            self.rows.editor().conclude(&mut self.writer);
+        } else {
+            self.end_line("\n", span);
+            self.split = true;
+        }
     }
 
     fn control(&mut self, byte: u8, span: Span) {
         let view = self.writer.view;
+        self.writer.offset = span.end;
         match byte {
             b'\r' if view == View::Data => {}
             b'\r' => self.writer.removed.carriage_return += 1,
@@ -192,9 +241,24 @@ impl Interpreter {
             b'\r' if view == View::Line => self.print(" ", Kind::Text, span),
             _ if view == View::Line => {}
             b'\r' => self.waiting_crs.push(span),
-            0x08 if view != View::Data => self.editor.shift(Move::Backspace),
-            0x07 | 0x0e | 0x0f => {}
+            0 if view != View::Data => self.nul(span),
+            0x08 if view != View::Data && self.binary_for == 0 => {
+                self.rows.shift(Move::Backspace, &mut self.writer);
+            }
+            0x0e | 0x0f => {
+                self.audit.sequence(&Event::Control(byte), span, &mut self.pen, &mut self.writer);
+            }
+            0x07 => {}
             _ => self.print_char(byte, Kind::Controls, span),
+        }
+    }
+
+    /// A terminal prints nothing for NUL, so it gets a marker only where that overwrites nothing.
+    fn nul(&mut self, span: Span) {
+        if self.waiting_crs.is_empty() && self.rows.editor().appends() {
+            // In UTF-16, the NUL of one line's LF may be all that the next line has.
+            self.binary_for = 2;
+            self.print_char(0, Kind::Controls, span);
         }
     }
 
@@ -204,6 +268,12 @@ impl Interpreter {
             if self.writer.view == View::Data {
                 self.writer.removed.carriage_return += 1;
                 self.print("\r", Kind::Controls, span);
+            } else if self.binary_for > 0 && self.policy == CrPolicy::Last {
+                self.print("\r", Kind::Controls, span);
+            } else if self.rows.editor().remove_mark(&mut self.writer) {
+                // A terminal would erase the text before the mark too, and that is often the error.
+                self.split_line(span);
+                self.rows.editor().new_frame();
             } else {
                 self.new_frame(span);
             }
@@ -213,100 +283,52 @@ impl Interpreter {
 
     fn new_frame(&mut self, span: Span) {
         match self.policy {
-            CrPolicy::Last => self.editor.new_frame(),
-            CrPolicy::Newline if self.editor.is_empty() => self.editor.release(&mut self.writer),
-            CrPolicy::Newline => {
-                self.end_line("\n", span);
-                self.split = true;
-            }
+            CrPolicy::Last => self.rows.new_frame(&mut self.writer),
+            CrPolicy::Newline => self.split_line(span),
             CrPolicy::Escape => {
                 self.at_start = false;
-                self.editor.release(&mut self.writer);
+                self.rows.editor().release(&mut self.writer);
                 self.writer.marker(format_args!("x0D"), span);
             }
         }
     }
 
     #[inline]
-    fn csi(&mut self, csi: &Csi<'_>, span: Span) {
-        Audit::csi(csi, span, &mut self.writer);
-        self.pen.csi(csi);
-        if !csi.is_plain() {
-            return self.private_csi(csi);
-        }
-        let count = || usize::from(csi.first().max(1));
-        match csi.final_byte {
-            _ if self.writer.view == View::Data && edits_line(csi) => {
-                self.writer.raise(rule::SCREEN_REWRITE)
-            }
-            b'C' | b'a' => self.editor.shift(Move::Right(count())),
-            b'D' => self.editor.shift(Move::Left(count())),
-            b'G' | b'`' if count() > 1 => self.editor.shift(Move::To(count() - 1)),
-            b'G' | b'`' if self.policy == CrPolicy::Escape && self.editor.is_empty() => {
-                self.editor.release(&mut self.writer)
-            }
-            b'G' | b'`' => self.new_frame(span),
-            b'K' => self.editor.erase(csi.first(), &mut self.writer),
-            b'X' => self.editor.erase_ahead(count(), &mut self.writer),
-            b'J' => {
-                // Clearing the whole screen hides earlier lines too, and they are shown.
-                if csi.first() < 2 {
-                    self.editor.erase(csi.first(), &mut self.writer);
-                }
-                self.writer.raise(rule::SCREEN_REWRITE);
-            }
-
-            b'@' | b'A' | b'B' | b'E' | b'F' | b'H' | b'L' | b'M' | b'P' | b'S' | b'T' | b'Z'
-            | b'b' | b'd' | b'e' | b'f' | b'u' => {
-                self.writer.raise(rule::SCREEN_REWRITE);
-            }
+    fn sequence(&mut self, event: &Event<'_>, span: Span) {
+        self.writer.offset = span.end;
+        let was_alternate = self.pen.alternate;
+        self.audit.sequence(event, span, &mut self.pen, &mut self.writer);
+        match event {
+            Event::Csi(csi) if csi.final_byte == b'm' || csi.ignored => return,
+            Event::Csi(csi) => self.csi(csi, was_alternate, span),
+            Event::Esc(esc) => self.esc(esc, span),
+            Event::String(string) => self.string(string, span),
             _ => {}
         }
-    }
-
-    fn private_csi(&mut self, csi: &Csi<'_>) {
-        let leaves_screen = csi.final_byte == b'l'
-            && csi.params().any(|mode| matches!(mode.value(), 47 | 1047..=1049));
-        if !csi.ignored && (leaves_screen || matches!(csi.final_byte, b'J' | b'K')) {
-            self.writer.raise(rule::SCREEN_REWRITE);
-        }
-    }
-
-    fn esc(&mut self, esc: &Esc<'_>, span: Span) {
-        Audit::esc(esc, span, &mut self.writer);
-        self.pen.esc(esc);
-        match (esc.intermediates, esc.final_byte) {
-            ([], b'8' | b'c' | b'D' | b'E' | b'M') | ([b'#'], b'8') => {
-                self.writer.raise(rule::SCREEN_REWRITE)
-            }
-            ([b'$', ..], set) => self.multibyte_set = Some(set),
-            _ => {}
-        }
+        self.rows.clips = self.pen.clips;
+        self.writer.full_screen = self.pen.alternate;
+        self.rows.bound_text(&mut self.writer);
     }
 
     fn string(&mut self, string: &ControlString<'_>, span: Span) {
-        self.audit.string(string, &mut self.writer);
         if !string.terminated {
-            self.at_start = false;
-            let words =
-                format!("unterminated {}: {} bytes", string.kind.name(), string.payload_len);
-            self.editor.print(&words, Kind::Marker, Style::default(), span, &mut self.writer);
+            let (kind, len) = (string.kind.name(), string.payload_len);
+            self.print_marker(&format!("unterminated {kind}: {len} bytes"), span);
+        } else if self.pen.doubts(string.by_c1) && string.payload.contains(&b'\n') {
+            // A terminal that knows no C1 codes shows these lines.
+            let chars = String::from_utf8_lossy(string.payload).chars().count();
+            self.writer.removed.hidden_chars += chars as u64;
+            self.print_marker(&format!("hidden: {chars} chars"), span);
         }
     }
-}
-
-/// Whether it moves within the line or erases in it.
-#[inline]
-pub(crate) fn edits_line(csi: &Csi<'_>) -> bool {
-    matches!(csi.final_byte, b'C' | b'a' | b'D' | b'G' | b'`' | b'K' | b'J' | b'X')
-        && csi.is_plain()
 }
 
 /// Splits `len` bytes off a text and its span. Text that is split is UTF-8 in its source too.
 #[inline]
-fn take<'a>(text: &mut &'a str, span: &mut Span, len: usize) -> (&'a str, Span) {
+pub(crate) fn take<'a>(text: &mut &'a str, span: &mut Span, len: usize) -> (&'a str, Span) {
     let source = if len == text.len() { *span } else { Span::at(span.start, len) };
     let (head, rest) = text.split_at(len);
-    (*text, span.start) = (rest, source.end);
+    *text = rest;
+    span.start = source.end;
     (head, source)
 }

@@ -1,16 +1,18 @@
-//! A line as graphemes in columns, for edits in its middle.
+//! A row as graphemes in columns, for edits in its middle.
 //!
-//! The columns are sparse, so that no edit costs more than the text that it removes.
+//! The columns are sparse, so that no erase costs more than the text that it removes.
 
 use std::collections::BTreeMap;
-use std::ops::RangeBounds;
+use std::ops::Range;
 
 use compact_str::CompactString;
 use ttyward_grammar::Span;
 use unicode_segmentation::GraphemeCursor;
 
+use super::columns::{advance, next_tab};
 use super::redraw::has_words;
 use super::{Kind, Row};
+use crate::ci_marks::{MAX_MARK, is_mark_byte, mark_at_end};
 use crate::style::Style;
 use crate::unicode::is_invisible;
 
@@ -21,8 +23,10 @@ const MAX_CELL: usize = 256;
 /// How many cells on each side of an edit are searched for its words.
 const NEARBY: usize = 32;
 
+#[derive(Clone)]
 struct Cell {
     text: CompactString,
+    width: usize,
     kind: Kind,
     style: Style,
     source: Span,
@@ -39,6 +43,7 @@ pub(super) struct Loss {
 
 #[derive(Default)]
 pub(super) struct Cells {
+    /// By their first column.
     cells: BTreeMap<usize, Cell>,
     /// Cells that were removed, at most one from each column.
     lost: BTreeMap<usize, Cell>,
@@ -47,7 +52,7 @@ pub(super) struct Cells {
     bytes: usize,
     /// The cursor has not moved since the last print.
     printing: bool,
-    /// The cursor has gone back over just the last thing printed.
+    /// The cursor has gone back by one from the last thing printed.
     striking: bool,
     /// An underscore was struck over a letter, and the letter kept.
     pub(super) kept_under_strike: bool,
@@ -70,22 +75,30 @@ impl Cells {
     }
 
     pub(super) fn width(&self) -> usize {
-        self.cells.last_key_value().map_or(0, |(column, _)| column + 1)
+        self.cells.last_key_value().map_or(0, |(column, cell)| column + cell.width)
     }
 
     /// The first raw byte that a cell or an open edit came from.
     pub(super) fn earliest_source(&self) -> Option<u64> {
-        self.cells.values().chain(self.lost.values()).map(|cell| cell.source.start).min()
+        let sources = self.cells.values().chain(self.lost.values()).map(|cell| cell.source);
+        sources.filter(|source| !source.is_empty()).map(|source| source.start).min()
     }
 
-    /// What the line counts for against the limit on held text.
+    /// What the row counts for against the limit on held text.
     pub(super) fn size(&self) -> usize {
-        self.bytes.max(self.cursor)
+        self.bytes.max(self.cursor).max(self.width())
+    }
+
+    /// The character to the left of the cursor.
+    pub(super) fn last_char(&self) -> Option<char> {
+        let (_, cell) = self.cells.range(..self.cursor).next_back()?;
+        cell.text.chars().next_back().filter(|_| cell.kind == Kind::Text)
     }
 
     pub(super) fn move_to(&mut self, column: usize) {
         self.cursor = column.min(self.width().max(LAST_EMPTY_COLUMN));
-        (self.printing, self.striking) = (false, false);
+        self.printing = false;
+        self.striking = false;
     }
 
     pub(super) fn backspace(&mut self) {
@@ -96,45 +109,58 @@ impl Cells {
 
     /// Prints one character, or one marker.
     pub(super) fn write(&mut self, text: &str, kind: Kind, style: Style, source: Span) {
-        if self.printing && kind == Kind::Text && self.extend_last(text, style, source) {
+        let width = advance(self.cursor, text, kind) - self.cursor;
+        if self.printing && kind == Kind::Text && self.extend_last(text, width, style, source) {
+            return;
+        }
+        let cell = Cell { text: text.into(), width: width.max(1), kind, style, source };
+        let striking = std::mem::take(&mut self.striking);
+        self.printing = true;
+        if striking && kind == Kind::Text && self.overstrike(&cell) {
             return;
         }
         let column = self.cursor;
-        let striking = std::mem::take(&mut self.striking);
-        (self.cursor, self.printing) = (column + 1, true);
-        let mut cell = Cell { text: text.into(), kind, style, source };
-        // Manual pages strike a letter over itself for bold, and over an underscore for underline.
-        if let Some(old) =
-            (striking && kind == Kind::Text).then(|| self.cells.get_mut(&column)).flatten()
-            && old.kind == Kind::Text
-            && !old.style.hides()
-            && !old.text.contains(is_invisible)
-        {
-            if old.text == "_" || old.text.starts_with(text) {
-                cell.source = source.join(old.source);
-                self.bytes = self.bytes - old.text.len() + text.len();
-                *old = cell;
-                return;
-            }
-            if text == "_" && old.text.starts_with(char::is_alphanumeric) {
-                self.kept_under_strike = true;
-                return;
-            }
+        self.cursor += cell.width;
+        // A tab moves over what is there.
+        if text == "\t" && column < self.width() {
+            self.cursor = next_tab(column);
+            self.printing = false;
+            return;
         }
-        if self.lost.contains_key(&column)
-            && self.cells.get(&column).is_some_and(|old| old.text != " ")
-        {
-            self.close_edit();
-        }
+        self.erase(column..self.cursor);
         self.bytes += text.len();
-        if let Some(old) = self.cells.insert(column, cell) {
-            self.bytes -= old.text.len();
-            self.lost.entry(column).or_insert(old);
+        self.cells.insert(column, cell);
+    }
+
+    /// Manual pages strike a letter over itself for bold, and over an underscore for underline.
+    fn overstrike(&mut self, new: &Cell) -> bool {
+        let Some((&column, old)) = self.cells.range_mut(..=self.cursor).next_back() else {
+            return false;
+        };
+        if old.kind != Kind::Text || old.style.hides() || old.text.contains(is_invisible) {
+            return false;
+        }
+        if old.text == "_" || old.text.starts_with(new.text.as_str()) {
+            let (old_end, end) = (column + old.width, column + new.width);
+            self.bytes = self.bytes - old.text.len() + new.text.len();
+            *old = Cell { source: new.source.join(old.source), ..new.clone() };
+            self.cursor = end;
+            self.lose(old_end.min(end)..end);
+            true
+        } else if new.text == "_" && old.text.starts_with(char::is_alphanumeric) {
+            self.cursor = column + old.width;
+            self.kept_under_strike = true;
+            true
+        } else {
+            false
         }
     }
 
-    fn extend_last(&mut self, text: &str, style: Style, source: Span) -> bool {
-        let Some(last) = self.cells.get_mut(&(self.cursor - 1)) else { return false };
+    /// Adds a character to the last cell, if it belongs to its grapheme or takes no column.
+    fn extend_last(&mut self, text: &str, width: usize, style: Style, source: Span) -> bool {
+        let Some((&column, last)) = self.cells.range_mut(..self.cursor).next_back() else {
+            return false;
+        };
         let len = last.text.len();
         if last.kind != Kind::Text
             || last.style.hides() != style.hides()
@@ -144,30 +170,83 @@ impl Cells {
             return false;
         }
         last.text.push_str(text);
-        let joins =
-            GraphemeCursor::new(len, last.text.len(), true).is_boundary(&last.text, 0) == Ok(false);
-        if joins {
-            last.source = last.source.join(source);
-            self.bytes += text.len();
-        } else {
+        let mut graphemes = GraphemeCursor::new(len, last.text.len(), true);
+        if width > 0 && graphemes.is_boundary(&last.text, 0) != Ok(false) {
             last.text.truncate(len);
+            return false;
         }
-        joins
+        last.source = last.source.join(source);
+        last.width = (advance(column, &last.text, Kind::Text) - column).max(1);
+        self.bytes += text.len();
+        let old_end = std::mem::replace(&mut self.cursor, column + last.width);
+        self.lose(old_end.min(self.cursor)..self.cursor);
+        true
     }
 
-    pub(super) fn erase(&mut self, columns: impl RangeBounds<usize> + Clone) {
+    /// Removes each cell that has a part in `columns`.
+    pub(super) fn erase(&mut self, columns: Range<usize>) {
+        let straddling = self.cells.range(..columns.start).next_back();
+        let first = straddling
+            .filter(|(column, cell)| **column + cell.width > columns.start)
+            .map_or(columns.start, |(&column, _)| column);
+        self.lose(first..columns.end);
+    }
+
+    /// Removes each cell that starts in `columns`.
+    fn lose(&mut self, columns: Range<usize>) {
         // A second loss from one column starts a new edit, so the last one is complete.
-        if self
-            .cells
-            .range(columns.clone())
-            .any(|(column, cell)| cell.text != " " && self.lost.contains_key(column))
-        {
+        let mut doomed = self.cells.range(columns.clone());
+        if doomed.any(|(column, cell)| cell.text != " " && self.lost.contains_key(column)) {
             self.close_edit();
         }
         for (column, cell) in self.cells.extract_if(columns, |_, _| true) {
             self.bytes -= cell.text.len();
             self.lost.entry(column).or_insert(cell);
         }
+    }
+
+    /// Opens a gap of `count` columns at the cursor.
+    pub(super) fn insert(&mut self, count: usize) {
+        self.erase(self.cursor..self.cursor);
+        self.shift_rest(|column| column + count);
+    }
+
+    /// Removes `count` columns at the cursor, and closes the gap.
+    pub(super) fn delete(&mut self, count: usize) {
+        self.erase(self.cursor..self.cursor + count);
+        self.shift_rest(|column| column - count);
+    }
+
+    fn shift_rest(&mut self, moved: impl Fn(usize) -> usize) {
+        self.printing = false;
+        self.striking = false;
+        for (column, cell) in self.cells.split_off(&self.cursor) {
+            // A tab's width is that of its old place, so it becomes a gap.
+            if cell.text == "\t" {
+                self.bytes -= 1;
+            } else {
+                self.cells.insert(moved(column), cell);
+            }
+        }
+    }
+
+    /// Takes out the mark of a CI service that ends at the cursor, and moves back to where it began.
+    pub(super) fn take_mark(&mut self) -> Option<Row> {
+        let mut tail = Vec::new();
+        for (&column, cell) in self.cells.range(..self.cursor).rev().take(MAX_MARK) {
+            match *cell.text.as_bytes() {
+                [byte] if is_mark_byte(byte) && column + tail.len() + 1 == self.cursor => {
+                    tail.push(byte);
+                }
+                _ => break,
+            }
+        }
+        tail.reverse();
+        let start = self.cursor - (tail.len() - mark_at_end(&tail)?);
+        let mark: BTreeMap<_, _> = self.cells.extract_if(start..self.cursor, |_, _| true).collect();
+        self.bytes -= mark.len();
+        self.move_to(start);
+        Some(to_row(mark.iter(), false))
     }
 
     /// Moves what was lost so far to `losses`.
@@ -180,14 +259,13 @@ impl Cells {
             self.losses.extend((!row.is_blank()).then_some(Loss { row, before, now }));
         } else {
             let from = first.saturating_sub(NEARBY);
-            let before =
-                self.cells.range(from..first).map(|(_, cell)| cell.text.as_str()).collect();
+            let before = to_row(self.cells.range(from..first), false).text;
             let now = to_row(self.cells.range(from..).take(lost.len() + 2 * NEARBY), false).text;
             self.losses.push(Loss { row, before, now });
         }
     }
 
-    /// The line, with empty columns as spaces or, unless `aligned`, each gap as one space.
+    /// The row, with empty columns as spaces or, unless `aligned`, each gap as one space.
     pub(super) fn to_row(&self, aligned: bool) -> Row {
         to_row(self.cells.iter(), aligned)
     }
@@ -202,7 +280,7 @@ fn to_row<'a>(cells: impl Iterator<Item = (&'a usize, &'a Cell)>, aligned: bool)
             row.push(&gap, Kind::Text, Style::default(), Span::at(cell.source.start, 0));
         }
         row.push(&cell.text, cell.kind, cell.style, cell.source);
-        next = column + 1;
+        next = column + cell.width;
     }
     row
 }

@@ -1,11 +1,14 @@
-//! Applies frames and in-line edits, and judges what they remove.
+//! Applies frames and edits to one row.
+
+use std::borrow::Cow;
 
 use ttyward_grammar::Span;
-use unicode_segmentation::UnicodeSegmentation;
 
 use super::cells::{Cells, LAST_EMPTY_COLUMN};
-use super::redraw::{is_evident_redraw, is_redraw};
-use super::{Kind, MAX_HELD, Row};
+use super::columns::{TAB, next_tab, words_past};
+use super::losses::Losses;
+use super::{Kind, MAX_HELD, Row, has_words, looks_like_progress};
+use crate::ci_marks::mark_at_end;
 use crate::style::Style;
 use crate::writer::Writer;
 use crate::{WithheldKind, rule, unicode};
@@ -15,30 +18,53 @@ const LOOKAHEAD: usize = 128;
 /// The longest line that is cheap to move to the express lane and back.
 const SHORT_LINE: usize = 1024;
 
-/// A move of the cursor within the line.
+/// A move of the cursor within the row.
 #[derive(Clone, Copy)]
 pub(crate) enum Move {
     Backspace,
     Left(usize),
     Right(usize),
     To(usize),
+    Tabs(usize),
+    BackTabs(usize),
+}
+
+/// A change to the row at the cursor, which stays where it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Edit {
+    EraseRight,
+    EraseLeft,
+    EraseAll,
+    EraseChars(usize),
+    Insert(usize),
+    Delete(usize),
 }
 
 #[derive(Default)]
 pub(crate) struct Editor {
-    /// The line, while it has only been appended to.
+    /// The row, while it has only been appended to.
     row: Row,
-    /// The line, once the cursor has moved within it.
+    /// The row, once the cursor has moved within it.
     cells: Option<Cells>,
     /// A frame has begun, and has neither printed nor moved right.
     fresh: bool,
-    /// The last frame that was lost, if it can be judged only when its successor is complete.
-    previous: Row,
-    /// The characters lost on this line other than by a redraw, and their source.
-    overwritten: Option<(usize, Span)>,
+    /// The column that the cursor was put in, until an edit there needs the cells.
+    parked: Option<usize>,
+    /// The cursor has come back to the row, so a frame writes over it as on a terminal.
+    pub(crate) revisited: bool,
+    /// The margin past which a terminal dropped text, since autowrap was off.
+    pub(crate) clipped_at: Option<usize>,
+    /// It has text that no search for secrets has been offered.
+    unsearched: bool,
+    pub(crate) losses: Losses,
 }
 
 impl Editor {
+    /// A row that holds `row`, with the cursor at its end.
+    pub(crate) fn holding(row: Row) -> Self {
+        Self { row, ..Self::default() }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.row.text.is_empty() && self.cells.as_ref().is_none_or(|cells| cells.width() == 0)
     }
@@ -46,8 +72,10 @@ impl Editor {
     /// Whether the line is short, ordinary text with nothing left to judge.
     pub(crate) fn is_simple(&self) -> bool {
         self.cells.is_none()
-            && self.previous.text.is_empty()
-            && self.overwritten.is_none()
+            && self.parked.is_none()
+            && self.clipped_at.is_none()
+            && self.losses.previous.text.is_empty()
+            && !self.losses.has_marker()
             && self.row.text.len() <= SHORT_LINE
             && self.row.is_plain()
             && unicode::is_ordinary(&self.row.text)
@@ -55,7 +83,56 @@ impl Editor {
 
     /// A [simple](Self::is_simple) line, and whether a frame has begun after it.
     pub(crate) fn open_line(&mut self) -> (&mut Row, &mut bool) {
+        self.unsearched = true;
         (&mut self.row, &mut self.fresh)
+    }
+
+    /// The row as it stands.
+    pub(crate) fn row(&self) -> Cow<'_, Row> {
+        match &self.cells {
+            Some(cells) => Cow::Owned(cells.to_row(true)),
+            None => Cow::Borrowed(&self.row),
+        }
+    }
+
+    /// What the row counts for against a limit on held text.
+    pub(crate) fn size(&self) -> usize {
+        self.cells.as_ref().map_or(self.row.text.len(), Cells::size)
+    }
+
+    /// How many columns its text takes.
+    pub(crate) fn width(&mut self) -> usize {
+        self.cells.as_ref().map_or_else(|| self.row.columns(), Cells::width)
+    }
+
+    /// The cursor's column.
+    pub(crate) fn column(&mut self) -> usize {
+        match (self.parked, &self.cells) {
+            _ if self.fresh => 0,
+            (Some(column), _) => column,
+            (None, Some(cells)) => cells.cursor,
+            (None, None) => self.row.columns(),
+        }
+    }
+
+    /// Whether a frame has begun, and has not printed yet.
+    pub(crate) fn is_fresh(&self) -> bool {
+        self.fresh
+    }
+
+    /// Whether printing would add to the row's end, as it does where the cursor has never moved.
+    pub(crate) fn appends(&self) -> bool {
+        !self.fresh && self.parked.is_none() && self.cells.is_none()
+    }
+
+    /// The character that was printed last.
+    pub(crate) fn last_char(&self) -> Option<char> {
+        let is_text = self.row.runs.last().is_some_and(|run| run.kind == Kind::Text);
+        match &self.cells {
+            _ if self.fresh || self.parked.is_some() => None,
+            Some(cells) => cells.last_char(),
+            None => self.row.text.chars().next_back().filter(|_| is_text),
+        }
     }
 
     /// Prints text that holds no LF.
@@ -68,12 +145,17 @@ impl Editor {
         mut source: Span,
         writer: &mut Writer,
     ) {
-        if self.fresh && !text.is_empty() {
-            self.lose_frame(writer);
+        if text.is_empty() {
+            return;
         }
+        if self.parked.is_some() || (self.fresh && self.revisited && !self.is_empty()) {
+            self.cells(writer);
+        } else if self.fresh {
+            self.print_over_frame(writer);
+        }
+        self.unsearched = true;
         while let Some(first) = text.chars().next() {
-            let room = MAX_HELD
-                .saturating_sub(self.cells.as_ref().map_or(self.row.text.len(), Cells::size));
+            let room = MAX_HELD.saturating_sub(self.size());
             let len = match kind {
                 Kind::Text if self.cells.is_some() => first.len_utf8(),
                 Kind::Text => text.floor_char_boundary(room),
@@ -92,116 +174,218 @@ impl Editor {
                 }
                 None => self.row.push(&text[..len], kind, style, part),
             }
-            (text, source.start) = (&text[len..], part.end);
+            text = &text[len..];
+            source.start = part.end;
+        }
+    }
+
+    pub(crate) fn print_row(&mut self, row: &Row, writer: &mut Writer) {
+        for run in &row.runs {
+            let text = &row.text[run.range()];
+            if run.kind == Kind::Marker || (run.kind == Kind::Text && run.is_literal()) {
+                self.print(text, run.kind, run.style, run.source, writer);
+                continue;
+            }
+            for (at, c) in text.char_indices() {
+                let part = run.range().start + at..run.range().start + at + c.len_utf8();
+                self.print(
+                    &row.text[part.clone()],
+                    run.kind,
+                    run.style,
+                    run.source_of(&part),
+                    writer,
+                );
+            }
         }
     }
 
     /// Starts a frame that replaces the line if it prints from the first column.
     pub(crate) fn new_frame(&mut self) {
         self.fresh = true;
+        self.parked = None;
         if let Some(cells) = &mut self.cells {
             cells.move_to(0);
         }
     }
 
-    pub(crate) fn shift(&mut self, movement: Move) {
-        if self.fresh && matches!(movement, Move::Backspace | Move::Left(_)) {
+    /// Puts the cursor in `column`, as it comes from another row.
+    pub(crate) fn place(&mut self, column: usize) {
+        self.revisited |= !self.is_empty();
+        self.new_frame();
+        if column > 0 {
+            self.fresh = false;
+            self.parked = Some(column);
+        }
+    }
+
+    /// Moves the cursor, which stays left of `width` if that is known.
+    pub(crate) fn shift(&mut self, movement: Move, width: Option<usize>, writer: &mut Writer) {
+        if self.fresh && matches!(movement, Move::Backspace | Move::Left(_) | Move::BackTabs(_)) {
             return;
         }
-        let cells = self.edit();
-        match movement {
-            Move::Backspace => cells.backspace(),
-            Move::Left(count) => cells.move_to(cells.cursor.saturating_sub(count)),
-            Move::Right(count) => cells.move_to(cells.cursor + count),
-            Move::To(column) => cells.move_to(column),
-        }
+        let last = width.map_or(usize::MAX, |width| width - 1);
+        let cells = self.cells(writer);
+        let column = cells.cursor.min(last);
+        let target = match movement {
+            Move::Backspace if column == cells.cursor => return cells.backspace(),
+            Move::Backspace => column - 1,
+            Move::Left(count) => column.saturating_sub(count),
+            Move::Right(count) => column + count,
+            Move::To(column) => column,
+            Move::Tabs(count) => next_tab(column) + (count - 1) * TAB,
+            Move::BackTabs(count) => column.div_ceil(TAB).saturating_sub(count) * TAB,
+        };
+        cells.move_to(target.min(last));
     }
 
-    /// Erases in the line as `CSI K` does: 0 from the cursor, 1 up to it, 2 all.
-    pub(crate) fn erase(&mut self, extent: u16, writer: &mut Writer) {
-        match extent {
-            0 | 2 if self.fresh => {
-                self.lose_frame(writer);
-                self.fresh = true;
-            }
-            0 if self.cells.is_none() => {}
-            0 | 1 => {
-                let fresh = self.fresh;
-                let cells = self.edit();
-                let cursor = cells.cursor;
-                cells.erase(if extent == 0 { cursor..=usize::MAX } else { 0..=cursor });
-                self.fresh = fresh;
-                self.judge_edits(writer);
-            }
-            2 => {
-                let column = match &self.cells {
-                    Some(cells) => cells.cursor,
-                    None if self.row.text.is_ascii() => self.row.text.len(),
-                    None => self.row.text.graphemes(true).take(LAST_EMPTY_COLUMN).count(),
-                };
-                self.lose_frame(writer);
-                if column > 0 {
-                    self.edit().move_to(column);
-                }
-            }
-            _ => {}
-        }
+    /// Whether `edit` would take all of the row.
+    pub(crate) fn is_emptied_by(&self, edit: Edit) -> bool {
+        edit == Edit::EraseAll || (edit == Edit::EraseRight && self.fresh)
     }
 
-    /// Erases `count` columns from the cursor, as `CSI X` does.
-    pub(crate) fn erase_ahead(&mut self, count: usize, writer: &mut Writer) {
-        if self.fresh || self.cells.is_some() {
-            let cells = self.edit();
-            cells.erase(cells.cursor..cells.cursor + count);
+    pub(crate) fn edit(&mut self, edit: Edit, width: Option<usize>, writer: &mut Writer) {
+        if matches!(edit, Edit::EraseRight | Edit::EraseAll) {
+            self.losses.covered.clear();
+        }
+        let fresh = self.fresh;
+        if self.is_emptied_by(edit) {
+            let column = self.column().min(LAST_EMPTY_COLUMN);
+            self.flatten(false, writer);
+            self.lose_frame(writer);
+            self.fresh = fresh;
+            self.parked = (column > 0).then_some(column);
+            return;
+        }
+        if self.appends() && edit != Edit::EraseLeft {
+            return;
+        }
+        let cells = self.cells(writer);
+        let cursor = cells.cursor;
+        let rest = cells.width().saturating_sub(cursor);
+        match edit {
+            Edit::EraseRight | Edit::EraseAll => cells.erase(cursor..usize::MAX),
+            Edit::EraseLeft => cells.erase(0..cursor + 1),
+            Edit::EraseChars(count) => cells.erase(cursor..cursor + count),
+            Edit::Insert(_) | Edit::Delete(_) if !writer.affords(rest) => {
+                writer.raise(rule::EDIT_SKIPPED);
+            }
+            Edit::Insert(count) => {
+                let count = count.min(LAST_EMPTY_COLUMN);
+                let margin = width.unwrap_or(MAX_HELD);
+                cells.erase(margin.saturating_sub(count).max(cursor)..usize::MAX);
+                cells.insert(count);
+            }
+            Edit::Delete(count) => cells.delete(count),
+        }
+        self.fresh = fresh && edit == Edit::EraseLeft;
+        self.judge_edits(writer);
+    }
+
+    /// Removes the mark of a CI service that was just printed, and says whether there was one.
+    pub(crate) fn remove_mark(&mut self, writer: &mut Writer) -> bool {
+        let mark = match &mut self.cells {
+            _ if self.fresh || self.parked.is_some() => None,
+            Some(cells) => cells.take_mark(),
+            None => mark_at_end(self.row.text.as_bytes()).map(|start| self.row.split_off(start)),
+        };
+        let Some(mark) = mark else { return false };
+        self.losses.covered.clear();
+        writer.report_marks(1, &mark, 0..mark.text.len());
+        true
+    }
+
+    /// Takes out the text, which is not lost: the caller puts it back in other rows.
+    pub(crate) fn take_row(&mut self, writer: &mut Writer) -> Row {
+        self.offer_for_search(writer);
+        self.flatten(true, writer);
+        self.fresh = false;
+        self.parked = None;
+        std::mem::take(&mut self.row)
+    }
+
+    /// Judges what has been lost so far, against the row as it stands.
+    pub(crate) fn judge_losses(&mut self, writer: &mut Writer) {
+        if let Some(cells) = &mut self.cells {
+            cells.close_edit();
             self.judge_edits(writer);
         }
+        if !self.losses.previous.text.is_empty() {
+            let now = self.row().text.clone();
+            self.losses.judge_previous(&now, writer);
+        }
+    }
+
+    /// Judges all that is left to judge, and gives the row, in which the cursor then has no place.
+    #[inline]
+    pub(crate) fn conclude(&mut self, writer: &mut Writer) -> &Row {
+        self.flatten(true, writer);
+        self.losses.judge_previous(&self.row.text, writer);
+        self.losses.judge_covered(&mut self.row, writer);
+        if let Some(margin) = self.clipped_at.take()
+            && has_words(words_past(&self.row.text, margin.saturating_sub(1)).trim_end())
+            && !looks_like_progress(&self.row.text)
+        {
+            writer.raise(rule::CLIPPED);
+        }
+        self.fresh = false;
+        self.parked = None;
+        &self.row
     }
 
     /// Writes all that is held, so that no later edit can touch it.
     #[inline]
     pub(crate) fn release(&mut self, writer: &mut Writer) {
-        self.flatten(true, writer);
-        self.judge_previous(writer);
+        self.conclude(writer);
         writer.render(&self.row);
         self.row.clear();
-        self.fresh = false;
+        self.revisited = false;
     }
 
     /// Writes the rest of the line, up to its line end.
     #[inline]
     pub(crate) fn finish_line(&mut self, writer: &mut Writer) {
         self.release(writer);
-        if let Some((chars, source)) = self.overwritten.take() {
-            writer.marker(format_args!("overwritten: {chars} chars"), source);
-        }
+        self.losses.write_marker(writer);
     }
 
     /// The first raw byte that held text came from.
     pub(crate) fn earliest_source(&self) -> Option<u64> {
-        let runs = self.row.runs.iter().chain(&self.previous.runs);
-        runs.filter(|run| !run.source.is_empty())
-            .map(|run| run.source.start)
-            .chain(self.cells.as_ref().and_then(Cells::earliest_source))
+        let in_cells = self.cells.as_ref().and_then(Cells::earliest_source);
+        [self.row.earliest_source(), self.losses.previous.earliest_source(), in_cells]
+            .into_iter()
+            .flatten()
             .min()
-    }
-
-    pub(crate) fn has_losses(&self) -> bool {
-        self.overwritten.is_some()
     }
 
     #[cold]
     fn release_head(&mut self, writer: &mut Writer) {
         self.flatten(true, writer);
-        self.judge_previous(writer);
+        self.losses.judge_previous(&self.row.text, writer);
+        self.losses.covered.clear();
         let len = writer.render_head(&self.row, self.row.text.len().saturating_sub(LOOKAHEAD));
-        self.row.drop_head(len);
+        self.row = self.row.split_off(len);
     }
 
-    fn edit(&mut self) -> &mut Cells {
+    /// An edit may leave a part of a secret that no rule would know, so the row is searched first.
+    fn offer_for_search(&mut self, writer: &mut Writer) {
+        if std::mem::take(&mut self.unsearched)
+            && !self.is_empty()
+            && writer.wants_searched(self.size())
+        {
+            let row = self.row();
+            writer.unveil(WithheldKind::Redraw, &row, row.text.len());
+        }
+    }
+
+    /// The row as cells, with the cursor in its place.
+    fn cells(&mut self, writer: &mut Writer) -> &mut Cells {
+        self.offer_for_search(writer);
         let cells = self.cells.get_or_insert_with(|| Cells::from_row(&self.row));
         self.row.clear();
         if std::mem::take(&mut self.fresh) {
             cells.move_to(0);
+        } else if let Some(column) = self.parked.take() {
+            cells.move_to(column);
         }
         cells
     }
@@ -219,52 +403,24 @@ impl Editor {
         }
     }
 
-    fn lose_frame(&mut self, writer: &mut Writer) {
+    fn print_over_frame(&mut self, writer: &mut Writer) {
         self.flatten(false, writer);
-        if !self.row.is_blank() {
-            self.judge_previous(writer);
-            if is_evident_redraw(&self.row.text) {
-                report_loss(&self.row, true, &mut self.overwritten, writer);
-            } else {
-                std::mem::swap(&mut self.previous, &mut self.row);
-            }
+        if !self.row.text.is_empty() {
+            self.losses.covered.clone_from(&self.row.text);
         }
-        self.row.clear();
-        self.fresh = false;
+        self.lose_frame(writer);
     }
 
-    #[inline]
-    fn judge_previous(&mut self, writer: &mut Writer) {
-        if !self.previous.text.is_empty() {
-            let redraw = is_redraw("", &self.previous.text, &self.row.text);
-            report_loss(&self.previous, redraw, &mut self.overwritten, writer);
-            self.previous.clear();
-        }
+    fn lose_frame(&mut self, writer: &mut Writer) {
+        self.losses.lose_frame(&mut self.row, writer);
+        self.row.clear();
+        self.fresh = false;
+        self.clipped_at = None;
     }
 
     fn judge_edits(&mut self, writer: &mut Writer) {
         for loss in self.cells.iter_mut().flat_map(|cells| cells.losses.drain(..)) {
-            report_loss(
-                &loss.row,
-                is_redraw(&loss.before, &loss.row.text, &loss.now),
-                &mut self.overwritten,
-                writer,
-            );
+            self.losses.judge(loss.row, loss.before, &loss.now, writer);
         }
-    }
-}
-
-fn report_loss(
-    lost: &Row,
-    redraw: bool,
-    overwritten: &mut Option<(usize, Span)>,
-    writer: &mut Writer,
-) {
-    if writer
-        .report_loss(lost, if redraw { WithheldKind::Redraw } else { WithheldKind::Overwritten })
-    {
-        let source = lost.source_of(0..lost.text.len());
-        let (chars, earlier) = overwritten.unwrap_or((0, source));
-        *overwritten = Some((chars + lost.text.chars().count(), earlier.join(source)));
     }
 }

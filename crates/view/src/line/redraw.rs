@@ -1,52 +1,112 @@
-//! Tells a progress display from words that were written to be unseen.
+//! Weighs lost text: tells a progress display from lost words, and those from a lost verdict.
 
+use super::verdict::{Form, verdicts};
 use crate::unicode::is_mark;
 
 /// Units that follow a number in progress displays.
 const UNITS: &[&str] = &[
     "b", "k", "m", "g", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bytes", "it", "s",
-    "ms", "fps", "sec", "seconds",
+    "ms", "fps", "sec", "seconds", "item", "items",
 ];
 
-/// Whether losing `lost` hides nothing. `before` stood to its left, and `now` has taken its place.
-pub(crate) fn is_redraw(before: &str, lost: &str, now: &str) -> bool {
-    if is_evident_redraw(lost) || (looks_like_progress(before) && !names_failure(lost)) {
-        return true;
+/// What a person missed when some text was lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// Nothing: it showed progress, or its words are still there.
+    Redraw,
+    /// Words.
+    Words,
+    /// An error, a failure or a warning.
+    Verdict,
+}
+
+/// Text that a terminal shows after a loss.
+pub(crate) struct Shown<'a> {
+    text: &'a str,
+    /// In order of spelling.
+    words: Vec<&'a str>,
+    has_verdict: std::cell::OnceCell<bool>,
+}
+
+impl<'a> Shown<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        let mut words: Vec<&str> = words(text).collect();
+        words.sort_unstable();
+        Self { text, words, has_verdict: Default::default() }
     }
-    // The loss may start inside a word.
-    let whole = [&before[before.trim_end_matches(is_letter).len()..], lost].concat();
-    let mut remaining: Vec<&str> = words(now).collect();
-    remaining.sort_unstable();
-    // A word that has grown is still there.
-    words(&whole).all(|word| {
-        remaining
-            .get(remaining.partition_point(|other| *other < word))
-            .is_some_and(|other| other.starts_with(word))
-    })
+
+    /// Weighs `lost`, to whose left stood `before`.
+    pub(crate) fn weigh(&self, before: &str, lost: &str) -> Weight {
+        // The loss may start inside a word.
+        let whole = [&before[before.trim_end_matches(is_letter).len()..], lost].concat();
+        let after_progress = looks_like_progress(before);
+        let loses_verdict = |line: &str| {
+            verdicts(line, after_progress || looks_like_progress(line)).any(|form| match form {
+                Form::Count => !*self.has_verdict.get_or_init(|| has_verdict(self.text)),
+                Form::Label(start) => !self.has_words_of(&line[start..]),
+                Form::Prose => !self.has_words_of(line),
+            })
+        };
+        if whole.lines().any(loses_verdict) {
+            Weight::Verdict
+        } else if after_progress || looks_like_progress(lost) || self.has_words_of(&whole) {
+            Weight::Redraw
+        } else if has_words(lost) {
+            Weight::Words
+        } else {
+            Weight::Redraw
+        }
+    }
+
+    /// A word that has grown is still there.
+    pub(crate) fn has_words_of(&self, text: &str) -> bool {
+        words(text).all(|word| {
+            let at = self.words.partition_point(|other| *other < word);
+            self.words.get(at).is_some_and(|other| other.starts_with(word))
+        })
+    }
 }
 
 /// Whether losing `lost` hides nothing, whatever takes its place.
 pub(crate) fn is_evident_redraw(lost: &str) -> bool {
-    !has_words(lost) || (looks_like_progress(lost) && !names_failure(lost))
+    !has_words(lost) || (looks_like_progress(lost) && !has_verdict(lost))
 }
 
-pub(super) fn has_words(text: &str) -> bool {
+pub(crate) fn has_words(text: &str) -> bool {
     words(text).next().is_some()
 }
 
-/// An error is worth an alarm even if it holds a time or a count.
-pub(crate) fn names_failure(text: &str) -> bool {
-    let is_label = |word: &str| {
-        ["error:", "fatal:", "panic:"].iter().any(|label| word.eq_ignore_ascii_case(label))
-    };
-    // Each of these words has an R or an F, or a letter before its colon.
-    let bytes = text.as_bytes();
-    let mut signs = memchr::memchr3_iter(b'R', b'F', b':', bytes);
-    signs.any(|at| {
-        bytes[at] != b':' || matches!(bytes[..at], [.., b'r' | b'l' | b'c' | b'L' | b'C'])
-    }) && text
-        .split_ascii_whitespace()
-        .any(|word| is_label(word) || matches!(word, "ERROR" | "FATAL" | "FAILED"))
+pub(crate) fn has_verdict(text: &str) -> bool {
+    text.lines().any(|line| verdicts(line, looks_like_progress(line)).next().is_some())
+}
+
+/// Whether `now` has every name and number of `row`, its measures of progress aside. Only then is
+/// `row` surely an earlier frame of `now`, and no line of its own.
+pub(crate) fn is_superseded(row: &str, now: &std::collections::HashSet<&str>) -> bool {
+    names(row).all(|name| now.contains(name))
+}
+
+/// The runs of letters and digits, without those that measure progress.
+pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
+    let mut tokens = text.split_whitespace().peekable();
+    let kept = std::iter::from_fn(move || {
+        loop {
+            let token = tokens.next()?;
+            let number = token.trim_start_matches(['[', '(', '<']);
+            if !number.starts_with(|c: char| c.is_ascii_digit()) {
+                return Some(token);
+            }
+            let is_unit = |next: &&str| {
+                let unit =
+                    next.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+                UNITS.iter().any(|known| known.eq_ignore_ascii_case(unit))
+            };
+            if !has_measure(number) && tokens.next_if(is_unit).is_none() {
+                return Some(token);
+            }
+        }
+    });
+    kept.flat_map(|token| token.split(|c: char| !c.is_alphanumeric())).filter(|it| !it.is_empty())
 }
 
 fn is_letter(c: char) -> bool {

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use ttyward_grammar::Span;
+use unicode_segmentation::UnicodeSegmentation;
 
+use super::columns::advance;
 use crate::style::Style;
 
 /// What the text of a run stands for.
@@ -34,7 +36,7 @@ impl Run {
     }
 
     #[inline]
-    fn is_literal(&self) -> bool {
+    pub(super) fn is_literal(&self) -> bool {
         self.kind != Kind::Marker && self.source.len() == self.range().len() as u64
     }
 
@@ -53,10 +55,12 @@ pub(crate) fn is_blank(text: &[u8]) -> bool {
     text.iter().all(|&byte| byte == b' ' || byte == b'\t')
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Row {
     pub(crate) text: String,
     pub(crate) runs: Vec<Run>,
+    /// How many bytes have been measured, and the columns that they take.
+    measured: (usize, usize),
 }
 
 impl Row {
@@ -89,6 +93,17 @@ impl Row {
     pub(crate) fn clear(&mut self) {
         self.text.clear();
         self.runs.clear();
+        self.measured = (0, 0);
+    }
+
+    /// How many columns it takes. Each byte is measured once.
+    pub(crate) fn columns(&mut self) -> usize {
+        let (from, mut column) = self.measured;
+        for (piece, run) in self.pieces(from..self.text.len()) {
+            column = advance(column, &self.text[piece], run.kind);
+        }
+        self.measured = (self.text.len(), column);
+        column
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -118,11 +133,61 @@ impl Row {
             .unwrap_or_default()
     }
 
-    pub(crate) fn drop_head(&mut self, len: usize) {
-        let mut rest = Row::default();
-        for (piece, run) in self.pieces(len..self.text.len()) {
-            rest.push(&self.text[piece.clone()], run.kind, run.style, run.source_of(&piece));
+    pub(crate) fn slice(&self, range: Range<usize>) -> Row {
+        let mut part = Row::default();
+        for (piece, run) in self.pieces(range) {
+            part.push(&self.text[piece.clone()], run.kind, run.style, run.source_of(&piece));
         }
-        *self = rest;
+        part
+    }
+
+    /// Takes out the text from `at` on.
+    pub(crate) fn split_off(&mut self, at: usize) -> Row {
+        let rest = self.slice(at..self.text.len());
+        self.runs.truncate(self.runs.partition_point(|run| run.start < at));
+        if let Some(last) = self.runs.last_mut().filter(|last| last.end > at) {
+            last.source = last.source_of(&(last.start..at));
+            last.end = at;
+        }
+        self.text.truncate(at);
+        self.measured = (0, 0);
+        rest
+    }
+
+    /// The first raw byte that it came from.
+    pub(crate) fn earliest_source(&self) -> Option<u64> {
+        self.runs.iter().filter(|run| !run.source.is_empty()).map(|run| run.source.start).min()
+    }
+
+    /// The row without the blanks at its end.
+    pub(crate) fn trimmed(&self) -> Row {
+        self.slice(0..self.text.trim_end_matches(' ').len())
+    }
+
+    /// Where each of the rows starts into which a terminal of `width` columns wraps it.
+    pub(crate) fn wrap_points(&self, width: usize) -> Vec<usize> {
+        let mut points = vec![0];
+        let mut column = 0;
+        for run in &self.runs {
+            let text = &self.text[run.range()];
+            let mut place = |at: usize, unit: &str| {
+                let end = advance(column, unit, run.kind);
+                // A tab stops at the last column.
+                if unit == "\t" {
+                    column = end.min(width - 1).max(column);
+                } else if end > width && column > 0 {
+                    points.push(run.range().start + at);
+                    column = end - column;
+                } else {
+                    column = end;
+                }
+            };
+            match run.kind {
+                Kind::Marker => place(0, text),
+                _ if text.is_ascii() => (0..text.len()).for_each(|at| place(at, &text[at..=at])),
+                _ => text.grapheme_indices(true).for_each(|(at, unit)| place(at, unit)),
+            }
+        }
+        points
     }
 }

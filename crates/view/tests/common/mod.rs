@@ -32,6 +32,10 @@ const TEXT: &[&str] = &[
     "\x1bP", "\x1b\\", "31m", "1;", "\x1b[m", "\x1b[m", "\x1b[8m", "\x1b[1;32m", "\x1b[42m",
     "\x1b[K", "\x1b[1K", "\x1b[2K", "\x1b[G", "\x1b[4G", "\x1b[3C", "\x1b[2D", "\x1b[A", "\x1b7",
     "\x1b8", "\x1b]8;;https://a.example\x07", "b.example", "\x1b]8;;\x07", "error: ",
+    "\x1b[2A", "\x1b[B", "\x1b[H", "\x1b[3;2H", "\x1b[J", "\x1b[1J", "\x1b[2J", "\x1b[2@", "\x1b[P",
+    "\x1b[L", "\x1b[M", "\x1b[2S", "\x1b[T", "\x1bM", "\x1b[2;3r", "\x1b[r", "\x1b[3b", "\x1b[4h",
+    "\x1b[?7l", "\x1b[?1049h", "\x1b[?1049l", "\x1b(0", "\x0e", "\x1b[0:0m", "\x1b[?99h", "\x1bk",
+    "\x1b_bk;t=1\x07", "travis_fold:end:a\r", "a row that is padded to its margin      ",
 ];
 
 /// Input made of the pieces that the views treat specially, and of random bytes.
