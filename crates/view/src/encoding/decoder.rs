@@ -3,7 +3,7 @@
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use ttyward_grammar::{Event, Parser, Span, Syntax};
 
-use super::{Choice, guess};
+use super::{Choice, OemPage, guess};
 
 /// How much input a guess is made from.
 const GUESS_WINDOW: usize = 64 * 1024;
@@ -21,7 +21,18 @@ pub(crate) struct Decoder {
 enum State {
     Unsettled(Choice),
     Utf8,
+    Oem(OemPage),
     Other(Transcoder),
+}
+
+impl State {
+    fn of(encoding: &'static Encoding) -> Self {
+        if encoding == UTF_8 {
+            return Self::Utf8;
+        }
+        let decoder = encoding.new_decoder_without_bom_handling();
+        Self::Other(Transcoder { decoder, pending: Vec::new() })
+    }
 }
 
 impl Decoder {
@@ -34,10 +45,12 @@ impl Decoder {
         }
     }
 
-    pub(crate) fn encoding(&self) -> &'static Encoding {
+    /// The name of the encoding that the input is read in.
+    pub(crate) fn encoding(&self) -> &'static str {
         match &self.state {
-            State::Other(transcoder) => transcoder.decoder.encoding(),
-            _ => UTF_8,
+            State::Other(transcoder) => transcoder.decoder.encoding().name(),
+            State::Oem(page) => page.name,
+            _ => UTF_8.name(),
         }
     }
 
@@ -105,21 +118,14 @@ impl Decoder {
     fn settle(&mut self, choice: Choice, at_end: bool, sink: &mut impl FnMut(Event<'_>, Span)) {
         let by_bom =
             Encoding::for_bom(&self.head[..self.head.len().min(2)]).map(|(encoding, _)| encoding);
-        let encoding = match choice {
+        self.state = match choice {
             Choice::Declared(declared) if declared == UTF_16LE || declared == UTF_16BE => {
-                by_bom.unwrap_or(declared)
+                State::of(by_bom.unwrap_or(declared))
             }
-            Choice::Declared(declared) => declared,
-            Choice::Unicode => by_bom.unwrap_or(UTF_8),
-            Choice::Guess => by_bom.unwrap_or_else(|| guess::guess(&self.held, at_end)),
-        };
-        self.state = if encoding == UTF_8 {
-            State::Utf8
-        } else {
-            State::Other(Transcoder {
-                decoder: encoding.new_decoder_without_bom_handling(),
-                pending: Vec::new(),
-            })
+            Choice::Declared(declared) => State::of(declared),
+            Choice::Oem(page) => State::Oem(page),
+            Choice::Unicode => State::of(by_bom.unwrap_or(UTF_8)),
+            Choice::Guess => State::of(by_bom.unwrap_or_else(|| guess::guess(&self.held, at_end))),
         };
         let held = std::mem::take(&mut self.held);
         self.decode(&held, sink);
@@ -129,6 +135,14 @@ impl Decoder {
         match &mut self.state {
             State::Other(transcoder) => {
                 bytes.chunks(1).for_each(|byte| transcoder.step(byte, &mut self.parser, sink))
+            }
+            State::Oem(page) => {
+                for &byte in bytes {
+                    match page.decode(byte) {
+                        Some(c) => self.parser.feed_char(c, 1, sink),
+                        None => self.parser.feed_invalid(byte, sink),
+                    }
+                }
             }
             _ => self.parser.feed(bytes, sink),
         }

@@ -42,7 +42,7 @@ pub(super) fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
 /// `head` is the start of the input, `invalid` its first lines with invalid bytes, and
 /// `multibyte_set` the final byte of an ISO 2022 switch to a multi-byte character set.
 pub(crate) fn advice(
-    read_as: &'static Encoding,
+    read_as: &str,
     head: &[u8],
     invalid: &[u8],
     multibyte_set: Option<u8>,
@@ -62,10 +62,11 @@ pub(crate) fn advice(
     if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") {
         return Some(unsupported("UTF-32"));
     }
-    if read_as != UTF_8 {
-        let name = read_as.name();
+    if read_as != UTF_8.name() {
         return (!invalid.is_empty()).then(|| {
-            format!("some bytes are not valid {name}; try another --encoding, or --encoding guess")
+            format!(
+                "some bytes are not valid {read_as}; try another --encoding, or --encoding guess"
+            )
         });
     }
     if let Some(likely) = utf16(head) {
