@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
 use ttyward_envelope::{End, TextRecord};
-use ttyward_view::{Budget, Focus, Inert, Keeper, Options};
+use ttyward_view::{Budget, CiService, Focus, Inert, Keeper, Options};
 
 use crate::Redactor;
 use crate::pipeline::{Pipeline, Stages};
@@ -45,6 +45,14 @@ impl Clean {
     #[must_use]
     pub fn scan(mut self, scanner: crate::Scanner) -> Self {
         self.stages.scanner = Some(scanner);
+        self
+    }
+
+    /// Puts a marker in each command of `service` that only the removal of a control spells.
+    /// A command that the input spelled as it stands passes.
+    #[must_use]
+    pub fn ci_log(mut self, service: CiService) -> Self {
+        self.stages.ci_service = Some(service);
         self
     }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use ttyward_envelope::StreamRecord;
 use ttyward_redact::Redactor;
 use ttyward_scan::Scanner;
-use ttyward_view::{Findings, Inert, Masks, Options, Output, View};
+use ttyward_view::{AssembledCommands, CiService, Findings, Inert, Masks, Options, Output, View};
 
 use crate::engine::Engine;
 use crate::secrets::{Finder, RawFinder};
@@ -32,6 +32,8 @@ pub(crate) struct Stages {
     pub(crate) scanner: Option<Scanner>,
     /// Without a scanner, still scan lost words and the marks of CI services, to weigh their loss.
     pub(crate) scan_lost: bool,
+    /// Break the commands of this service that the view puts together.
+    pub(crate) ci_service: Option<CiService>,
     /// Keep the withheld text that has a hit. It needs a redactor.
     pub(crate) quote_withheld: bool,
     #[cfg(feature = "screen")]
@@ -81,6 +83,7 @@ struct Probe {
 
 /// What the chosen view's output goes through.
 struct Outlet {
+    commands: Option<AssembledCommands>,
     redactor: Option<Redactor>,
     finder: Option<Finder>,
     masks: Masks,
@@ -93,8 +96,9 @@ impl Pipeline {
     pub(crate) fn new(stages: &Stages) -> Self {
         let redactor = stages.redactor.as_ref();
         let view = stages.options.view;
-        let mut options =
-            stages.options.clone().trace(redactor.is_some() || stages.scanner.is_some());
+        let needs_map =
+            redactor.is_some() || stages.scanner.is_some() || stages.ci_service.is_some();
+        let mut options = stages.options.clone().trace(needs_map);
         options.list_lost = stages.scan_lost && stages.scanner.is_none();
         let mut watch = stages.scanner.as_ref().map(|scanner| {
             Watch::new(scanner, redactor.filter(|_| stages.quote_withheld).cloned())
@@ -123,6 +127,7 @@ impl Pipeline {
             }
         });
         let outlet = Outlet {
+            commands: stages.ci_service.map(AssembledCommands::new),
             redactor: stages.redactor.clone(),
             watch: watch.or_else(|| options.list_lost.then(Watch::of_lost_text)),
             finder: redactor
@@ -224,6 +229,7 @@ impl Outlet {
         if let Some(collector) = &mut self.collector {
             collector.read(output);
         }
+        let output = self.commands.as_mut().map_or(output, |commands| commands.disarm(output));
         let released = self
             .finder
             .as_mut()

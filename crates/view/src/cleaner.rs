@@ -9,7 +9,7 @@ use crate::{Encoding, Findings, Inert, Options, Output, Removed, View, strict};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
-    /// The WHATWG name of the encoding that it was read in.
+    /// The name of the encoding that it was read in: WHATWG's, or one such as `IBM850`.
     pub encoding: &'static str,
     /// What was removed or replaced.
     pub removed: Removed,

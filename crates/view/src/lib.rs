@@ -21,6 +21,7 @@
 mod allowance;
 mod audit;
 mod budget;
+mod ci_commands;
 mod ci_marks;
 mod cleaner;
 mod color;
@@ -50,6 +51,7 @@ mod unicode;
 mod writer;
 
 pub use budget::{Budget, Excerpt, Focus, Keeper, Kept, Omitted};
+pub use ci_commands::{AssembledCommands, CiCommands, CiService};
 pub use cleaner::{Cleaner, Report, clean, one_line};
 pub use encoding::{Encoding, UnknownEncoding};
 pub use finding::{Finding, Findings, Severity, Stream};
