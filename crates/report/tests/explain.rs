@@ -52,3 +52,11 @@ fn ordinary_output_takes_two_lines() {
         "build.log: nothing was hidden from a person, redraws aside\n\nRead 1 line in 20 bytes. Ordinary: 2 colour or cursor sequences and 2 redraws.\n"
     );
 }
+
+#[test]
+fn a_sequence_that_is_not_modelled_gets_no_all_clear() {
+    for sequence in ["\x1b[?1234h", "\x1b[1;1;9;9$z", "\x1b#8", "\x1b[2 @", "\x1b]4;7;#000\x07"] {
+        let report = explain(&format!("all {sequence}fine\n")).to_string();
+        assert!(!report.contains("nothing was"), "{report}");
+    }
+}

@@ -118,7 +118,7 @@ impl Terminal {
                 edit(self, row..self.region.end, count, page);
                 self.place(row, 0);
             }
-            b'S' => self.scroll_up(count, page),
+            b'S' => self.scroll_up(count, true, page),
             b'T' => self.insert_rows(self.region.clone(), count, page),
             b'b' => self.repeat(count, span, page),
             b'r' => {
@@ -283,6 +283,7 @@ impl Terminal {
             47 | 1047 | 1049 if on != self.is_alternate() => {
                 return self.switch_screen(mode == 1049, span, page);
             }
+            1049 if !on => return self.restore_cursor(),
             _ => return,
         };
         if on {

@@ -49,7 +49,7 @@ impl Terminal {
         let (row, column) = self.cursor();
         let at_bottom = row + 1 == self.region.end;
         if at_bottom {
-            self.scroll_up(1, page);
+            self.scroll_up(1, self.region.start > 0, page);
         }
         self.place(row + usize::from(!at_bottom), column);
     }
@@ -64,13 +64,18 @@ impl Terminal {
     }
 
     /// Scrolls the region. On the main screen its top rows go to the scrollback, even where a
-    /// terminal would drop them.
-    pub(crate) fn scroll_up(&mut self, count: usize, page: &mut Page) {
+    /// terminal `may_drop` them.
+    pub(crate) fn scroll_up(&mut self, count: usize, may_drop: bool, page: &mut Page) {
         let region = self.region.clone();
         if self.is_alternate() {
             return self.delete_rows(region, count, page);
         }
         let count = count.min(region.len());
+        if may_drop {
+            let mut text = Passage::default();
+            self.read_rows(region.start..region.start + count, &mut text);
+            page.note_dropped(&text);
+        }
         self.note_scroll(count, page);
         (region.start..region.start + count).for_each(|row| self.retire(row, page));
         self.shift_up(region, count);

@@ -167,7 +167,8 @@ impl Terminal {
         page: &mut Page,
     ) -> Vec<char> {
         if self.has(TermMode::INSERT) {
-            self.note_erase(row, self.cols() - columns.len()..self.cols(), page);
+            // alacritty would bring what falls off the end back to the cursor.
+            self.erase(row, self.cols() - columns.len()..self.cols(), page);
             self.used[row] = (self.used[row] + columns.len()).min(self.cols());
             return Vec::new();
         }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use proptest::prelude::*;
-use ttyward::{Clean, Options, Redactor, Run, View};
+use ttyward::{Clean, Options, Redactor, Run, Size, View};
 
 const VIEWS: [View; 5] = [View::Readable, View::Strict, View::Data, View::Line, View::Color];
 
@@ -13,8 +13,12 @@ fn token() -> String {
 }
 
 fn redact(input: &[u8], view: View, size: usize) -> String {
+    redact_with(input, Options::new(view), size)
+}
+
+fn redact_with(input: &[u8], options: Options, size: usize) -> String {
     let mut text = Vec::new();
-    let mut writer = Clean::new(Options::new(view)).redact(Redactor::default()).writer(&mut text);
+    let mut writer = Clean::new(options).redact(Redactor::default()).writer(&mut text);
     input.chunks(size).for_each(|chunk| writer.write_all(chunk).unwrap());
     writer.finish().unwrap();
     String::from_utf8(text).unwrap()
@@ -59,6 +63,35 @@ fn a_secret_that_is_partly_overwritten_on_a_screen_stays_masked() {
         assert!(
             [1, 99].iter().all(|&size| !redact(input.as_bytes(), View::Screen, size).contains('Q'))
         );
+    }
+}
+
+#[test]
+fn a_secret_stays_masked_across_rows() {
+    let token = token();
+    let (head, tail) = token.split_at(20);
+    let inputs = [
+        // A row that has gone out is written again, without the prefix that marks the secret.
+        format!("{token}\n\x1b[AX\n"),
+        format!("key {token}\nnext\n\x1b[2A\x1b[5G\x1b[3P\n\n"),
+        // The same in a row that is still held.
+        format!("\n\x1b[A{token}\nnext\x1b[A\rX\n\n"),
+        // The secret is put together by a move.
+        format!("\n\x1b[A{head}\nnext\x1b[A\x1b[21G{tail}\n\n"),
+        format!("{head}\nnext\x1b[A\x1b[21G{tail}\n\n"),
+        // It wraps, and one of its rows is erased.
+        format!("\n\x1b[A{token}\n\x1b[2A\x1b[2K\n\n"),
+        format!("{token}\n\x1b[AX\x1b[A\rY\n\n"),
+    ];
+    let narrow = Options::default().size(Size::new(30, 10).unwrap());
+    for (index, input) in inputs.iter().enumerate() {
+        for (options, size) in [(Options::default(), 1), (narrow.clone(), 1), (narrow.clone(), 99)]
+        {
+            let text = redact_with(input.as_bytes(), options, size);
+            // Half a token that stands alone in a line which has gone out is no secret yet.
+            let text = if index == 4 { text.replacen(head, "", 1) } else { text };
+            assert!(!text.contains('Q'), "input {index}: {text}");
+        }
     }
 }
 

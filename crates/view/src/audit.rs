@@ -113,6 +113,12 @@ impl Audit {
         pen: &mut Pen,
         writer: &mut Writer,
     ) {
+        // Terminals disagree on these, and the most that follows is a few cells out of place.
+        if let Event::Csi(csi) = event
+            && (pen.doubts(csi.by_c1) || (!pen.alternate && switches(csi, &[1049]) == Some(false)))
+        {
+            writer.raise(rule::UNMODELLED);
+        }
         let drew_lines = pen.may_draw_lines();
         pen.event(event);
         if pen.may_draw_lines() != drew_lines {

@@ -188,6 +188,12 @@ impl Page {
         self.events.report_clear(&text.0.text);
     }
 
+    /// Reports that `text` scrolled away, where some terminals keep it in no scrollback.
+    pub fn note_dropped(&mut self, text: &Passage) {
+        self.events.line_no = self.text.line_no;
+        self.events.report_dropped(&text.0.text);
+    }
+
     /// Reports that autowrap was off, and a letter of `row` fell off its end.
     pub fn note_clipped(&mut self, row: &Passage, line_no: u64) {
         if !looks_like_progress(&row.0.text) {
@@ -255,7 +261,10 @@ impl Page {
         let may_raise = match event {
             Event::Text(text) => self.audit.in_link() && text.contains('\n'),
             Event::Csi(csi) => {
-                csi.malformed || !csi.is_plain() || !b"mKABCDGH".contains(&csi.final_byte)
+                csi.malformed
+                    || csi.by_c1
+                    || !csi.is_plain()
+                    || !b"mKABCDGH".contains(&csi.final_byte)
             }
             Event::Control(byte) => matches!(byte, 0 | 0x0e),
             _ => true,

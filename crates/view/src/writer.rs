@@ -175,7 +175,14 @@ impl Writer {
         let again = std::mem::replace(&mut self.cleared, true);
         if !again && has_verdict(text) {
             self.report_erased(Weight::Verdict);
-        } else if has_words(text) {
+        } else {
+            self.report_dropped(text);
+        }
+    }
+
+    /// Reports that `text` left the screen in a way that may keep it from the scrollback.
+    pub(crate) fn report_dropped(&mut self, text: &str) {
+        if has_words(text) {
             self.report_erased(Weight::Words);
         }
     }
@@ -206,7 +213,7 @@ impl Writer {
         {
             self.findings.raise(rule.name, rule.severity, 1, &advice);
         }
-        Report { encoding: encoding.name(), removed: self.removed, findings: self.findings }
+        Report { encoding, removed: self.removed, findings: self.findings }
     }
 
     /// Writes text that is known to be inert.

@@ -226,5 +226,5 @@ impl Lane<'_> {
 /// Whether `bytes` start with something that prints.
 #[inline(always)]
 pub(super) fn starts_text(bytes: &[u8]) -> bool {
-    matches!(bytes, [b'\t' | b' '..=b'~', ..]) || starts_wide_text(bytes)
+    matches!(bytes, [b' '..=b'~', ..]) || starts_wide_text(bytes)
 }

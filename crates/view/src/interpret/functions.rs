@@ -26,7 +26,7 @@ enum Function {
 impl Interpreter {
     pub(super) fn csi(&mut self, csi: &Csi<'_>, was_alternate: bool, span: Span) {
         let function = if switches(csi, &ALTERNATE_SCREEN).is_some() {
-            return self.switch_screen(was_alternate, span);
+            return self.switch_screen(csi, was_alternate, span);
         } else if let Some(saves) = switches(csi, &[1048]) {
             Some(Function::Jump(if saves { Jump::Save } else { Jump::Restore }))
         } else if switches(csi, &[3]).is_some() {
@@ -57,13 +57,16 @@ impl Interpreter {
     }
 
     /// Each screen's text is kept, one after the other.
-    fn switch_screen(&mut self, was_alternate: bool, span: Span) {
+    fn switch_screen(&mut self, csi: &Csi<'_>, was_alternate: bool, span: Span) {
         match (was_alternate, self.pen.alternate) {
             (true, false) => {
                 self.writer.raise(rule::SCREEN_REWRITE);
                 self.apply(Function::Clear, span);
             }
             (false, true) if self.follows_rows() => self.rows.new_page(&mut self.writer),
+            (false, false) if switches(csi, &[1049]).is_some() => {
+                self.apply(Function::Jump(Jump::Restore), span);
+            }
             _ => {}
         }
     }

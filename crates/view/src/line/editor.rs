@@ -148,7 +148,9 @@ impl Editor {
         if text.is_empty() {
             return;
         }
-        if self.parked.is_some() || (self.fresh && self.revisited && !self.is_empty()) {
+        // A tab moves over what is there.
+        let overlays = self.revisited || self.losses.defers || text.starts_with('\t');
+        if self.parked.is_some() || (self.fresh && overlays && !self.is_empty()) {
             self.cells(writer);
         } else if self.fresh {
             self.print_over_frame(writer);

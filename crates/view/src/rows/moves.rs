@@ -83,6 +83,7 @@ impl Rows {
             }
             Jump::ScrollUp(count) => {
                 let count = self.paid_rows(count.min(region.len()), writer);
+                self.report_dropped(region.start..region.start + count, writer);
                 for _ in 0..count {
                     self.scroll_up();
                 }
@@ -156,7 +157,11 @@ impl Rows {
     /// Goes to the next row, and scrolls at the bottom.
     pub(super) fn step_down(&mut self, column: usize, writer: &mut Writer) {
         let row = self.cursor - self.top;
-        if row + 1 == self.region().end {
+        let region = self.region();
+        if row + 1 == region.end {
+            if region.start > 0 {
+                self.report_dropped(region.start..region.start + 1, writer);
+            }
             self.scroll_up();
         }
         self.go_to((self.cursor + 1).min(self.top + self.height - 1), column, writer);
@@ -254,7 +259,13 @@ impl Rows {
         }
     }
 
-    /// The region's first row goes above the screen, where a terminal might drop it.
+    /// Reports rows of the screen that scroll away, and that some terminals keep in no scrollback.
+    fn report_dropped(&mut self, rows: Range<usize>, writer: &mut Writer) {
+        let text = self.text_of(self.existing(rows), writer);
+        writer.report_dropped(&text);
+    }
+
+    /// The region's first row goes above the screen.
     fn scroll_up(&mut self) {
         let region = self.region();
         let (first, end) = (self.top + region.start, self.top + region.end);

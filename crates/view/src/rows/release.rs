@@ -2,9 +2,9 @@
 
 use ttyward_grammar::Span;
 
-use super::line::{Line, Written};
+use super::line::Written;
 use super::{MAX_ROWS, MAX_TEXT, Rows};
-use crate::line::{Editor, Kind, Row};
+use crate::line::{Editor, Kind, Row, Shown, Weight};
 use crate::recent::RECALLABLE;
 use crate::style::Style;
 use crate::writer::Writer;
@@ -83,8 +83,8 @@ impl Rows {
         if let Some(written) = &self.window[index].written {
             return written.line_no;
         }
-        let starts_line = |line: &&Box<Line>| line.written.is_none() && !line.continues;
-        let starts = self.window.range(..=index).filter(starts_line).count() as u64;
+        let above = self.window.range(..=index);
+        let starts = above.filter(|line| line.written.is_none() && !line.continues).count() as u64;
         writer.line_no + (starts + u64::from(self.joining)).saturating_sub(1)
     }
 
@@ -200,7 +200,16 @@ impl Rows {
         let cursor_line = writer.cursor_line.take();
         self.window[index].editor.conclude(writer);
         self.take_deferred(index, writer);
-        let is_due = self.window[index].is_due();
+        let line = &self.window[index];
+        // Edits of a letter at a time lose no word, and can still leave none.
+        if let Some(written) = &line.written
+            && Shown::new(&line.editor.row().text).weigh("", &written.text) > Weight::Redraw
+        {
+            writer.cursor_line = Some(written.line_no);
+            writer.report_erased(Weight::Words);
+            writer.cursor_line = None;
+        }
+        let is_due = line.is_due();
         if !(is_due && self.window[index].continues) {
             self.end_joined(writer);
         }
