@@ -3,8 +3,7 @@
 //! The child stays unreaped until the last signal has been sent. Until then its pid, which is also
 //! its group's id, cannot pass to a stranger.
 
-use std::io::{self, Read, Write};
-use std::net::Shutdown;
+use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
@@ -19,6 +18,9 @@ use crate::tree;
 
 /// How long a keeper with nothing left to do gets to exit before the outcome is reported.
 const KEEPER_EXIT_WAIT: Duration = Duration::from_millis(100);
+
+/// How long a new process gets to say that it has started.
+pub(crate) const START_WAIT: Duration = Duration::from_secs(20);
 
 pub(crate) struct Child {
     pid: Pid,
@@ -46,7 +48,7 @@ impl Child {
             Ok(exited) => Ok(Self::new(pid, pid, Watch::Direct(exited), Containment::ProcessGroup)),
             Err(error) => {
                 sys::kill_group(pid, libc::SIGKILL);
-                sys::reap(pid);
+                abandon(pid);
                 Err(error)
             }
         }
@@ -54,15 +56,16 @@ impl Child {
 
     pub(crate) fn kept(keeper: Pid, link: UnixStream) -> io::Result<Self> {
         let greet = move || {
-            let Report::Started(pid, containment) = receive(&link)? else {
-                return Err(io::ErrorKind::InvalidData.into());
+            sys::await_input(&link, START_WAIT)?;
+            let Ok(Report::Started(pid, containment)) = receive(&link) else {
+                return Err(io::Error::other("the keeper process could not report to ttyward"));
             };
             link.set_nonblocking(true)?;
             let link = sys::register(link)?;
             Ok(Self::new(pid, keeper, Watch::Keeper(keeper, link), containment))
         };
         // A failure closes the link, on which the keeper kills the tree and exits.
-        greet().inspect_err(|_| sys::reap(keeper))
+        greet().inspect_err(|_| abandon(keeper))
     }
 
     fn new(pid: Pid, ours: Pid, watch: Watch, containment: Containment) -> Self {
@@ -159,8 +162,7 @@ impl Child {
         self.signal(libc::SIGKILL);
         self.let_go = true;
         if let Watch::Keeper(_, link) = &self.watch {
-            // To the keeper this looks like our death.
-            let _ = link.get_ref().shutdown(Shutdown::Write);
+            let _ = keeper::send(link.get_ref(), &keeper::KILL);
         }
     }
 
@@ -168,7 +170,9 @@ impl Child {
     pub(crate) async fn release(&mut self, pipes_closed: bool) -> bool {
         let killed = std::mem::replace(&mut self.let_go, true);
         let keeper_reads = match &self.watch {
-            Watch::Keeper(_, link) if !killed => link.get_ref().write_all(&keeper::RELEASE).is_ok(),
+            Watch::Keeper(_, link) if !killed => {
+                keeper::send(link.get_ref(), &keeper::RELEASE).is_ok()
+            }
             _ => false,
         };
         self.nudge_keeper();
@@ -197,16 +201,23 @@ impl Drop for Child {
     fn drop(&mut self) {
         if let Some(pid) = self.unreaped.take() {
             self.kill();
-            sys::reap(pid);
+            abandon(pid);
         }
     }
 }
 
-fn receive(mut link: &UnixStream) -> io::Result<Report> {
-    // A report is written whole, and is far too small to be split.
-    let mut message = [0; Report::BYTES];
-    link.read_exact(&mut message)?;
-    Ok(Report::decode(message))
+fn receive(link: &UnixStream) -> io::Result<Report> {
+    keeper::receive(link).map(Report::decode)
+}
+
+/// Reaps a process of ours that has been told to end. One that does not is killed, and one that
+/// cannot even be killed is left.
+pub(crate) fn abandon(pid: Pid) {
+    sys::kill(pid, libc::SIGCONT);
+    if !sys::reap_within(pid, keeper::KILL_PATIENCE + KEEPER_EXIT_WAIT) {
+        sys::kill(pid, libc::SIGKILL);
+        sys::reap_within(pid, KEEPER_EXIT_WAIT);
+    }
 }
 
 /// Stands in for a pidfd: a pipe that closes when the child exits.
@@ -221,6 +232,8 @@ fn watch_on_a_thread(pid: Pid) -> io::Result<OwnedFd> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+
     use super::*;
 
     #[test]

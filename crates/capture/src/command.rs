@@ -131,6 +131,11 @@ impl Command {
         self.mode
     }
 
+    /// Whether this process's signals are passed on.
+    pub fn forwards_signals(&self) -> bool {
+        self.forward_signals
+    }
+
     /// The limits.
     pub fn get_limits(&self) -> &Limits {
         &self.limits

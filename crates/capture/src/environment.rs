@@ -19,14 +19,34 @@ const NON_INTERACTIVE: &[(&str, &str)] = &[
     ("MANPAGER", "cat"),
     ("PSQL_PAGER", "cat"),
     ("SYSTEMD_PAGER", "cat"),
-    ("EDITOR", "false"),
-    ("VISUAL", "false"),
-    ("GIT_EDITOR", "false"),
-    ("GIT_SEQUENCE_EDITOR", "false"),
+    ("EDITOR", NO_EDITOR),
+    ("VISUAL", NO_EDITOR),
+    ("GIT_EDITOR", GIT_EDITOR),
+    ("GIT_SEQUENCE_EDITOR", GIT_EDITOR),
+    ("TTYWARD_NO_EDITOR", NO_EDITOR_NOTE),
+    ("TTYWARD_GIT_EDITOR", GIT_EDITOR_SCRIPT),
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GCM_INTERACTIVE", "never"),
     ("SSH_ASKPASS_REQUIRE", "never"),
+    // Python holds back what it prints to a pipe, and that is lost if it is stopped.
+    ("PYTHONUNBUFFERED", "1"),
 ];
+
+/// An editor that fails with a note. Programs split this value in many ways, so its script has no
+/// blank: it expands a variable that is never set, which makes the shell print the note and exit.
+const NO_EDITOR: &str = "sh -c ${ttyward?$TTYWARD_NO_EDITOR}";
+const NO_EDITOR_NOTE: &str = "this command needs an editor, and nobody is here to use one; \
+    give it the text by a flag or in a file, or set the editor yourself";
+
+/// Git names its editor in its errors, so the script is kept apart.
+const GIT_EDITOR: &str = r#"sh -c "$TTYWARD_GIT_EDITOR" editor"#;
+/// It accepts a message that git has ready, and a plan that `--autosquash` has made.
+const GIT_EDITOR_SCRIPT: &str = concat!(
+    r#"case "$1" in "#,
+    r#"*MSG) sed '/ >8 /,$d' "$1" | git stripspace --strip-comments | grep -q . && exit;; "#,
+    r#"*rebase-todo) grep -Eq '^(f|fixup|s|squash) ' "$1" && exit;; "#,
+    r#"esac; echo "ttyward: $TTYWARD_NO_EDITOR" >&2; exit 1"#,
+);
 
 /// The whole environment as `NAME=value` entries. `cwd` is the child's folder, if it is not ours.
 pub(crate) fn entries(command: &Command, cwd: Option<&Path>) -> Result<Vec<OsString>, SpawnError> {

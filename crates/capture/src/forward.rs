@@ -3,7 +3,7 @@
 use std::io::{self, PipeReader, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tokio::sync::mpsc::Sender;
+use tokio::sync::mpsc::{self, Receiver, Sender};
 
 use crate::supervisor::Request;
 use crate::sys;
@@ -38,6 +38,29 @@ pub(crate) fn subscribe(run: Sender<Request>) -> io::Result<Subscription> {
     }
     registry.runs.push(run.clone());
     Ok(Subscription(run))
+}
+
+/// While this lives, INT, TERM, HUP and QUIT are noted and do not end the process, so that a program
+/// can still report a run that has ended.
+pub struct HeldSignals {
+    signals: Receiver<Request>,
+    _subscription: Subscription,
+}
+
+impl HeldSignals {
+    /// Starts to hold them.
+    ///
+    /// # Errors
+    /// If there is no descriptor or thread to spare.
+    pub fn new() -> io::Result<Self> {
+        let (sender, signals) = mpsc::channel(1);
+        Ok(Self { signals, _subscription: subscribe(sender)? })
+    }
+
+    /// Whether one has come.
+    pub fn any(&self) -> bool {
+        !self.signals.is_empty()
+    }
 }
 
 impl Drop for Subscription {

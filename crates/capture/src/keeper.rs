@@ -1,8 +1,8 @@
 //! The keeper: a process between the supervisor and the child.
 //!
 //! It adopts the child's orphans, reports the child's exit and waits for one of two orders on its
-//! link. EOF, which is also what the supervisor's death looks like, means kill the tree.
-//! [`RELEASE`] means leave it alone and read its pipes until they close.
+//! link. [`KILL`] means kill the tree, and so does EOF, which is what the supervisor's death looks
+//! like. [`RELEASE`] means leave it alone and read its pipes until they close.
 //!
 //! It is forked from a process with threads and never executes anything, which makes it cheap and
 //! means that **nothing here may allocate, lock or panic**. It blocks every signal but SIGCHLD.
@@ -21,8 +21,10 @@ use crate::tree;
 
 /// The order to let the tree live on.
 pub(crate) const RELEASE: [u8; 1] = *b"R";
+/// The order to kill it.
+pub(crate) const KILL: [u8; 1] = *b"K";
 /// How long killing goes on. A process of another user cannot be killed at all.
-const KILL_PATIENCE: Duration = Duration::from_secs(5);
+pub(crate) const KILL_PATIENCE: Duration = Duration::from_secs(5);
 const KILL_PAUSE: Duration = Duration::from_millis(2);
 
 /// A message from the keeper. The link is a socket, which unlike a pipe has no path to open.
@@ -35,7 +37,7 @@ pub(crate) enum Report {
 impl Report {
     pub(crate) const BYTES: usize = 5;
 
-    fn send(self, mut link: &UnixStream) {
+    fn send(self, link: &UnixStream) -> io::Result<()> {
         let (tag, number) = match self {
             Self::Started(pid, Containment::Tree) => (b'T', pid),
             Self::Started(pid, _) => (b'G', pid),
@@ -44,8 +46,7 @@ impl Report {
             Self::Exited(Exit::Unknown) => (b'?', 0),
         };
         let [a, b, c, d] = number.to_ne_bytes();
-        // If the supervisor is gone, the next read says so.
-        let _ = link.write_all(&[tag, a, b, c, d]);
+        send(link, &[tag, a, b, c, d])
     }
 
     pub(crate) fn decode([tag, number @ ..]: [u8; Self::BYTES]) -> Self {
@@ -60,6 +61,24 @@ impl Report {
     }
 }
 
+/// Writes a message, which is far too small to be split.
+pub(crate) fn send(mut link: &UnixStream, message: &[u8]) -> io::Result<()> {
+    // `send` raises no SIGPIPE, but a sandbox with no network may refuse it even on a socket pair.
+    link.write_all(message).or_else(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(rustix::io::write(link, message).map(drop)?),
+    })
+}
+
+/// Reads a whole message, with `read`, which such a sandbox allows.
+pub(crate) fn receive<const N: usize>(link: &UnixStream) -> io::Result<[u8; N]> {
+    let mut message = [0; N];
+    match rustix::io::retry_on_intr(|| rustix::io::read(link, &mut message))? {
+        len if len == N => Ok(message),
+        _ => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
+}
+
 struct Keeper<'a> {
     child: Pid,
     reported: bool,
@@ -71,7 +90,8 @@ struct Keeper<'a> {
 /// The keeper's whole life.
 pub(crate) fn main(ready: &Ready<'_>, link: &UnixStream, pipes: [Option<BorrowedFd<'_>>; 2]) {
     match Keeper::start(ready, link, pipes) {
-        Ok(mut keeper) => {
+        Ok(None) => {}
+        Ok(Some(mut keeper)) => {
             if keeper.wait_for_release() {
                 discard(pipes);
             } else {
@@ -87,7 +107,7 @@ impl<'a> Keeper<'a> {
         ready: &Ready<'_>,
         link: &'a UnixStream,
         pipes: [Option<BorrowedFd<'_>>; 2],
-    ) -> io::Result<Self> {
+    ) -> io::Result<Option<Self>> {
         // In a session of its own, it outlives a KILL to the supervisor's whole group.
         rustix::process::setsid()?;
         let whole_tree = sys::become_keeper() && tree::is_visible();
@@ -113,10 +133,15 @@ impl<'a> Keeper<'a> {
         sys::close_inherited_except(0, &keep);
         let _ = rustix::process::chdir(c"/");
 
-        Report::Started(child, containment).send(link);
+        if Report::Started(child, containment).send(link).is_err() {
+            // Nobody would supervise the child, which has not passed the gate.
+            sys::kill(child, libc::SIGKILL);
+            sys::reap(child);
+            return Ok(None);
+        }
         drop(opener);
         sys::unblock(libc::SIGCHLD);
-        Ok(Self { child, reported: false, link, deaths })
+        Ok(Some(Self { child, reported: false, link, deaths }))
     }
 
     /// Reaps orphans and reports the child's exit until an order comes.
@@ -133,8 +158,7 @@ impl<'a> Keeper<'a> {
             let _ = poll(&mut fds, None);
             let [ordered, woken] = fds.map(|fd| !fd.revents().is_empty());
             if ordered {
-                let mut order = [0];
-                return self.link.read_exact(&mut order).is_ok() && order == RELEASE;
+                return receive(self.link).is_ok_and(|order| order == RELEASE);
             }
             if woken {
                 let _ = self.deaths.read(&mut [0; 64]);
@@ -145,7 +169,8 @@ impl<'a> Keeper<'a> {
     fn report_if_child(&mut self, pid: Pid, exit: Exit) -> bool {
         let is_news = pid == self.child && !self.reported;
         if is_news {
-            Report::Exited(exit).send(self.link);
+            // If the supervisor is gone, the next read says so.
+            let _ = Report::Exited(exit).send(self.link);
             self.reported = true;
         }
         is_news

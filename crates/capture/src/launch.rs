@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use ttyward_envelope::Mode;
 
-use crate::child::Child;
+use crate::child::{Child, START_WAIT, abandon};
 use crate::input::Terminal;
 use crate::output::Pipes;
 use crate::pty::Pty;
@@ -92,9 +92,18 @@ fn start(exec: &Exec<'_>, pipes: &Pipes, guard: bool) -> io::Result<Result<Child
 
     // EOF means that the program was executed, so its process group exists.
     let mut message = [0; Failure::BYTES];
+    if let Err(error) = sys::await_input(&failures, START_WAIT) {
+        // A keeper kills its child when the link closes.
+        if link.is_none() {
+            sys::kill(pid, libc::SIGKILL);
+        }
+        drop(link);
+        abandon(pid);
+        return Err(error);
+    }
     if failures.read_exact(&mut message).is_ok() {
         drop(link);
-        sys::reap(pid);
+        abandon(pid);
         return Ok(Err(Failure::decode(message)));
     }
     match link {

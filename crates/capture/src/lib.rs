@@ -45,6 +45,7 @@ mod tree;
 
 pub use command::Command;
 pub use error::SpawnError;
+pub use forward::HeldSignals;
 pub use input::{Input, InputError};
 pub use outcome::{Captured, Chunk, Outcome};
 pub use retained::Retained;

@@ -12,7 +12,7 @@ use crate::launch::{Launched, launch};
 use crate::meter::{Meter, Verdict, after};
 use crate::output::{Output, Progress, Queued};
 use crate::stdin::Feeder;
-use crate::sys::Exit;
+use crate::sys::{self, Exit};
 use crate::{Command, Outcome, SpawnError};
 
 /// The wait after KILL, which a stuck file system or a debugger can delay without end.
@@ -239,7 +239,10 @@ impl Supervisor {
         }
         match self.child.exit() {
             Some(Exit::Code(code)) => self.status.exit_code = Some(code),
-            Some(Exit::Signal(signal)) => self.status.signal = Some(signal),
+            Some(Exit::Signal(signal)) => {
+                self.status.signal = Some(signal);
+                self.status.signal_name = sys::name_of(signal).map(str::to_owned);
+            }
             Some(Exit::Unknown) | None => {}
         }
         let duration = self.exited_after.unwrap_or_else(|| self.started.elapsed());

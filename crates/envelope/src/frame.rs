@@ -16,7 +16,7 @@ impl Envelope {
         Frame(self)
     }
 
-    /// How the run ended, in words such as `exit 2` or `signal 9`.
+    /// How the run ended, in words such as `exit 2` or `signal 9 (SIGKILL)`.
     pub fn outcome(&self) -> String {
         let status = &self.status;
         match (self.state, &status.spawn_error, status.exit_code, status.signal) {
@@ -24,7 +24,10 @@ impl Envelope {
             (State::Incomplete, ..) => "incomplete, its supervisor died".to_owned(),
             (_, Some(error), ..) => format!("not started: {error}"),
             (_, _, Some(code), _) => format!("exit {code}"),
-            (_, _, _, Some(signal)) => format!("signal {signal}"),
+            (_, _, _, Some(signal)) => match &status.signal_name {
+                Some(name) => format!("signal {signal} ({})", one_line(name)),
+                None => format!("signal {signal}"),
+            },
             _ if let Some(code) = status.claimed_exit_code => {
                 format!("no status, claims exit {code}")
             }

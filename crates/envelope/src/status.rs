@@ -13,6 +13,9 @@ pub struct Status {
     pub exit_code: Option<i32>,
     /// The signal that ended the child, if the supervisor saw one.
     pub signal: Option<i32>,
+    /// That signal's name on the system where it ran, such as `SIGSEGV`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal_name: Option<String>,
     /// Why the supervisor ended the run early.
     pub stopped_by: Option<StoppedBy>,
     /// Why the child could not start, in words.

@@ -32,6 +32,9 @@ mod trace;
 mod verify;
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rusqlite::ErrorCode;
 
 pub use error::StoreError;
 pub use pins::{Pin, PinState, ToolDefinition};
@@ -56,6 +59,26 @@ impl Store {
     /// The folder that holds it.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Waits until no other process is writing, as every write does, but gives up within half a
+    /// second of `is_urgent` becoming true.
+    pub fn await_turn(&self, is_urgent: impl Fn() -> bool) -> Result<(), StoreError> {
+        let began = Instant::now();
+        self.db.busy_timeout(Duration::from_millis(500))?;
+        let turn = loop {
+            match self.db.execute_batch("BEGIN IMMEDIATE; ROLLBACK") {
+                Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+                    if is_urgent() || began.elapsed() > schema::PATIENCE {
+                        break Err(error.into());
+                    }
+                }
+                // Any other fault is the next write's to report.
+                _ => break Ok(()),
+            }
+        };
+        self.db.busy_timeout(schema::PATIENCE)?;
+        turn
     }
 
     /// Runs `work` as the only writer, and commits if it succeeds.

@@ -11,7 +11,7 @@ use crate::settings::{claim_if_empty, private_file};
 const DATABASE: &str = "store.db";
 pub(crate) const LOCK: &str = "store.lock";
 /// How long to wait for other users of the store.
-const PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Entry N takes a store from format N to N + 1. A released entry is never changed.
 const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql")];

@@ -50,12 +50,20 @@ impl Archive {
         }
     }
 
+    /// Once `is_urgent`, it no longer waits for a store that another process has locked.
     #[cfg_attr(not(feature = "store"), expect(unused_variables))]
-    pub(crate) fn finish(self, envelope: &mut Envelope, text: &[Kept; 2], raw: [Retained; 2]) {
+    pub(crate) fn finish(
+        self,
+        envelope: &mut Envelope,
+        text: &[Kept; 2],
+        raw: [Retained; 2],
+        is_urgent: impl Fn() -> bool,
+    ) {
         let mut errors = Vec::new();
         #[cfg(feature = "store")]
         if let Some(begun) = self.store {
             let stored = begun.and_then(|(store, project, _recording)| {
+                store.await_turn(is_urgent)?;
                 store.finish(envelope, &project, None, text, raw.map(Evidence))
             });
             errors.extend(stored.err().map(|error| format!("no evidence was kept: {error}")));

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use ttyward_capture::{Chunk, Outcome, Retained, Running, SpawnError};
+use ttyward_capture::{Chunk, HeldSignals, Outcome, Retained, Running, SpawnError};
 use ttyward_envelope::{End, Envelope, Origin, State};
 #[cfg(feature = "screen")]
 use ttyward_view::Stream;
@@ -123,11 +123,13 @@ impl Record {
         }
     }
 
-    pub(crate) fn complete(self, outcome: Option<Outcome>) -> Envelope {
+    pub(crate) fn complete(self, outcome: Option<Outcome>, held: Option<HeldSignals>) -> Envelope {
         let mut envelope = self.envelope;
         envelope.state = State::Finished;
         let raw = outcome.map(|outcome| note_outcome(&mut envelope, outcome)).unwrap_or_default();
-        self.archive.finish(&mut envelope, &self.kept, raw);
+        let was_interrupted = envelope.status.interrupted_by.is_some();
+        let is_urgent = || was_interrupted || held.as_ref().is_some_and(HeldSignals::any);
+        self.archive.finish(&mut envelope, &self.kept, raw, is_urgent);
         transcript::set_text(&mut envelope, &self.kept, self.budget);
         tracing::debug!(run = %envelope.run_id, outcome = %envelope.outcome(), "run ended");
         envelope

@@ -73,6 +73,7 @@ impl Run {
             reveal: false,
             scanner: self.scanner.clone(),
             scan_lost: false,
+            ci_service: None,
             quote_withheld: false,
             #[cfg(feature = "screen")]
             replies: self.replies.clone(),

@@ -1,6 +1,6 @@
 //! A run in progress.
 
-use ttyward_capture::{Running, Stopper};
+use ttyward_capture::{HeldSignals, Running, Stopper};
 use ttyward_envelope::{Envelope, RunId};
 use ttyward_view::{Inert, Stream};
 
@@ -29,12 +29,22 @@ pub struct Text {
 pub struct Session {
     running: Option<Running>,
     record: Record,
+    forwards_signals: bool,
+    /// Set once the output has ended.
+    held: Option<HeldSignals>,
 }
 
 impl Session {
     pub(crate) fn start(run: &Run) -> Self {
         let (record, running) = Record::start(run);
-        Self { running, record }
+        Self { running, record, forwards_signals: run.command.forwards_signals(), held: None }
+    }
+
+    /// The run's own handlers go when it ends, and a signal that comes then, as while the store is
+    /// waited for, must not cost the result. Before the end, signals are not held while the caller
+    /// has text to print, since that may block for good.
+    fn hold_signals(&mut self) -> Option<HeldSignals> {
+        self.held.take().or_else(|| self.forwards_signals.then(HeldSignals::new)?.ok())
     }
 
     /// The run's identity.
@@ -50,7 +60,9 @@ impl Session {
     /// The next text, or `None` once there is no more. Dropping the future loses nothing.
     pub async fn next(&mut self) -> Option<Text> {
         while self.record.wants_input() {
+            let held = self.hold_signals();
             let chunk = self.running.as_mut()?.next().await;
+            self.held = held.filter(|_| chunk.is_none());
             self.record.read(chunk, true);
         }
         self.record.ready.pop_front()
@@ -59,7 +71,9 @@ impl Session {
     /// The next text, or `None` once there is no more. It blocks until then.
     pub fn blocking_next(&mut self) -> Option<Text> {
         while self.record.wants_input() {
+            let held = self.hold_signals();
             let chunk = self.running.as_mut()?.blocking_next();
+            self.held = held.filter(|_| chunk.is_none());
             self.record.read(chunk, true);
         }
         self.record.ready.pop_front()
@@ -67,19 +81,21 @@ impl Session {
 
     /// Waits for the run's end. The envelope has all text, read with `next` or not.
     pub async fn finish(mut self) -> Envelope {
-        let Some(mut running) = self.running else { return self.record.complete(None) };
+        let held = self.hold_signals();
+        let Some(mut running) = self.running else { return self.record.complete(None, held) };
         while self.record.is_open() {
             self.record.read(running.next().await, false);
         }
-        self.record.complete(Some(running.finish().await))
+        self.record.complete(Some(running.finish().await), held)
     }
 
     /// Blocks until the run's end. The envelope has all text, read with `blocking_next` or not.
     pub fn blocking_finish(mut self) -> Envelope {
-        let Some(mut running) = self.running else { return self.record.complete(None) };
+        let held = self.hold_signals();
+        let Some(mut running) = self.running else { return self.record.complete(None, held) };
         while self.record.is_open() {
             self.record.read(running.blocking_next(), false);
         }
-        self.record.complete(Some(running.blocking_finish()))
+        self.record.complete(Some(running.blocking_finish()), held)
     }
 }

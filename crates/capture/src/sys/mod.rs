@@ -8,15 +8,16 @@ mod exec;
 mod signal;
 
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
 
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
 pub(crate) use exec::{Exec, Failure, Ready, Step};
 pub(crate) use signal::{
-    Handler, block_signals, is_ignored, keep_statuses, reap_automatically, signal_pipe,
+    Handler, block_signals, is_ignored, keep_statuses, name_of, reap_automatically, signal_pipe,
     signal_pipe_writer, survive_file_size_limit, unblock,
 };
 
@@ -123,6 +124,29 @@ pub(crate) fn wait_unreaped(pid: Pid) -> Exit {
 /// Waits for a child to exit, and frees its pid.
 pub(crate) fn reap(pid: Pid) {
     let _ = wait(libc::P_PID, pid, 0);
+}
+
+/// Frees a child's pid if it exits in time, and says whether it is gone.
+pub(crate) fn reap_within(pid: Pid, patience: Duration) -> bool {
+    let began = Instant::now();
+    while matches!(wait(libc::P_PID, pid, libc::WNOHANG), Ok(None)) {
+        if began.elapsed() > patience {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    true
+}
+
+/// Waits until a descriptor has input or is closed.
+pub(crate) fn await_input(source: impl AsFd, patience: Duration) -> io::Result<()> {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let deadline = Instant::now() + patience;
+    let ready = rustix::io::retry_on_intr(|| {
+        let left = Timespec::try_from(deadline.saturating_duration_since(Instant::now()));
+        poll(&mut [PollFd::new(&source, PollFlags::IN)], Some(&left.unwrap_or_default()))
+    })?;
+    if ready == 0 { Err(io::ErrorKind::TimedOut.into()) } else { Ok(()) }
 }
 
 /// Any child that has exited, left a zombie. Fails if there are no children. For the keeper only.

@@ -160,3 +160,8 @@ pub(crate) fn survive_file_size_limit() {
         set_action(libc::SIGXFSZ, pass as extern "C" fn(i32) as libc::sighandler_t);
     }
 }
+
+/// The name of a signal on this system, such as `SIGSEGV`.
+pub(crate) fn name_of(signal: i32) -> Option<&'static str> {
+    nix::sys::signal::Signal::try_from(signal).ok().map(nix::sys::signal::Signal::as_str)
+}

@@ -58,12 +58,14 @@ fn the_program_is_found_as_a_shell_in_the_childs_folder_would() {
 
 #[test]
 fn the_environment_is_not_interactive_unless_kept_or_overridden() {
-    let show = sh("echo $TTYWARD_CHILD/$PAGER/$GIT_EDITOR/$GIT_TERMINAL_PROMPT/$NO_COLOR/$CI");
+    let show =
+        sh("echo $TTYWARD_CHILD/$PAGER/$PYTHONUNBUFFERED/$GIT_TERMINAL_PROMPT/$NO_COLOR/$CI");
     let ours = |name| std::env::var(name).unwrap_or_default();
     let shown = |command| text(&run(command).stdout);
-    assert_eq!(shown(show.clone()), format!("1/cat/false/0/1/{}\n", ours("CI")));
-    assert!(shown(show.clone().env("PAGER", "a").env("PAGER", "b")).starts_with("1/b/false/"));
-    let kept = ["PAGER", "GIT_EDITOR", "GIT_TERMINAL_PROMPT", "NO_COLOR", "CI"].map(ours).join("/");
+    assert_eq!(shown(show.clone()), format!("1/cat/1/0/1/{}\n", ours("CI")));
+    assert!(shown(show.clone().env("PAGER", "a").env("PAGER", "b")).starts_with("1/b/1/"));
+    let kept =
+        ["PAGER", "PYTHONUNBUFFERED", "GIT_TERMINAL_PROMPT", "NO_COLOR", "CI"].map(ours).join("/");
     assert_eq!(shown(show.keep_env(true)), format!("1/{kept}\n"));
 }
 

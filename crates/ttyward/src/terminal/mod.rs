@@ -191,7 +191,7 @@ impl Terminal {
     pub(crate) fn start(run: &Run) -> Result<Self, TerminalError> {
         let (record, running) = Record::start(run);
         let Some(running) = running else {
-            return Err(TerminalError::NotStarted(Box::new(record.complete(None))));
+            return Err(TerminalError::NotStarted(Box::new(record.complete(None, None))));
         };
         let (id, stopper, input) =
             (record.envelope.run_id.clone(), running.stopper(), running.input());
@@ -348,7 +348,7 @@ fn pump(mut running: Running, shared: &(Mutex<State>, Condvar)) {
     };
     let envelope = record.map(|mut record| {
         record.read(None, false);
-        record.complete(Some(running.blocking_finish()))
+        record.complete(Some(running.blocking_finish()), None)
     });
     lock(shared).envelope = envelope;
     shared.1.notify_all();
