@@ -13,7 +13,7 @@ use ttyward::{Run, Stream, one_line};
 
 use crate::args::{STREAMS, choice};
 use crate::context::Context;
-use crate::{print, sink, units};
+use crate::units;
 
 const MAX_SUMMARY: u64 = 4 << 20;
 
@@ -83,7 +83,11 @@ fn row(claim: &Claim) -> String {
 
 pub(crate) fn claim(args: ClaimArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let print_one = |claim: &Claim| {
-        if args.json { print::json(&stated(claim)) } else { sink::quoting(row(claim)) }
+        if args.json {
+            context.output.json(&stated(claim))
+        } else {
+            context.output.quoted(row(claim))
+        }
     };
     match args.command {
         ClaimCommand::Add { run, lines, stream } => {
@@ -93,9 +97,9 @@ pub(crate) fn claim(args: ClaimArgs, context: &Context) -> anyhow::Result<ExitCo
         ClaimCommand::List { project } => {
             let claims = context.store.open()?.claims(project.then(Project::current).as_ref())?;
             if args.json {
-                print::json(&claims.iter().map(stated).collect::<Vec<_>>())
+                context.output.json(&claims.iter().map(stated).collect::<Vec<_>>())
             } else {
-                sink::quoting(claims.iter().map(row).collect::<String>())
+                context.output.quoted(claims.iter().map(row).collect::<String>())
             }?;
         }
         ClaimCommand::Verify { claim, timeout, command } => {
@@ -110,7 +114,7 @@ pub(crate) fn claim(args: ClaimArgs, context: &Context) -> anyhow::Result<ExitCo
                 .own_process()
                 .blocking_output();
             if !args.json {
-                sink::quoting(run.frame())?;
+                context.output.quoted(run.frame())?;
             }
             print_one(&context.store.open()?.add_check(&claim.claim_id, &run)?)?;
             return Ok(ExitCode::from(u8::from(!run.status.success())));
@@ -152,9 +156,9 @@ fn check(file: &Path, json: bool, context: &Context) -> anyhow::Result<ExitCode>
         })
         .collect();
     let printed = if json {
-        print::json(&serde_json::json!({"ok": problems.is_empty(), "problems": problems}))
+        context.output.json(&serde_json::json!({"ok": problems.is_empty(), "problems": problems}))
     } else {
-        print::text(text)
+        context.output.text(text)
     };
     // A closed stdout must not turn a failed check into a pass.
     if problems.is_empty() {

@@ -9,9 +9,11 @@ use anyhow::Context as _;
 use ttyward::envelope::End;
 use ttyward::{Budget, Clean, JsonCleaner, TextRecord};
 
+use crate::args::choice;
 use crate::context::Context;
+use crate::output::{BUDGET_TOO_SMALL, Patient, SINKS, Sink};
+use crate::units;
 use crate::view_args::ViewArgs;
-use crate::{print, units};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,11 +47,16 @@ pub(crate) struct CleanArgs {
     /// Mask this variable's value too, whatever its name. It implies --redact
     #[arg(long, value_name = "NAME")]
     secret_env: Vec<String>,
+    /// Who reads the output. Only a command that cleaning would put together gets a marker
+    /// [default: the CI service that the environment names]
+    #[arg(long, value_parser = choice(SINKS), ignore_case = true)]
+    sink: Option<Sink>,
     #[command(flatten)]
     view: ViewArgs,
 }
 
 pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitCode> {
+    let output = context.output.or_sink(args.sink);
     let path = args.file.as_ref().filter(|path| path.as_os_str() != "-");
     let cannot_read = || {
         format!(
@@ -59,7 +66,7 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
     };
     let mut input: Box<dyn Read> = match path {
         Some(path) => Box::new(open(path).with_context(cannot_read)?),
-        None => Box::new(io::stdin().lock()),
+        None => Box::new(Patient::stdin()?),
     };
     let mut settings = Clean::new(args.view.options(ttyward::View::Readable))
         .budget(args.budget)
@@ -74,23 +81,28 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
         let cleaner = redactor
             .into_iter()
             .fold(JsonCleaner::default().scan(context.scanner.clone()), JsonCleaner::redact);
-        return crate::clean_json::filter(input, &cleaner).map(|()| ExitCode::SUCCESS);
+        return crate::clean_json::filter(input, &cleaner, output).map(|()| ExitCode::SUCCESS);
     }
     settings = redactor.into_iter().fold(settings, Clean::redact);
-    let mut out = Counted { inner: print::stdout()?, count: 0, has_lf: false };
+    if let Some(service) = output.ci_service().filter(|_| !args.json) {
+        settings = settings.ci_log(service);
+    }
+    let inner: Box<dyn Write> =
+        if args.json { Box::new(output.json_stream()?) } else { Box::new(output.unguarded()?) };
+    let mut out = Counted { inner, count: 0, has_lf: false };
     let written = if args.json {
         as_json(&settings, &mut input, &mut out)
     } else {
         filter(&settings, &mut input, &mut out)
     };
     let (record, read) = written.context("cannot write the output")?;
-    print::findings(&record.risk);
+    output.findings(&record.risk);
     let lost_words = record.risk.findings.iter().any(|found| found.rule == "overwritten_text");
     if lost_words && !out.has_lf && record.stream.removed.carriage_return > 1 {
-        print::notice("the input has CRs and no LF; if they end its lines, give --cr newline");
+        output.notice("the input has CRs and no LF; if they end its lines, give --cr newline");
     }
     if record.stream.truncated && out.count == 0 {
-        print::notice(print::BUDGET_TOO_SMALL);
+        output.notice(BUDGET_TOO_SMALL);
     }
     read.with_context(cannot_read)?;
     Ok(ExitCode::SUCCESS)
@@ -155,7 +167,7 @@ impl Write for JsonString<'_> {
 }
 
 struct Counted {
-    inner: File,
+    inner: Box<dyn Write>,
     count: usize,
     has_lf: bool,
 }

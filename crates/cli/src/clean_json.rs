@@ -1,17 +1,21 @@
 //! `ttyward clean --input json`.
 
-use std::io::Read;
+use std::io::{Read, Write};
 
 use anyhow::{Context, ensure};
 use ttyward::view::Findings;
 use ttyward::{JsonCleaner, one_line};
 
-use crate::print;
+use crate::output::Output;
 
 const MAX_INPUT: u64 = 64 << 20;
 
 /// Cleans the strings of each JSON value in `input`. Those before an error are printed.
-pub(crate) fn filter(input: impl Read, cleaner: &JsonCleaner) -> anyhow::Result<()> {
+pub(crate) fn filter(
+    input: impl Read,
+    cleaner: &JsonCleaner,
+    output: Output,
+) -> anyhow::Result<()> {
     let mut bytes = Vec::new();
     let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
@@ -43,10 +47,10 @@ pub(crate) fn filter(input: impl Read, cleaner: &JsonCleaner) -> anyhow::Result<
         anyhow::Ok(())
     };
     let walked = walk();
-    print::text(text)?;
-    print::findings(&(&findings).into());
+    output.json_stream()?.write_all(text.as_bytes())?;
+    output.findings(&(&findings).into());
     if withheld_keys > 0 {
-        print::notice(format!("{withheld_keys} keys were not inert, and were withheld"));
+        output.notice(format!("{withheld_keys} keys were not inert, and were withheld"));
     }
     walked
 }

@@ -1,7 +1,7 @@
 //! The config file: defaults for the flags of commands, and tables of settings.
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
@@ -37,12 +37,8 @@ impl Config {
         let tables = match std::fs::File::open(&path)
             .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes))
         {
-            Err(error)
-                if given.is_none()
-                    && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                Ok(Table::new())
-            }
+            // There is no file, or its folder is one that a sandbox keeps us out of.
+            Err(_) if given.is_none() && !path.exists() => Ok(Table::new()),
             read => read.map_err(anyhow::Error::from).and_then(|_| parse(&bytes)),
         };
         Ok(Self { tables: tables.with_context(|| format!("config {}", path.display()))?, path })

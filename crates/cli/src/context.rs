@@ -9,12 +9,14 @@ use ttyward::store::{Project, Retention, Settings, Store};
 use ttyward::{Redactor, Rule, Scanner};
 
 use crate::config::Config;
-use crate::{print, units};
+use crate::output::Output;
+use crate::units;
 
 /// The shortest value that can be masked on request.
 const SHORTEST_SECRET: usize = 4;
 
 pub(crate) struct Context {
+    pub(crate) output: Output,
     pub(crate) store: Settings,
     redactor: Redactor,
     pub(crate) scanner: Scanner,
@@ -60,6 +62,7 @@ impl Context {
             .unwrap_or_default()
             .retention(config.table("store", StoreTable::retention)?);
         Ok(Self {
+            output: Output::detect(),
             store,
             redactor: config.table("redact", RedactTable::redactor)?,
             scanner: config.table("scan", ScanTable::scanner)?,
@@ -86,7 +89,7 @@ impl Context {
                 // What is not spelled like a name may be the value, given by mistake.
                 let is_name = name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
                 let name = if is_name { name } else { "a variable" };
-                print::notice(format!(
+                self.output.notice(format!(
                     "--secret-env: {name} is unset or shorter than {SHORTEST_SECRET} characters, so it is not masked"
                 ));
             }

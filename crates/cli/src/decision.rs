@@ -8,7 +8,6 @@ use ttyward::store::Project;
 
 use crate::context::Context;
 use crate::operator::Request;
-use crate::print;
 
 #[derive(clap::Args)]
 pub(crate) struct DecisionArgs {
@@ -51,11 +50,15 @@ pub(crate) fn decision(args: DecisionArgs, context: &Context) -> anyhow::Result<
             let decision = Request::new(subject, run.as_ref())?
                 .ruling(if approve { Verdict::Approve } else { Verdict::Deny })
                 .confirm(&store)?;
-            if args.json { print::json(&decision) } else { print::text(row(&decision)) }?;
+            if args.json {
+                context.output.json(&decision)
+            } else {
+                context.output.text(row(&decision))
+            }?;
         }
-        DecisionCommand::List if args.json => print::json(&store.decisions()?)?,
+        DecisionCommand::List if args.json => context.output.json(&store.decisions()?)?,
         DecisionCommand::List => {
-            print::text(store.decisions()?.iter().map(row).collect::<String>())?
+            context.output.text(store.decisions()?.iter().map(row).collect::<String>())?
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -14,7 +14,7 @@ use ttyward::store::{Identity, Store};
 use crate::args::{STREAMS, choice};
 use crate::context::Context;
 use crate::operator::Request;
-use crate::print;
+use crate::output::Patient;
 
 const DEFAULT_RANGE: u64 = 256;
 const MAX_RANGE: u64 = 64 * 1024;
@@ -78,7 +78,7 @@ impl RawArgs {
             &format!("{verb} the raw, unmasked {}", self.stream),
         )?;
         if run.stream(self.stream).observed_bytes == 0 {
-            print::notice(format!("{} is empty; --stream chooses the other", self.stream));
+            context.output.notice(format!("{} is empty; --stream chooses the other", self.stream));
         }
         Ok((raw.into_iter().next().unwrap_or_default(), run.stream(self.stream).raw_gap))
     }
@@ -106,7 +106,7 @@ pub(crate) fn hex(
     if gap.bytes > 0 && start < tail_start && gap.offset < end {
         writeln!(dump, "bytes {}:{tail_start} were not retained", gap.offset)?;
     }
-    Ok(print::text(dump + &rows(tail, tail_start, start..end))?)
+    Ok(context.output.text(dump + &rows(tail, tail_start, start..end))?)
 }
 
 /// The dump of the part of `bytes`, which start at `offset`, that lies in `range`.
@@ -130,7 +130,7 @@ pub(crate) fn export(args: &RawArgs, output: &Path, context: &Context) -> anyhow
     options.append(true).mode(0o600).custom_flags(rustix::fs::OFlags::NOCTTY.bits() as i32);
     // What exists is checked first, so that a refusal asks nothing and leaves no file.
     let existing = match output.as_os_str() == "-" {
-        true => Some(print::stdout()?),
+        true => Some(context.output.unguarded()?.0),
         false => {
             output.exists().then(|| options.open(output)).transpose().with_context(cannot_write)?
         }
@@ -145,9 +145,9 @@ pub(crate) fn export(args: &RawArgs, output: &Path, context: &Context) -> anyhow
     }
     let (bytes, gap) = args.reveal(context, "export")?;
     let file: io::Result<File> = existing.map_or_else(|| options.create_new(true).open(output), Ok);
-    file.and_then(|mut file| file.write_all(&bytes)).with_context(cannot_write)?;
+    file.and_then(|file| Patient(file).write_all(&bytes)).with_context(cannot_write)?;
     if let Some(gap) = gap {
-        print::notice(format!(
+        context.output.notice(format!(
             "{} bytes that were not retained are missing at offset {}",
             gap.bytes, gap.offset
         ));

@@ -10,7 +10,7 @@ use ttyward::{Encoding, Envelope, Options, Redactor, Size, Stream};
 use ttyward_report::Explanation;
 
 use crate::context::Context;
-use crate::{evidence, print};
+use crate::evidence;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,11 +59,11 @@ pub(crate) fn explain(args: &ExplainArgs, context: &Context) -> anyhow::Result<E
         vec![args.of_file(&name, context)?]
     };
     if args.json {
-        print::json(&Json { schema: "ttyward.explain/1", sources: &explanations })?;
+        context.output.json(&Json { schema: "ttyward.explain/1", sources: &explanations })?;
     } else {
-        print::text(
-            explanations.iter().map(Explanation::to_string).collect::<Vec<_>>().join("\n"),
-        )?;
+        context
+            .output
+            .text(explanations.iter().map(Explanation::to_string).collect::<Vec<_>>().join("\n"))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -9,9 +9,10 @@ use anyhow::Context as _;
 use ttyward::{Inert, Redactor, Scanner, one_line};
 use ttyward_agents::{Client, Hook, HookSettings};
 
+use crate::args;
 use crate::config::Config;
 use crate::context::Context;
-use crate::{args, print};
+use crate::output::Output;
 
 const CLIENTS: &[(&str, Client, &str)] = &[
     ("claude", Client::Claude, "Claude Code"),
@@ -71,6 +72,7 @@ pub(crate) fn hook(
     config: Option<&Path>,
     store: Option<PathBuf>,
 ) -> anyhow::Result<ExitCode> {
+    let output = Output::detect();
     match command {
         HookCommand::Run { client, name } => {
             let hook = match Config::load(config).and_then(|config| Context::new(&config, store)) {
@@ -85,17 +87,17 @@ pub(crate) fn hook(
                 }
             };
             let hook = hook.recipient(name.clone().unwrap_or_else(|| client.name().to_owned()));
-            hook.run(io::stdin().lock(), &mut print::stdout()?)?;
+            hook.run(io::stdin().lock(), &mut output.json_stream()?)?;
         }
-        HookCommand::Install { target, dry_run } => install(target, *dry_run)?,
+        HookCommand::Install { target, dry_run } => install(target, *dry_run, output)?,
         HookCommand::Uninstall(target) => {
             let (mut settings, path) = target.load()?;
             settings.uninstall();
             settings.save().with_context(|| path.clone())?;
             let did = if settings.is_changed() { "removed the hooks from" } else { "no hooks in" };
-            print::text(format_args!("{did} {path}\n"))?;
+            output.text(format_args!("{did} {path}\n"))?;
         }
-        HookCommand::Status { json } => status(*json)?,
+        HookCommand::Status { json } => status(*json, output)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -110,7 +112,7 @@ impl Target {
     }
 }
 
-fn install(target: &Target, dry_run: bool) -> anyhow::Result<()> {
+fn install(target: &Target, dry_run: bool, output: Output) -> anyhow::Result<()> {
     let (mut settings, path) = target.load()?;
     let program = std::env::current_exe().context("cannot find this program")?;
     let program = program.to_str().context("the path of this program is not UTF-8")?;
@@ -124,7 +126,7 @@ fn install(target: &Target, dry_run: bool) -> anyhow::Result<()> {
         (true, false) => "installed",
     };
     let events: Vec<_> = settings.events().into_iter().map(|(event, _)| event).collect();
-    Ok(print::text(format_args!(
+    Ok(output.text(format_args!(
         "{did} in {path}\n  runs: {} hook run {}\n  on: {}\n{}",
         one_line(program),
         target.client.name(),
@@ -189,10 +191,10 @@ impl Installation {
     }
 }
 
-fn status(json: bool) -> io::Result<()> {
+fn status(json: bool, output: Output) -> io::Result<()> {
     let of = |client| [false, true].map(|project| Installation::of(&Target { client, project }));
     if json {
-        return print::json(&Vec::from_iter(CLIENTS.iter().flat_map(|(_, client, _)| of(*client))));
+        return output.json(&Vec::from_iter(CLIENTS.iter().flat_map(|(_, client, _)| of(*client))));
     }
     let mut text = String::new();
     for &(name, client, title) in CLIENTS {
@@ -200,7 +202,7 @@ fn status(json: bool) -> io::Result<()> {
         text.extend(of(client).iter().map(Installation::line));
         text += &coverage(client);
     }
-    print::text(format_args!(
+    output.text(format_args!(
         "{text}\nThe hooks are built to each client's documented protocol. To clean the output of \
          every command,\nfailed ones too, give the agent the tools of `ttyward mcp serve`.\n"
     ))

@@ -13,18 +13,16 @@ mod decision;
 mod evidence;
 mod explain;
 mod hook;
-mod live;
 mod manual;
 mod mcp;
 mod message;
 mod operator;
-mod print;
+mod output;
 mod proxy;
 mod report;
 mod run;
 mod scan;
 mod show;
-mod sink;
 mod store;
 mod trace;
 mod units;
@@ -35,6 +33,8 @@ use std::process::ExitCode;
 
 use args::{Cli, Command};
 use clap::Parser;
+use output::Output;
+use ttyward::{Clean, Options, Redactor, View};
 
 fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
@@ -44,18 +44,21 @@ fn main() -> ExitCode {
     let failure = ExitCode::from(if is_run { 125 } else { usual });
     match dispatch(&words) {
         Ok(code) => code,
-        Err(error) if print::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => match error.downcast_ref::<clap::Error>() {
             Some(shown) if args::is_help(shown) => {
                 _ = shown.print();
                 if shown.use_stderr() { failure } else { ExitCode::SUCCESS }
             }
             Some(usage) => {
-                print::notice(args::explain(usage));
+                // It quotes the word that was refused, which may be a secret in the wrong place.
+                let masking = Clean::new(Options::new(View::Line)).redact(Redactor::default());
+                Output::detect()
+                    .inert_notice(&masking.bytes(args::explain(usage).as_bytes()).stream.text);
                 failure
             }
             None => {
-                print::notice(format!("{error:#}"));
+                Output::detect().notice(format!("{error:#}"));
                 failure
             }
         },
@@ -90,7 +93,7 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
         Command::Report(args) => report::report(&args, &context),
         Command::Store(command) => store::store(command, &context),
         Command::Hook(command) => hook::hook(&command, cli.config.as_deref(), None),
-        Command::Completions { shell } => manual::completions(shell),
-        Command::Man { command } => manual::man(&command),
+        Command::Completions { shell } => manual::completions(shell, context.output),
+        Command::Man { command } => manual::man(&command, context.output),
     }
 }

@@ -7,15 +7,16 @@ use anyhow::Context;
 use clap::CommandFactory;
 
 use crate::args::Cli;
+use crate::output::Output;
 
-pub(crate) fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+pub(crate) fn completions(shell: clap_complete::Shell, output: Output) -> anyhow::Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "ttyward", &mut script);
-    crate::print::stdout()?.write_all(&script)?;
+    output.unguarded()?.write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }
 
-pub(crate) fn man(path: &[String]) -> anyhow::Result<ExitCode> {
+pub(crate) fn man(path: &[String], output: Output) -> anyhow::Result<ExitCode> {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
     let command = path.iter().try_fold(&root, |parent, name| {
@@ -33,6 +34,6 @@ pub(crate) fn man(path: &[String]) -> anyhow::Result<ExitCode> {
         }
         writeln!(page, ".fi")?;
     }
-    crate::print::stdout()?.write_all(&page)?;
+    output.unguarded()?.write_all(&page)?;
     Ok(ExitCode::SUCCESS)
 }

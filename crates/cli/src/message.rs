@@ -11,7 +11,6 @@ use ttyward::store::{Project, TraceFilter};
 use ttyward::{Severity, View};
 
 use crate::context::Context;
-use crate::{print, sink};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum MessageCommand {
@@ -115,9 +114,9 @@ pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Res
             );
             repository.send(&message)?;
             if json {
-                print::json(&serde_json::json!({"id": message.id}))
+                context.output.json(&serde_json::json!({"id": message.id}))
             } else {
-                print::text(format_args!("{}\n", message.id))
+                context.output.text(format_args!("{}\n", message.id))
             }?;
         }
         MessageCommand::Inbox { to, new, plain, json } => {
@@ -144,9 +143,9 @@ pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Res
                     )
                 };
                 Ok(if json {
-                    print::json(&deliveries)
+                    context.output.json(&deliveries)
                 } else {
-                    sink::quoting(heading + &deliveries.iter().map(row).collect::<String>())
+                    context.output.quoted(heading + &deliveries.iter().map(row).collect::<String>())
                 }?)
             };
             if new {
@@ -160,7 +159,7 @@ pub(crate) fn message(command: MessageCommand, context: &Context) -> anyhow::Res
                 list(&messages)
             }?;
             if log.set_aside.total() > 0 {
-                print::notice(describe(log.set_aside));
+                context.output.notice(describe(log.set_aside));
             }
         }
     }
@@ -204,7 +203,7 @@ pub(crate) fn share(command: ShareCommand, context: &Context) -> anyhow::Result<
                 trace_entries = repository.push_entries(remote.as_deref(), &entries)?;
             }
             let text = format!("pushed {}\n", records(messages, trace_entries));
-            print::either(
+            context.output.either(
                 json,
                 &serde_json::json!({"messages": messages, "trace_entries": trace_entries}),
                 text,
@@ -217,7 +216,7 @@ pub(crate) fn share(command: ShareCommand, context: &Context) -> anyhow::Result<
             } else {
                 String::new()
             };
-            print::either(
+            context.output.either(
                 json,
                 &pulled,
                 format!("pulled {}{aside}\n", records(pulled.messages, pulled.trace_entries)),

@@ -14,7 +14,7 @@ use ttyward_mcp::proxy::{Pinning, Proxy};
 
 use crate::context::Context;
 use crate::operator::Request;
-use crate::{args, print, units};
+use crate::{args, units};
 
 const PINNINGS: &[(&str, Pinning, &str)] = &[
     ("enforce", Pinning::Enforce, "Withhold it until it is approved"),
@@ -91,13 +91,13 @@ fn review(name: Option<&str>, context: &Context) -> anyhow::Result<()> {
     let store = context.store.open()?;
     let pins = store.waiting_pins(name)?;
     if pins.is_empty() {
-        return Ok(print::text("no tool waits for approval\n")?);
+        return Ok(context.output.text("no tool waits for approval\n")?);
     }
     request.confirm(&store)?;
     for pin in &pins {
-        print::text(difference(pin))?;
+        context.output.text(difference(pin))?;
         if !store.mark_pin_reviewed(pin)? {
-            print::notice("that tool has just changed again; review it once more");
+            context.output.notice("that tool has just changed again; review it once more");
         }
     }
     Ok(())
@@ -159,7 +159,7 @@ fn approve(name: &str, tool: Option<&str>, context: &Context) -> anyhow::Result<
     Request::new(action, None)?.ruling(Verdict::Approve).confirm(&store)?;
     for pin in &pins {
         ensure!(store.approve_pin(pin)?, "a tool changed again; run `ttyward mcp review {name}`");
-        print::text(format!("approved {} / {}\n", one_line(name), one_line(&pin.tool)))?;
+        context.output.text(format!("approved {} / {}\n", one_line(name), one_line(&pin.tool)))?;
     }
     Ok(())
 }

@@ -16,7 +16,8 @@ use ttyward::store::{Project, StoreError, TraceFilter};
 use ttyward_report::{RangeReport, RunReport};
 
 use crate::context::Context;
-use crate::{dates, explain, print, units};
+use crate::output::{Escaped, Output, Patient, Progress};
+use crate::{dates, explain, units};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -83,11 +84,11 @@ pub(crate) fn report(args: &ReportArgs, context: &Context) -> anyhow::Result<Exi
     let written = match &args.run {
         Some(name) => {
             let report = args.of_run(name, context)?;
-            args.write(&report, report.html())
+            args.write(&report, report.html(), context.output)
         }
         None => {
             let report = args.of_range(context)?;
-            args.write(&report, report.html())
+            args.write(&report, report.html(), context.output)
         }
     };
     written.with_context(|| format!("cannot write {}", args.output.display()))?;
@@ -120,7 +121,7 @@ impl ReportArgs {
         filter.project = (!self.all_projects).then(Project::current);
         filter.during = Some(during.clone());
         let mut report = RangeReport::new(during.clone(), self.all_projects);
-        let mut progress = print::Progress::new();
+        let mut progress = Progress::new();
         let runs = store.runs_during(filter.project.as_ref(), during.clone())?;
         for (done, run) in runs.iter().enumerate() {
             progress.update(format_args!("reading run {done} of {}", runs.len()));
@@ -142,28 +143,33 @@ impl ReportArgs {
         drop(progress);
         match commits {
             Ok(commits) => commits.into_iter().for_each(|commits| report.set_commits(commits)),
-            Err(error) => print::notice(format!("commits are left out: {error:#}")),
+            Err(error) => context.output.notice(format!("commits are left out: {error:#}")),
         }
         Ok(report)
     }
 
-    fn write(&self, json: &impl serde::Serialize, html: impl Display) -> io::Result<()> {
+    fn write(
+        &self,
+        json: &impl serde::Serialize,
+        html: impl Display,
+        output: Output,
+    ) -> io::Result<()> {
         let is_json =
             self.json || self.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
-        let mut out = BufWriter::new(self.open()?);
+        let file = if self.output.as_os_str() == "-" { output.unguarded()? } else { self.open()? };
         if self.format.map_or(is_json, |format| format == Format::Json) {
+            let mut out = BufWriter::new(Escaped::json(file));
             serde_json::to_writer(&mut out, json)?;
+            writeln!(out)?;
+            out.flush()
         } else {
-            write!(out, "{html}")?;
+            let mut out = BufWriter::new(Escaped::html(file));
+            writeln!(out, "{html}")?;
+            out.flush()
         }
-        writeln!(out)?;
-        out.flush()
     }
 
-    fn open(&self) -> io::Result<File> {
-        if self.output.as_os_str() == "-" {
-            return print::stdout();
-        }
+    fn open(&self) -> io::Result<Patient> {
         let mode = if self.reveal { 0o600 } else { 0o666 };
         let file = File::options()
             .write(true)
@@ -175,6 +181,6 @@ impl ReportArgs {
         if self.reveal && file.metadata()?.is_file() {
             file.set_permissions(Permissions::from_mode(mode))?;
         }
-        Ok(file)
+        Ok(Patient(file))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -15,9 +15,7 @@ use ttyward::{
 
 use crate::args::choice;
 use crate::context::Context;
-use crate::live::Live;
-use crate::print;
-use crate::sink::{SINKS, Sink};
+use crate::output::{BUDGET_TOO_SMALL, Live, Output, SINKS, Sink};
 use crate::units::{self, Limit};
 use crate::view_args::ViewArgs;
 
@@ -68,7 +66,7 @@ pub(crate) struct RunArgs {
     /// The most text of both streams together [default: 24KiB, or none with --plain or --live]
     #[arg(long, value_name = "SIZE", value_parser = units::budget)]
     budget: Option<Budget>,
-    /// Who reads the output [default: github when GITHUB_ACTIONS is set]
+    /// Who reads the output [default: the CI service that the environment names]
     #[arg(long, value_parser = choice(SINKS), ignore_case = true)]
     sink: Option<Sink>,
     /// Do not scan for prompt injection
@@ -204,14 +202,14 @@ impl LimitArgs {
 }
 
 impl ChildArgs {
-    fn describe(self, command: &[OsString]) -> anyhow::Result<Run> {
+    fn describe(self, command: &[OsString], output: Output) -> anyhow::Result<Run> {
         let (program, arguments) = command.split_first().context("no command was given")?;
         let stdin = match self.stdin {
             Some(path) if path.as_os_str() == "-" => Stdin::Forward,
             Some(path) => Stdin::File(path),
             None => {
                 if ttyward::stdin_has_data() {
-                    print::notice(
+                    output.notice(
                         "standard input is not passed to the command; add `--stdin -` to pass it",
                     );
                 }
@@ -237,8 +235,8 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
             "the data view's markers can be forged, so it cannot go in a frame; add --json or --plain"
         );
     }
-    let out = print::stdout()?;
-    let live = !args.json && (args.plain || args.live || (!args.no_live && out.is_terminal()));
+    let output = context.output.or_sink(args.sink);
+    let live = !args.json && (args.plain || args.live || (!args.no_live && output.is_terminal()));
     let budget = args.budget.unwrap_or(if live { Budget::Unlimited } else { Budget::default() });
     let limits = args.limits.limits();
     let retain = limits.retain;
@@ -247,7 +245,7 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
     let redactor = (!no_redact).then(|| context.redactor_with(&secret_env, &args.child.env));
     let run = args
         .child
-        .describe(&args.command)?
+        .describe(&args.command, output)?
         .options(options)
         .limits(limits)
         .redact(redactor)
@@ -260,16 +258,17 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
     // Text that is printed as it comes need not be copied into the envelope too.
     let run =
         run.budget(if live && budget == Budget::Unlimited { Budget::Bytes(0) } else { budget });
-    // JSON needs no fence, as no line of it can be read as a command.
-    let sink = if args.json { Sink::None } else { args.sink.unwrap_or_else(Sink::detect) };
-    let fence = sink.fence();
-    let session = run.scan((!args.no_scan).then(|| context.scanner.clone())).own_process().start();
+    let run = run.scan((!args.no_scan).then(|| context.scanner.clone())).own_process();
     let (envelope, printed) = if live {
-        print_live(session, Live::new(out, !args.plain, sink == Sink::Github, budget, retain))
+        let live = Live::new(output, !args.plain, budget, retain)?;
+        print_live(run.start(), live)
     } else {
-        let envelope = session.blocking_finish();
-        let printed =
-            if args.json { print::json(&envelope) } else { print::text(envelope.frame()) };
+        let envelope = run.blocking_output();
+        let printed = if args.json {
+            output.json(&envelope)
+        } else {
+            output.quoted_with_findings(envelope.frame(), &envelope.risk)
+        };
         (envelope, printed)
     };
     envelope
@@ -277,8 +276,8 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
         .spawn_error
         .iter()
         .chain(envelope.evidence.error.iter().filter(|_| !args.json))
-        .for_each(print::inert_notice);
-    match printed.and(fence).and_then(|fence| fence.close(&envelope.risk)) {
+        .for_each(|error| output.inert_notice(error));
+    match printed {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
         Err(error) => {
             return Err(error).with_context(|| {
@@ -296,14 +295,14 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
                 .or(signal)
                 .into_iter()
                 .chain(envelope.frame().cutoff())
-                .for_each(print::notice);
+                .for_each(|notice| output.notice(notice));
             if [&envelope.stdout, &envelope.stderr]
                 .iter()
                 .any(|record| record.truncated && record.text.is_empty())
             {
-                print::notice(print::BUDGET_TOO_SMALL);
+                output.notice(BUDGET_TOO_SMALL);
             }
-            print::findings(&envelope.risk);
+            output.findings(&envelope.risk);
         }
         Ok(()) => {}
     }

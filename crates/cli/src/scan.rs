@@ -11,8 +11,9 @@ use ttyward::{Encoding, Position, Scan, Severity};
 
 use crate::args::choice;
 use crate::context::Context;
+use crate::dates;
 use crate::operator::Request;
-use crate::{dates, print, sink};
+use crate::output::Progress;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -92,10 +93,12 @@ pub(crate) fn scan(args: &ScanArgs, context: &Context) -> anyhow::Result<ExitCod
     let complete = args.read(&mut scan, context)?;
     let report = scan.finish();
     let printed = match format {
-        Format::Text => sink::quoting(ttyward_report::scan_text(&report)),
-        Format::Json => print::json(&report),
-        Format::Sarif => print::json(&ttyward_report::sarif(&report)),
-        Format::Github => print::text(ttyward_report::github_annotations(&report)),
+        Format::Text => context.output.quoted(ttyward_report::scan_text(&report)),
+        Format::Json => context.output.json(&report),
+        Format::Sarif => context.output.json(&ttyward_report::sarif(&report)),
+        Format::Github => {
+            context.output.github_commands(ttyward_report::github_annotations(&report))
+        }
     };
     if args.fail_on.is_some_and(|level| report.worst() >= Some(level)) {
         return Ok(ExitCode::from(1));
@@ -130,7 +133,7 @@ impl ScanArgs {
         if self.agents && paths.is_empty() {
             scan.note("agents", "no transcript changed within that time");
         }
-        let (mut progress, mut bytes, mut complete) = (print::Progress::new(), 0, true);
+        let (mut progress, mut bytes, mut complete) = (Progress::new(), 0, true);
         for path in paths {
             if path.as_os_str() == "-" {
                 ttyward_agents::scan_reader(scan, b"stdin", std::io::stdin().lock())
@@ -230,7 +233,7 @@ fn list_rules(context: &Context, format: Format) -> anyhow::Result<()> {
         Scan::further_rules().into_iter().filter(|rule| !context.scanner.is_silenced(&rule.name)),
     );
     if format == Format::Json {
-        return Ok(print::json(&rules)?);
+        return Ok(context.output.json(&rules)?);
     }
     let mut text = String::new();
     for rule in rules {
@@ -242,5 +245,5 @@ fn list_rules(context: &Context, format: Format) -> anyhow::Result<()> {
             ttyward::one_line(&rule.reason)
         )?;
     }
-    Ok(print::text(text)?)
+    Ok(context.output.text(text)?)
 }

@@ -8,7 +8,7 @@ use ttyward::{Budget, Envelope, Show, ShowError, Stream};
 
 use crate::args::{STREAMS, choice};
 use crate::context::Context;
-use crate::{print, units};
+use crate::units;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,9 +67,13 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
     };
     // On a full disk it is open to us alone, and a pager may keep us here.
     drop(store);
-    if args.json { print::json(&envelope) } else { crate::sink::quoting(envelope.frame()) }?;
+    if args.json {
+        context.output.json(&envelope)
+    } else {
+        context.output.quoted(envelope.frame())
+    }?;
     if !args.json && failure.is_none() {
-        hint(args, &envelope).into_iter().for_each(print::notice);
+        hint(args, &envelope).into_iter().for_each(|hint| context.output.notice(hint));
     }
     failure.map_or(Ok(ExitCode::SUCCESS), |error| Err(error.into()))
 }

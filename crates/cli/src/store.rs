@@ -13,7 +13,8 @@ use crate::args::{STREAMS, choice};
 use crate::context::Context;
 use crate::evidence::{self, RawArgs};
 use crate::operator::Request;
-use crate::{print, units};
+use crate::output::{Output, Progress};
+use crate::units;
 
 /// How much of a command a row of the list shows.
 const COMMAND_WIDTH: usize = 80;
@@ -102,9 +103,13 @@ pub(crate) struct VerifyArgs {
 
 pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<ExitCode> {
     match command {
-        StoreCommand::List { project, limit, json } => {
-            list(&context.store_to_read()?, project.then(Project::current).as_ref(), limit, json)?
-        }
+        StoreCommand::List { project, limit, json } => list(
+            &context.store_to_read()?,
+            project.then(Project::current).as_ref(),
+            limit,
+            json,
+            context.output,
+        )?,
         StoreCommand::Verify(args) => return verify(&args, context),
         StoreCommand::Gc { json } => {
             let collected = context.store.open()?.gc()?;
@@ -113,7 +118,7 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
                 collected.expired_text,
                 bytesize::ByteSize(collected.stored_bytes),
             );
-            print::either(
+            context.output.either(
                 json,
                 &collected,
                 format!("expired the raw bytes of {raw} and the text of {text}; {left} remain\n"),
@@ -126,7 +131,7 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
             let again =
                 if store.recipient()?.is_some() { ", in place of its present key" } else { "" };
             Request::new(format!("seal the store to {recipient}{again}"), None)?.confirm(&store)?;
-            print::text(format!(
+            context.output.text(format!(
                 "sealed, with {} that it already had\n",
                 counted(store.seal(&key)?, "file")
             ))?;
@@ -152,7 +157,7 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
                 text,
                 "{added} added ({cut} cut short), {known} already known, {rejected} rejected, {dropped} dropped"
             )?;
-            print::either(json, &ingested, text)?;
+            context.output.either(json, &ingested, text)?;
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -163,16 +168,17 @@ fn list(
     project: Option<&Project>,
     limit: Option<u32>,
     json: bool,
+    output: Output,
 ) -> anyhow::Result<()> {
     let limit = limit.unwrap_or(if json { u32::MAX - 1 } else { 50 });
     let ids = store.runs(project, limit.saturating_add(1))?;
     let readable = ids.iter().take(limit as usize).filter_map(|run| {
-        store.envelope(run).map_err(|error| print::notice(error.to_string())).ok()
+        store.envelope(run).map_err(|error| output.notice(error.to_string())).ok()
     });
     let runs: Vec<Envelope> = readable.collect();
-    print::either(json, &runs, runs.iter().filter(|_| !json).map(row).collect())?;
+    output.either(json, &runs, runs.iter().filter(|_| !json).map(row).collect())?;
     if ids.len() > limit as usize {
-        print::notice("there are older runs; raise --limit to list them");
+        output.notice("there are older runs; raise --limit to list them");
     }
     Ok(())
 }
@@ -207,7 +213,7 @@ fn verify(args: &VerifyArgs, context: &Context) -> anyhow::Result<ExitCode> {
             if let Some(folder) = context.store.named() {
                 ensure!(folder.exists(), "there is no store at {}", folder.display());
             }
-            let mut progress = print::Progress::new();
+            let mut progress = Progress::new();
             match context.store.open() {
                 Err(error @ StoreError::Database(_)) => {
                     let mut verified = Verified::default();
@@ -244,7 +250,7 @@ fn verify(args: &VerifyArgs, context: &Context) -> anyhow::Result<ExitCode> {
     )?;
     let (ok, mut json) = (verified.problems.is_empty(), serde_json::to_value(&verified)?);
     json["ok"] = ok.into();
-    print::either(args.json, &json, text)?;
+    context.output.either(args.json, &json, text)?;
     Ok(ExitCode::from(u8::from(!ok)))
 }
 

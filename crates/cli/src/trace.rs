@@ -12,7 +12,6 @@ use ttyward::{Severity, Trace};
 
 use crate::args::choice;
 use crate::context::Context;
-use crate::{print, sink};
 
 const MAX_INPUT: u64 = 64 << 20;
 
@@ -83,22 +82,21 @@ pub(crate) fn trace(command: TraceCommand, context: &Context) -> anyhow::Result<
         TraceCommand::Show { branch, limit, json } => {
             let store = context.store_to_read()?;
             let (mut last, mut earlier) = (VecDeque::new(), 0);
-            for entry in named(branch.as_deref())
-                .entries(&store)
-                .filter_map(|entry| entry.map_err(|error| print::notice(error.to_string())).ok())
-            {
+            for entry in named(branch.as_deref()).entries(&store).filter_map(|entry| {
+                entry.map_err(|error| context.output.notice(error.to_string())).ok()
+            }) {
                 last.push_back(entry);
                 earlier += last.drain(..last.len().saturating_sub(limit as usize)).count();
             }
             if earlier > 0 {
-                print::notice(format!(
+                context.output.notice(format!(
                     "earlier entries left out: {earlier}; raise --limit to see them"
                 ));
             }
             if json {
-                print::json(&last)
+                context.output.json(&last)
             } else {
-                sink::quoting(last.iter().map(row).collect::<String>())
+                context.output.quoted(last.iter().map(row).collect::<String>())
             }?;
         }
     }
@@ -140,9 +138,9 @@ fn add(args: &AddArgs, context: &Context) -> anyhow::Result<()> {
         &context.scanner,
     )?;
     if args.json {
-        print::json(&entry)?;
+        context.output.json(&entry)?;
     } else {
-        print::findings(&entry.risk);
+        context.output.findings(&entry.risk);
     }
     Ok(())
 }

@@ -32,7 +32,7 @@ pub(crate) struct ViewArgs {
     /// What a carriage return that ends no line does
     #[arg(long, value_name = "POLICY", value_parser = choice(CR_POLICIES), ignore_case = true, default_value = "last")]
     cr: CrPolicy,
-    /// A WHATWG label such as shift_jis, or `guess` [default: UTF-8, or UTF-16 after its BOM]
+    /// A WHATWG label such as shift_jis, a code page such as cp850, or `guess` [default: UTF-8, or UTF-16 after its BOM]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<Encoding>,
     /// Read every C1 code as a control, as an 8-bit terminal does

@@ -23,7 +23,8 @@ fn bad_input_gets_one_line_and_the_right_code() {
     home.ttyward(&["run", "--timout", "1", "--", "true"]).refused(125, "exists: '--timeout'\n");
     home.ttyward(&["run", "--plain", "--budget", "9", "--", "seq", "99"]).refused(0, "too small");
     home.piped(&["clean", "--budget", "9"], "more than nine").refused(0, "too small");
-    home.ttyward(&["run", "--plain", "--", "sh", "-c", "kill -s KILL $$"]).refused(137, "signal 9");
+    home.ttyward(&["run", "--plain", "--", "sh", "-c", "kill -s KILL $$"])
+        .refused(137, "signal 9 (SIGKILL)");
     home.ttyward(&["run", "--view", "data", "--", "true"]).refused(125, "--json or --plain");
     home.ttyward(&["run", "--cwd", "gone", "--", "true"]).refused(125, "gone");
     home.ttyward(&["run", "--", "./plain"]).refused(126, "plain");

@@ -20,4 +20,4 @@ mod words;
 
 pub use explain::{Explanation, Item, Place};
 pub use html::{Commits, RangeReport, RunReport};
-pub use scan::{github_annotations, github_warning, sarif, scan_text};
+pub use scan::{github_annotations, github_warning, github_warnings, sarif, scan_text};

@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 use jiff::Timestamp;
 use ttyward_report::Commits;
 
-use crate::print::Progress;
+use crate::output::Progress;
 
 const FORMAT: &str =
     "--format=%ct%x1f%(trailers:key=Co-authored-by,valueonly,unfold,separator=%x1f)";

@@ -4,6 +4,6 @@ mod github;
 mod sarif;
 mod text;
 
-pub use github::{github_annotations, github_warning};
+pub use github::{github_annotations, github_warning, github_warnings};
 pub use sarif::sarif;
 pub use text::scan_text;

@@ -1,16 +1,22 @@
 //! Prints a run's text as it comes, in a frame or with each stream to its own.
 
-use std::fs::File;
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use ttyward::envelope::{Frame, RunId};
+use ttyward::view::CiCommands;
 use ttyward::{Budget, Envelope, Stream};
 
+use super::{Fence, Output, Patient};
+
 pub(crate) struct Live {
-    out: File,
+    out: Patient,
+    err: Patient,
     framed: bool,
-    /// Both streams go to stdout, where a fence stands.
-    fenced: bool,
+    /// While it stands both streams go to stdout, since it covers no other.
+    fence: Option<Fence>,
+    /// For a runner with no fence: one for each stream, and one for both, which may share a pipe.
+    commands: Option<[CiCommands; 3]>,
     /// The stream that the frame is showing.
     current: Stream,
     at_line_start: bool,
@@ -20,18 +26,26 @@ pub(crate) struct Live {
 }
 
 impl Live {
-    pub(crate) fn new(out: File, framed: bool, fenced: bool, budget: Budget, retain: u64) -> Self {
+    pub(crate) fn new(
+        output: Output,
+        framed: bool,
+        budget: Budget,
+        retain: u64,
+    ) -> io::Result<Self> {
         let assured = budget.assured_head().min(usize::try_from(retain / 4).unwrap_or(usize::MAX));
-        let allowance = budget.bytes().map(|_| [assured; 2]);
-        Self {
-            out,
+        let fence = output.fence()?;
+        let unfenced = output.service.filter(|_| fence.is_none());
+        Ok(Self {
+            out: Patient::stdout()?,
+            err: Patient::stderr()?,
             framed,
-            fenced,
+            fence,
+            commands: unfenced.map(|service| [service; 3].map(CiCommands::of)),
             current: Stream::Stdout,
             at_line_start: true,
-            allowance,
+            allowance: budget.bytes().map(|_| [assured; 2]),
             printed: [0; 2],
-        }
+        })
     }
 
     pub(crate) fn open(&mut self, run_id: &RunId) -> io::Result<()> {
@@ -50,7 +64,7 @@ impl Live {
     }
 
     /// Prints what the budget held back, and the end of the frame.
-    pub(crate) fn close(&mut self, run: &mut Envelope) -> io::Result<()> {
+    pub(crate) fn close(mut self, run: &mut Envelope) -> io::Result<()> {
         for stream in [Stream::Stdout, Stream::Stderr] {
             let record = run.stream_mut(stream);
             match self.allowance {
@@ -62,20 +76,27 @@ impl Live {
             }
         }
         if self.framed {
-            self.own_line(&run.frame().closing())
-        } else if self.fenced {
-            self.own_line("")
-        } else {
-            Ok(())
+            let closing = self.disarmed(Stream::Stdout, &run.frame().closing()).into_owned();
+            self.own_line(&closing)?;
+        } else if self.fence.is_some() {
+            self.own_line("")?;
         }
+        self.fence.map_or(Ok(()), |fence| fence.close(&run.risk))
+    }
+
+    fn disarmed<'a>(&mut self, stream: Stream, text: &'a str) -> Cow<'a, str> {
+        let Some(commands) = &mut self.commands else { return text.into() };
+        let text = commands[stream as usize].disarm(text);
+        commands[2].disarm(&text).into()
     }
 
     fn write(&mut self, stream: Stream, text: &str) -> io::Result<()> {
         if text.is_empty() {
             return Ok(());
         }
-        if !self.framed && !self.fenced && stream == Stream::Stderr {
-            return io::stderr().write_all(text.as_bytes());
+        let text = self.disarmed(stream, text);
+        if !self.framed && self.fence.is_none() && stream == Stream::Stderr {
+            return self.err.write_all(text.as_bytes());
         }
         if std::mem::replace(&mut self.current, stream) != stream {
             self.own_line(&if self.framed { Frame::switch_to(stream) } else { String::new() })?;
