@@ -21,6 +21,7 @@ mod peer;
 mod product;
 mod report;
 mod secrets;
+mod terminals;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -67,7 +68,7 @@ enum Task {
     },
     /// Check the readable and screen views against outside data sets
     Conformance {
-        /// The folder that holds screens/, udhr/, udhr-legacy/ and unicode/
+        /// The folder that holds screens/, udhr/, udhr-legacy/, unicode/, ci-logs/ and failed-builds/
         #[arg(long, value_name = "DIR")]
         data: PathBuf,
     },
@@ -107,6 +108,15 @@ enum Task {
         /// A folder of source code or changelogs; may be repeated
         #[arg(long, value_name = "DIR")]
         source: Vec<PathBuf>,
+    },
+    /// Compare the readable and screen views with tmux and xterm.js, on generated streams
+    Terminals {
+        /// The seed of the first stream
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        /// How many streams to try
+        #[arg(long, default_value_t = terminals::QUICK_ROUND)]
+        streams: u64,
     },
     /// Run every check that CI runs after the tests
     Ci,
@@ -155,6 +165,9 @@ fn run(cli: Cli) -> Result<bool> {
             secrets::run(&product(Profile::Dev)?, &source, kingfisher.as_deref())
         }
         Task::Injection { source } => injection::run(&product(Profile::Dev)?, &source),
+        Task::Terminals { seed, streams } => {
+            terminals::run(&product(Profile::Dev)?, seed..seed.saturating_add(streams))
+        }
         Task::Ci => ci::run(&product(Profile::Dev)?),
         Task::SmallServer => overhead::small_server(),
         Task::Measure { command } => memory::measure::serve(&command),

@@ -9,6 +9,8 @@ use nix::sys::signal::Signal;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::report::files_in;
+
 pub(super) struct Case {
     /// The file's stem and the case's id, as in `views/colour`.
     pub(super) name: String,
@@ -100,14 +102,6 @@ pub(super) fn load(fixtures: &Path) -> Result<Vec<Case>> {
         ensure!(files_used.contains(&path), "no case has {path:?} as its `file`");
     }
     Ok(cases)
-}
-
-fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).with_context(|| format!("cannot list {folder:?}"))?;
-    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|found| found == extension));
-    paths.sort();
-    Ok(paths)
 }
 
 impl Entry {

@@ -1,5 +1,6 @@
 //! Checks the readable and screen views against outside data, which is read in place.
 
+mod ci_logs;
 mod legacy;
 mod screens;
 
@@ -29,6 +30,7 @@ struct Cleaned {
 #[derive(Deserialize)]
 struct Finding {
     rule: String,
+    severity: String,
     message: String,
 }
 
@@ -47,6 +49,8 @@ pub(crate) fn run(product: &Product, data: &Path) -> Result<bool> {
         println!();
         print_table(&table);
     }
+    println!();
+    print_table(&ci_logs::run(product, &data, &mut tally)?);
     Ok(tally.finish())
 }
 

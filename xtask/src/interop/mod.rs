@@ -5,7 +5,7 @@ mod everything;
 mod examples;
 mod hostile;
 mod serve;
-mod tools;
+pub(crate) mod tools;
 
 use anyhow::{Result, ensure};
 

@@ -20,12 +20,12 @@ const LINTS: [(&str, &str); 5] = [
     ("biome", "node_modules/.bin/biome check --error-on-warnings src"),
 ];
 
-pub(super) struct Tools {
+pub(crate) struct Tools {
     dir: PathBuf,
 }
 
 impl Tools {
-    pub(super) fn install() -> Result<Self> {
+    pub(crate) fn install() -> Result<Self> {
         let tools = Self { dir: crate::root().join("target/interop") };
         tools.copy_sources()?;
 
@@ -47,7 +47,7 @@ impl Tools {
         Ok(tools)
     }
 
-    pub(super) fn path(&self, relative: &str) -> PathBuf {
+    pub(crate) fn path(&self, relative: &str) -> PathBuf {
         self.dir.join(relative)
     }
 

@@ -51,6 +51,12 @@ pub(super) fn readable() -> Vec<Input> {
         Input::new("cr-frames", "", "step one of many\rnext part begins\r"),
         Input::new("backspaces", "", "abc\x08\x08"),
         Input::new("cursor-moves", "", "ab\x1b[900Ccd\x1b[700D\x1b[K\x1b[5G"),
+        Input::new("redrawn-rows", "", "step {n} of the work\nnext words\n\x1b[2A\x1b[J"),
+        Input::new("held-rows", "", &format!("{}\x1b[A\x1b[9G\x1b[B\n", "word ".repeat(3000))),
+        Input::new("edits-of-long-rows", &"word ".repeat(3000), "\n\x1b[A\x1b[9Gx\x1b[@"),
+        Input::new("row-jumps", "", "a\x1b[199A\x1b[9Lb\x1b[199B\x1b[99S\x1b7\n"),
+        Input::new("lost-verdicts", "", "error: {n}\r"),
+        Input { flags: &["--size", "2x200"], ..Input::new("wrapped-rows", "", "some words\x08") },
     ]
 }
 
