@@ -10,7 +10,7 @@ use crate::style::{Style, is_disputed};
 struct Styles {
     /// The style on a terminal that obeys every SGR.
     lenient: Style,
-    /// The style on one that ignores each disputed SGR.
+    /// The style on one that obeys a disputed SGR only if it conceals.
     strict: Style,
 }
 
@@ -110,7 +110,13 @@ impl Pen {
         let agreed = lenient == strict;
         lenient.apply(sgr);
         match (disputed, agreed) {
-            (true, _) => {}
+            (true, _) => {
+                let mut obeyed = *strict;
+                obeyed.apply(sgr);
+                if obeyed.hides() {
+                    *strict = obeyed;
+                }
+            }
             (false, true) => *strict = *lenient,
             (false, false) => strict.apply(sgr),
         }

@@ -107,7 +107,8 @@ fn judge(
     counted: &Regex,
 ) -> Result<()> {
     let Cleaned { text, is_reported, is_unsure } = cleaned;
-    let letters = unbroken(text);
+    // A marker stands at the end of a row, which may be in the middle of a wrapped word.
+    let letters = unbroken(&counted.replace_all(text, ""));
     let missing = Vec::from_iter(shown.iter().filter(|word| !letters.contains(word.as_str())));
     let marked = counted.captures_iter(text).filter_map(|marker| marker[1].parse::<usize>().ok());
     ensure!(

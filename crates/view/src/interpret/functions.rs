@@ -19,6 +19,8 @@ enum Function {
     /// An erase of part of the row, and of the rows on that side of it.
     EraseScreen(Edit, Jump),
     Clear,
+    /// Clears the screen, and sends the cursor to its top.
+    NewScreen,
     ClearScrollback,
     Repeat(usize),
 }
@@ -30,7 +32,7 @@ impl Interpreter {
         } else if let Some(saves) = switches(csi, &[1048]) {
             Some(Function::Jump(if saves { Jump::Save } else { Jump::Restore }))
         } else if switches(csi, &[3]).is_some() {
-            Some(Function::Clear)
+            Some(Function::NewScreen)
         } else if switches(csi, &[6]).is_some() {
             Some(Function::Jump(Jump::To { row: 0, column: Some(0) }))
         } else {
@@ -49,7 +51,7 @@ impl Interpreter {
             ([], b'D') => Function::Jump(Jump::Index),
             ([], b'E') => Function::NewRow(Jump::Index),
             ([], b'M') => Function::Jump(Jump::ReverseIndex),
-            ([], b'c') => Function::Clear,
+            ([], b'c') => Function::NewScreen,
             ([b'$', ..], set) => return self.multibyte_set = Some(set),
             _ => return,
         };
@@ -61,9 +63,9 @@ impl Interpreter {
         match (was_alternate, self.pen.alternate) {
             (true, false) => {
                 self.writer.raise(rule::SCREEN_REWRITE);
-                self.apply(Function::Clear, span);
+                self.apply(Function::NewScreen, span);
             }
-            (false, true) if self.follows_rows() => self.rows.new_page(&mut self.writer),
+            (false, true) if self.follows_rows() => self.rows.new_page(false, &mut self.writer),
             (false, false) if switches(csi, &[1049]).is_some() => {
                 self.apply(Function::Jump(Jump::Restore), span);
             }
@@ -108,7 +110,8 @@ impl Interpreter {
                 self.rows.jump(jump, writer);
                 self.rows.new_frame(writer);
             }
-            Function::Clear => self.rows.clear(writer),
+            Function::Clear => self.rows.clear(false, writer),
+            Function::NewScreen => self.rows.clear(true, writer),
         }
     }
 

@@ -30,6 +30,16 @@ pub(crate) fn next_tab(column: usize) -> usize {
     (column / TAB + 1) * TAB
 }
 
+/// The part of `text` that starts at `column` or later.
+pub(crate) fn text_past(text: &str, column: usize) -> &str {
+    let mut reached = 0;
+    let start = text.char_indices().find(|&(at, c)| {
+        let next = advance(reached, &text[at..at + c.len_utf8()], Kind::Text);
+        std::mem::replace(&mut reached, next) >= column
+    });
+    start.map_or("", |(at, _)| &text[at..])
+}
+
 /// The part of `text` from the first whole word that starts at `column` or later.
 pub(crate) fn words_past(text: &str, column: usize) -> &str {
     let (mut at, mut reached) = (0, 0);

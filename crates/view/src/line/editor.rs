@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use ttyward_grammar::Span;
 
 use super::cells::{Cells, LAST_EMPTY_COLUMN};
-use super::columns::{TAB, next_tab, words_past};
+use super::columns::{TAB, next_tab, text_past};
 use super::losses::Losses;
-use super::{Kind, MAX_HELD, Row, has_words, looks_like_progress};
+use super::{Kind, MAX_HELD, Row, looks_like_progress};
 use crate::ci_marks::mark_at_end;
 use crate::style::Style;
 use crate::writer::Writer;
@@ -324,7 +324,10 @@ impl Editor {
         self.losses.judge_previous(&self.row.text, writer);
         self.losses.judge_covered(&mut self.row, writer);
         if let Some(margin) = self.clipped_at.take()
-            && has_words(words_past(&self.row.text, margin.saturating_sub(1)).trim_end())
+            // The last column is overwritten by whatever comes after it.
+            && let past = text_past(&self.row.text, margin.saturating_sub(1))
+            && past.chars().nth(1).is_some()
+            && past.contains(char::is_alphabetic)
             && !looks_like_progress(&self.row.text)
         {
             writer.raise(rule::CLIPPED);

@@ -56,6 +56,8 @@ pub(crate) struct Rows {
     saved: (usize, usize),
     /// The first line since the screen was cleared, if it has been.
     cleared_at: Option<u64>,
+    /// The rows that clearing left blank above that line, as it does not move the cursor.
+    blank_above: usize,
     /// Nothing lies above the window that the cursor could reach.
     has_top: bool,
     /// The screen has scrolled by a guess at its height.
@@ -101,6 +103,7 @@ impl Rows {
             region: None,
             saved: (0, 0),
             cleared_at: None,
+            blank_above: 0,
             has_top: false,
             top_is_guess: false,
             clips: false,

@@ -103,17 +103,19 @@ impl Rows {
         let is_first_line = writer.line_no == self.cleared_at.unwrap_or(1);
         match jump {
             Jump::To { row: 0, column: Some(0) } => {
-                is_first_line && self.line.is_empty() && {
+                let is_at_start = is_first_line && self.line.is_empty();
+                if is_at_start {
                     self.line.new_frame();
-                    true
+                    self.blank_above = 0;
                 }
+                is_at_start
             }
             _ => jump == Jump::EraseBelow,
         }
     }
 
     /// The cursor's column. After the last column is printed, the cursor is still in it.
-    fn column(&mut self) -> usize {
+    pub(super) fn column(&mut self) -> usize {
         let last = self.width().map_or(usize::MAX, |width| width - 1);
         self.editor().column().min(last)
     }

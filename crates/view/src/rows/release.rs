@@ -29,6 +29,11 @@ impl Rows {
         line.unmeasured = true;
         self.window.push_back(line);
         self.window.drain(..self.window.len().saturating_sub(most));
+        if self.window.len() > on_screen {
+            for _ in 0..self.blank_above.min(most - self.window.len()) {
+                self.add_row_above(writer);
+            }
+        }
         self.cursor = self.window.len() - 1;
         self.top = self.window.len().saturating_sub(self.height);
         self.has_top = self.size.is_some() || self.cleared_at.is_some() || mid_line;
@@ -168,15 +173,18 @@ impl Rows {
     }
 
     /// Clears the screen. Its text stays, as it does in the scrollback of many terminals.
-    pub(crate) fn clear(&mut self, writer: &mut Writer) {
+    pub(crate) fn clear(&mut self, homes: bool, writer: &mut Writer) {
         self.open(writer);
         let text = self.text_of(self.top..self.window.len(), writer);
         writer.report_clear(&text);
-        self.new_page(writer);
+        self.new_page(homes, writer);
     }
 
-    /// Goes on at the top of an empty screen.
-    pub(crate) fn new_page(&mut self, writer: &mut Writer) {
+    /// Goes on in an empty screen: at its top if the cursor `homes`, and else where it was.
+    pub(crate) fn new_page(&mut self, homes: bool, writer: &mut Writer) {
+        self.open(writer);
+        self.wrap(writer);
+        let (row, column) = if homes { (0, 0) } else { (self.cursor - self.top, self.column()) };
         self.close(writer);
         if !self.line.is_empty() || self.line.losses.has_marker() {
             self.line.finish_line(writer);
@@ -185,6 +193,8 @@ impl Rows {
         self.line.release(writer);
         self.redrawing = false;
         self.cleared_at = Some(writer.line_no);
+        self.blank_above = row;
+        self.line.place(column);
     }
 
     /// Writes a row, unless it has gone out as it stands. It stays in the window.
