@@ -34,16 +34,16 @@ const NON_INTERACTIVE: &[(&str, &str)] = &[
 
 /// An editor that fails with a note. Programs split this value in many ways, so its script has no
 /// blank: it expands a variable that is never set, which makes the shell print the note and exit.
-const NO_EDITOR: &str = "sh -c ${ttyward?$TTYWARD_NO_EDITOR}";
+const NO_EDITOR: &str = "sh -c ${ttyward_has_no_editor?$TTYWARD_NO_EDITOR}";
 const NO_EDITOR_NOTE: &str = "this command needs an editor, and nobody is here to use one; \
-    give it the text by a flag or in a file, or set the editor yourself";
+    give it the text by a flag or in a file, or name an editor with ttyward's --env";
 
 /// Git names its editor in its errors, so the script is kept apart.
-const GIT_EDITOR: &str = r#"sh -c "$TTYWARD_GIT_EDITOR" editor"#;
+const GIT_EDITOR: &str = r#"sh -c "${TTYWARD_GIT_EDITOR:-exit 1}" editor"#;
 /// It accepts a message that git has ready, and a plan that `--autosquash` has made.
 const GIT_EDITOR_SCRIPT: &str = concat!(
     r#"case "$1" in "#,
-    r#"*MSG) sed '/ >8 /,$d' "$1" | git stripspace --strip-comments | grep -q . && exit;; "#,
+    r#"*MSG) sed '/ >8 /,$d' "$1" | git stripspace --strip-comments | grep -Evq '^(Signed-off-by:.*)?$' && exit;; "#,
     r#"*rebase-todo) grep -Eq '^(f|fixup|s|squash) ' "$1" && exit;; "#,
     r#"esac; echo "ttyward: $TTYWARD_NO_EDITOR" >&2; exit 1"#,
 );

@@ -13,9 +13,9 @@ use super::print;
 pub(crate) struct Sink(pub(super) Option<CiService>);
 
 pub(crate) const SINKS: &[(&str, Sink, &str)] = &[
-    ("github", Sink(Some(CiService::Github)), "GitHub Actions, which gets a fence"),
-    ("azure", Sink(Some(CiService::Azure)), "Azure Pipelines, whose commands get a marker"),
-    ("teamcity", Sink(Some(CiService::TeamCity)), "TeamCity, whose messages get a marker"),
+    ("github", Sink(Some(CiService::Github)), "GitHub Actions"),
+    ("azure", Sink(Some(CiService::Azure)), "Azure Pipelines"),
+    ("teamcity", Sink(Some(CiService::TeamCity)), "TeamCity"),
     ("none", Sink(None), "Print it as it is"),
 ];
 
