@@ -21,7 +21,12 @@ impl Device for Terminal {
         if !matches!(event, Event::Text(_) | Event::Csi(Csi { final_byte: b'b' | b'm', .. })) {
             self.last_char = None;
         }
+        let just_homed = std::mem::take(&mut self.just_homed);
         match event {
+            // This is how `clear` does it on many terminals.
+            Event::Csi(Csi { body: b"" | b"0", final_byte: b'J', .. }) if just_homed => {
+                self.clear_screen(page);
+            }
             Event::Text(text) => self.text(text, span, page),
             Event::Csi(csi) if csi.final_byte == b'm' || csi.ignored => {}
             Event::Csi(csi) if csi.is_plain() => self.csi(&csi, span, page),
@@ -97,8 +102,8 @@ impl Terminal {
             b'F' => self.place(self.row_above(count), 0),
             b'G' | b'`' => self.place(row, count - 1),
             b'H' | b'f' => {
-                self.losses.homes =
-                    self.losses.homes.saturating_add(u32::from(count == 1 && second() <= 1));
+                self.just_homed = count == 1 && second() <= 1;
+                self.losses.homes = self.losses.homes.saturating_add(u32::from(self.just_homed));
                 self.go_to(count - 1, second().saturating_sub(1));
             }
             b'd' => self.go_to(count - 1, column),

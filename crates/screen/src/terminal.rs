@@ -45,6 +45,8 @@ pub(crate) struct Terminal {
     pub(crate) redrawing: bool,
     /// A letter has fallen off the margin since the last LF.
     pub(crate) clipped: bool,
+    /// The last event sent the cursor to the top left corner.
+    pub(crate) just_homed: bool,
     /// A resize may have left rows of the main screen in alacritty's history.
     reflowed: bool,
 }
@@ -91,6 +93,7 @@ impl Terminal {
             ended_by_mark: false,
             redrawing: false,
             clipped: false,
+            just_homed: false,
             reflowed: false,
         }
     }

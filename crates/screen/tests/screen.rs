@@ -55,7 +55,7 @@ fn every_way_to_remove_words_is_noticed() {
         "\x1b[M",
         "\x1b[4L",
         "\x1b[4T",
-        "\x1b[H\x1b[J",
+        "\r\n\x1b[A\x1b[J",
         "\r         ",
     ] {
         check(&format!("bad words{edit}"), "", &["overwritten_text"]);

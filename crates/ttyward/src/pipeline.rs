@@ -127,7 +127,10 @@ impl Pipeline {
             }
         });
         let outlet = Outlet {
-            commands: stages.ci_service.map(AssembledCommands::new),
+            commands: stages
+                .ci_service
+                .filter(|_| view != View::Strict)
+                .map(AssembledCommands::new),
             redactor: stages.redactor.clone(),
             watch: watch.or_else(|| options.list_lost.then(Watch::of_lost_text)),
             finder: redactor

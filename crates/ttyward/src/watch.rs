@@ -120,8 +120,10 @@ impl Watch {
             let text = item.text.expose_untrusted();
             self.line.clear();
             match item.kind {
-                // A mark's name cannot have blanks, so these part its words.
-                WithheldKind::Mark => self.line.push_str(&text.replace(['_', '-', '.'], " ")),
+                // A mark cannot have blanks, so any sign may part its words.
+                WithheldKind::Mark => {
+                    self.line.push_str(&text.replace(|c: char| c.is_ascii_punctuation(), " "))
+                }
                 _ => self.line.push_str(text),
             }
             self.line.push('\n');

@@ -82,6 +82,9 @@ fn a_secret_stays_masked_across_rows() {
         // It wraps, and one of its rows is erased.
         format!("\n\x1b[A{token}\n\x1b[2A\x1b[2K\n\n"),
         format!("{token}\n\x1b[AX\x1b[A\rY\n\n"),
+        // It lies across the end of a full row, or in a row with too many edits to search it whole.
+        format!("\n\x1b[A{}ghp_\x1b[1m{}\n\x1b[2A\x1b[2K\n\n", "x ".repeat(8187), &token[4..]),
+        format!("{}{} {token}{}X\n", "a ".repeat(2500), "x\x08".repeat(200), "\x08".repeat(40)),
     ];
     let narrow = Options::default().size(Size::new(30, 10).unwrap());
     for (index, input) in inputs.iter().enumerate() {
@@ -93,6 +96,10 @@ fn a_secret_stays_masked_across_rows() {
             assert!(!text.contains('Q'), "input {index}: {text}");
         }
     }
+    // A line editor forces the wrap inside it, and it is then edited.
+    let typed =
+        format!("{} {} \r{}\x1b[A\x1b[21GY\n\n", "x".repeat(19), &token[..10], &token[10..]);
+    assert!(!redact_with(typed.as_bytes(), narrow, 1).contains('Q'));
 }
 
 #[test]

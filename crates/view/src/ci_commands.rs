@@ -155,7 +155,7 @@ impl AssembledCommands {
     pub fn disarm<'a>(&'a mut self, output: &'a Output) -> &'a Output {
         let text = output.text.as_str();
         let mut openings = self.commands.openings(text.as_bytes());
-        openings.retain(|opening| !self.was_spelled(output, opening));
+        openings.retain(|opening| !self.may_stay(output, opening));
         if text.ends_with('\n') {
             self.next_line = raw_end(output, text.len());
         }
@@ -178,17 +178,21 @@ impl AssembledCommands {
         &self.disarmed
     }
 
-    /// Whether the command's opening, name and properties stood in the raw bytes as they stand here.
-    fn was_spelled(&self, output: &Output, opening: &Range<usize>) -> bool {
-        /// How much of a command is compared.
-        const HEAD: usize = 1024;
+    /// Whether an opening starts no command, or one whose name and properties stood in the raw bytes
+    /// as they stand here.
+    fn may_stay(&self, output: &Output, opening: &Range<usize>) -> bool {
+        /// How far the end of a command's properties is looked for.
+        const REACH: usize = 1024;
         let text = output.text.as_bytes();
         let starts_line = text[opening.end - 1] == b':';
-        let rest = &text[opening.end..text.len().min(opening.end + HEAD)];
-        let rest = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+        let rest = &text[opening.end..text.len().min(opening.end + REACH)];
+        let line_end = memchr::memchr(b'\n', rest);
         let close: &[u8] = if starts_line { b"::" } else { b"]" };
-        let len = memchr::memmem::find(rest, close).map_or(0, |at| at + close.len());
-        let head = opening.start..opening.end + len;
+        let head = match memchr::memmem::find(&rest[..line_end.unwrap_or(rest.len())], close) {
+            Some(at) => opening.start..opening.end + at + close.len(),
+            // A long line may come in parts, and the next may close it.
+            None => return line_end.is_some(),
+        };
         let mut sources = output.map.sources(head.clone());
         let (Some(source), None) = (sources.next(), sources.next()) else { return false };
         let line = if head.start == 0 { self.next_line } else { raw_end(output, head.start) };
@@ -233,12 +237,15 @@ mod tests {
 
     #[test]
     fn only_a_command_that_the_view_put_together_is_broken() {
+        let long = "x".repeat(2000);
         for (raw, expected) in [
             ("::error::\x1b[31ma\r\n", "::error::a\n"),
             ("\x1b[m##[error]a\n", "##[error]a\n"),
             ("\x1b[m::error::a\n", ":⟦U+003A⟧error::a\n"),
             (":\x1b[m:error::a\n", ":⟦U+003A⟧error::a\n"),
             ("::err\x07or::a\n", ":⟦U+003A⟧error::a\n"),
+            ("\x1b[34m::\x1b[m Synchronizing\n", ":: Synchronizing\n"),
+            (&format!("::err\x07or {long}::a\n"), &format!(":⟦U+003A⟧error {long}::a\n")),
             ("#x\x08#[error]a\n", "##⟦U+005B⟧error]a\n"),
         ] {
             let mut cleaner = Cleaner::new(&Options::default().trace(true));

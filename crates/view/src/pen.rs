@@ -35,6 +35,8 @@ pub(crate) struct Pen {
     pub(crate) inserts: bool,
     /// A full-screen program has its own screen up.
     pub(crate) alternate: bool,
+    /// A line editor is reading, as it has turned on bracketed paste.
+    pub(crate) at_prompt: bool,
 }
 
 impl Pen {
@@ -62,6 +64,7 @@ impl Pen {
         let Styles { lenient, strict } = self.now.styles;
         lenient.has_colours_of(strict)
             && !(lenient.hides() || self.may_draw_lines() || self.clips || self.inserts)
+            && !self.at_prompt
     }
 
     /// Whether letters are printed as line art.
@@ -131,6 +134,9 @@ impl Pen {
         }
         if let Some(alternate) = switches(csi, &ALTERNATE_SCREEN) {
             self.alternate = alternate;
+        }
+        if let Some(at_prompt) = switches(csi, &[2004]) {
+            self.at_prompt = at_prompt;
         }
         match switches(csi, &[1048, 1049]) {
             Some(true) => self.saved = self.now,

@@ -45,18 +45,18 @@ pub(crate) fn of_csi(csi: &Csi<'_>) -> Class {
 
 fn of_private_mode(mode: u16, set: bool) -> Class {
     match mode {
-        // Autowrap, the saved cursor and the alternate screen.
-        7 | 47 | 1047..=1049 => Modelled,
-        // Leaving origin mode homes the cursor.
-        6 if !set => Modelled,
+        // Autowrap, the saved cursor, the alternate screen, and the mode that tells of a prompt.
+        7 | 47 | 1047..=1049 | 2004 => Modelled,
+        // Leaving 132 columns clears the screen, and leaving origin mode homes the cursor.
+        3 | 6 if !set => Modelled,
         // VT52 mode, and a change of width that clears the screen.
         2 | 3 => Unmodelled,
         // Every other mode is off until it is set.
         _ if !set => Harmless,
         // Keys, smooth scrolling, the screen's flash and the cursor's look.
         1 | 4 | 5 | 8 | 12 | 25 | 66 | 67 | 1034..=1042 | 7727 | 9001 => Harmless,
-        // Reports of the mouse, focus, pastes, the theme and the size.
-        9 | 1000..=1007 | 1015 | 1016 | 2004 | 2031 | 2048 => Harmless,
+        // Reports of the mouse, focus, the theme and the size.
+        9 | 1000..=1007 | 1015 | 1016 | 2031 | 2048 => Harmless,
         // Synchronized output, and widths by grapheme.
         2026 | 2027 => Harmless,
         _ => Unmodelled,

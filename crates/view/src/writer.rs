@@ -113,7 +113,7 @@ impl Writer {
 
     /// Whether a row of this many cells is to be offered to a search for secrets.
     pub(crate) fn wants_searched(&mut self, cells: usize) -> bool {
-        self.trace && self.searches.take(cells, self.offset)
+        self.searches.take(cells, self.offset)
     }
 
     #[inline]

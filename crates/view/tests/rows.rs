@@ -96,3 +96,25 @@ fn a_row_that_is_written_again_maps_to_the_bytes_that_first_printed_it() {
         rest.map.sources(0..10).flat_map(|span| &input[span.start as usize..span.end as usize]);
     assert_eq!(Vec::from_iter(raw.copied()), b"name: done");
 }
+
+#[test]
+fn no_move_makes_the_window_taller_than_its_bound() {
+    let stream = "a\x1b[190S\x1b[190A".repeat(20) + "\x1b[999B\x1b[L\x1b[999A";
+    let mut cleaner = Cleaner::new(&Options::default());
+    cleaner.feed(stream.as_bytes());
+    assert!(cleaner.finish().0.text.lines().count() <= 200);
+}
+
+#[test]
+fn chunks_do_not_change_how_a_full_row_is_overwritten() {
+    let long = "y".repeat(17_000);
+    for stream in [format!("\x1b[30A{long}\x1b[30;200rfinal line"), format!("\x1b[150;30H{long}")] {
+        let mut cleaner = Cleaner::new(&Options::default());
+        let mut text = String::new();
+        for byte in stream.bytes() {
+            text += &cleaner.feed(&[byte]).text;
+        }
+        text += &cleaner.finish().0.text;
+        assert!(text == *clean(stream.as_bytes(), &Options::default()).0);
+    }
+}

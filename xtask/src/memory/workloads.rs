@@ -55,6 +55,7 @@ pub(super) fn readable() -> Vec<Input> {
         Input::new("held-rows", "", &format!("{}\x1b[A\x1b[9G\x1b[B\n", "word ".repeat(3000))),
         Input::new("edits-of-long-rows", &"word ".repeat(3000), "\n\x1b[A\x1b[9Gx\x1b[@"),
         Input::new("row-jumps", "", "a\x1b[199A\x1b[9Lb\x1b[199B\x1b[99S\x1b7\n"),
+        Input::new("growing-screen", "", "a\x1b[190S\x1b[190A"),
         Input::new("lost-verdicts", "", "error: {n}\r"),
         Input { flags: &["--size", "2x200"], ..Input::new("wrapped-rows", "", "some words\x08") },
     ]

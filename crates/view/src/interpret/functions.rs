@@ -34,7 +34,7 @@ impl Interpreter {
         } else if switches(csi, &[3]).is_some() {
             Some(Function::NewScreen)
         } else if switches(csi, &[6]).is_some() {
-            Some(Function::Jump(Jump::To { row: 0, column: Some(0) }))
+            Some(Function::Jump(Jump::HOME))
         } else {
             let selective = csi.marker() == Some(b'?') && matches!(csi.final_byte, b'J' | b'K');
             function_of(csi).filter(|_| csi.is_plain() || selective)
@@ -95,6 +95,10 @@ impl Interpreter {
             Function::Repeat(count) => self.repeat(count, span),
             Function::ClearScrollback if writer.line_no > 1 => writer.raise(rule::SCROLLBACK_KEPT),
             Function::ClearScrollback => {}
+            // This is how `clear` does it on many terminals.
+            Function::EraseScreen(Edit::EraseRight, _) if self.rows.just_homed => {
+                self.rows.clear(true, writer);
+            }
             Function::EraseScreen(edit, jump) => {
                 self.rows.edit(edit, writer);
                 if follows_rows {

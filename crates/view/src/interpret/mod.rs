@@ -151,6 +151,7 @@ impl Interpreter {
         if !coloured
             && self.takes_text_as_it_is()
             && !self.audit.in_link()
+            && self.rows.is_simple()
             && self.rows.editor().appends()
             && unicode::is_ordinary(&text[..last])
         {
@@ -275,6 +276,9 @@ impl Interpreter {
                 self.split_line(span);
                 self.rows.editor().new_frame();
             } else {
+                if self.pen.at_prompt && !self.pen.alternate {
+                    self.rows.learn_width_from_prompt();
+                }
                 self.new_frame(span);
             }
         }

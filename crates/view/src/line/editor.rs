@@ -56,6 +56,8 @@ pub(crate) struct Editor {
     pub(crate) clipped_at: Option<usize>,
     /// It has text that no search for secrets has been offered.
     unsearched: bool,
+    /// That text, where it was printed into the cells.
+    unsearched_in_cells: Row,
     pub(crate) losses: Losses,
 }
 
@@ -172,6 +174,9 @@ impl Editor {
             match &mut self.cells {
                 Some(cells) => {
                     cells.write(&text[..len], kind, style, part);
+                    if writer.trace {
+                        self.unsearched_in_cells.push(&text[..len], kind, style, part);
+                    }
                     self.judge_edits(writer);
                 }
                 None => self.row.push(&text[..len], kind, style, part),
@@ -373,13 +378,17 @@ impl Editor {
 
     /// An edit may leave a part of a secret that no rule would know, so the row is searched first.
     fn offer_for_search(&mut self, writer: &mut Writer) {
-        if std::mem::take(&mut self.unsearched)
-            && !self.is_empty()
-            && writer.wants_searched(self.size())
-        {
-            let row = self.row();
-            writer.unveil(WithheldKind::Redraw, &row, row.text.len());
+        if !std::mem::take(&mut self.unsearched) || !writer.trace || self.is_empty() {
+            return;
         }
+        // A long row that is edited again and again is not paid for, but what is new in it always is.
+        let row = if self.cells.is_none() || writer.wants_searched(self.size()) {
+            self.row()
+        } else {
+            Cow::Borrowed(&self.unsearched_in_cells)
+        };
+        writer.unveil(WithheldKind::Redraw, &row, row.text.len());
+        self.unsearched_in_cells.clear();
     }
 
     /// The row as cells, with the cursor in its place.
@@ -405,6 +414,7 @@ impl Editor {
             }
             self.judge_edits(writer);
             self.cells = None;
+            self.unsearched_in_cells.clear();
         }
     }
 

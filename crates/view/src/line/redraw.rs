@@ -4,10 +4,11 @@ use super::verdict::{Form, verdicts};
 use crate::unicode::is_mark;
 
 /// Units that follow a number in progress displays.
-const UNITS: &[&str] = &[
-    "b", "k", "m", "g", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bytes", "it", "s",
-    "ms", "fps", "sec", "seconds", "item", "items",
+const AMOUNT_UNITS: &[&str] = &[
+    "b", "k", "m", "g", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bytes", "it", "fps",
+    "item", "items",
 ];
+const TIME_UNITS: &[&str] = &["s", "ms", "sec", "seconds"];
 
 /// What a person missed when some text was lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +42,7 @@ impl<'a> Shown<'a> {
         let whole = [&before[before.trim_end_matches(is_letter).len()..], lost].concat();
         let after_progress = looks_like_progress(before);
         let loses_verdict = |line: &str| {
-            verdicts(line, after_progress || looks_like_progress(line)).any(|form| match form {
+            verdicts(line, after_progress || is_display(line)).any(|form| match form {
                 Form::Count => !*self.has_verdict.get_or_init(|| has_verdict(self.text)),
                 Form::Label(start) => !self.has_words_of(&line[start..]),
                 Form::Prose => !self.has_words_of(line),
@@ -77,7 +78,7 @@ pub(crate) fn has_words(text: &str) -> bool {
 }
 
 pub(crate) fn has_verdict(text: &str) -> bool {
-    text.lines().any(|line| verdicts(line, looks_like_progress(line)).next().is_some())
+    text.lines().any(|line| verdicts(line, is_display(line)).next().is_some())
 }
 
 /// Whether `now` has every name and number of `row`, its measures of progress aside. Only then is
@@ -99,9 +100,9 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
             let is_unit = |next: &&str| {
                 let unit =
                     next.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-                UNITS.iter().any(|known| known.eq_ignore_ascii_case(unit))
+                AMOUNT_UNITS.iter().chain(TIME_UNITS).any(|known| known.eq_ignore_ascii_case(unit))
             };
-            if !has_measure(number) && tokens.next_if(is_unit).is_none() {
+            if measure(number).is_none() && tokens.next_if(is_unit).is_none() {
                 return Some(token);
             }
         }
@@ -118,15 +119,33 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(crate) fn looks_like_progress(text: &str) -> bool {
-    has_measure(text)
-        || text.contains("...")
+    measure(text).is_some() || has_drawing(text)
+}
+
+/// Whether it has a sign of progress other than a time. Errors have times too, and `file:10:15`
+/// looks like one.
+fn is_display(text: &str) -> bool {
+    measure(text) == Some(Measure::Amount) || has_drawing(text)
+}
+
+fn has_drawing(text: &str) -> bool {
+    text.contains("...")
         || text.contains(is_progress_glyph)
         || has_ascii_bar(text)
         || has_ascii_spinner(text)
 }
 
-/// `N%`, `N/N`, `N of N`, `N:NN`, or a number with a unit of size, time or rate.
-fn has_measure(text: &str) -> bool {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Measure {
+    /// `N:NN`, or a number with a unit of time.
+    Time,
+    /// `N%`, `N/N`, `N of N`, or a number with a unit of size or rate.
+    Amount,
+}
+
+/// An amount if `text` has one, or else a time.
+fn measure(text: &str) -> Option<Measure> {
+    let mut found = None;
     let is_digit = |c: char| c.is_ascii_digit();
     let mut rest = text;
     while let Some(start) = rest.find(is_digit) {
@@ -140,17 +159,20 @@ fn has_measure(text: &str) -> bool {
                 .is_some_and(|total: &str| total.trim_start_matches(' ').starts_with(is_digit))
         };
         let unit = &after[..after.bytes().take(8).take_while(u8::is_ascii_alphanumeric).count()];
-        let measures = || {
-            then_number("/")
-                || then_number("of")
-                || matches!(rest.as_bytes(), [b':', b'0'..=b'9', b'0'..=b'9', ..])
-                || UNITS.iter().any(|known| known.eq_ignore_ascii_case(unit))
-        };
-        if after.starts_with(['%', '％']) || (!in_name && measures()) {
-            return true;
+        let is_among = |units: &[&str]| units.iter().any(|known| known.eq_ignore_ascii_case(unit));
+        if after.starts_with(['%', '％']) {
+            return Some(Measure::Amount);
+        } else if in_name {
+            continue;
+        } else if then_number("/") || then_number("of") || is_among(AMOUNT_UNITS) {
+            return Some(Measure::Amount);
+        }
+        let is_clock = matches!(rest.as_bytes(), [b':', b'0'..=b'9', b'0'..=b'9', ..]);
+        if is_clock || is_among(TIME_UNITS) {
+            found = Some(Measure::Time);
         }
     }
-    false
+    found
 }
 
 /// Ellipses, blocks, heavy rules, and the dots, arcs, stars, clocks and moons of spinners.

@@ -90,6 +90,12 @@ impl Row {
     }
 
     #[inline]
+    pub(crate) fn append(&mut self, other: &Row) {
+        for run in &other.runs {
+            self.push(&other.text[run.range()], run.kind, run.style, run.source);
+        }
+    }
+
     pub(crate) fn clear(&mut self) {
         self.text.clear();
         self.runs.clear();

@@ -20,7 +20,7 @@ const OTHER_WORDS: &[&str] = &[
 /// Verdicts that need no blanks around them.
 #[rustfmt::skip]
 const SIGNS: &[&str] = &[
-    "not ok", "not found", "timed out", "✗", "✘", "✖", "❌", "⚠", "错误", "錯誤", "失败", "失敗", "警告",
+    "not ok", "not found", "undefined reference", "timed out", "✗", "✘", "✖", "❌", "⚠", "错误", "錯誤", "失败", "失敗", "警告",
     "エラー", "오류", "실패", "경고",
 ];
 
@@ -46,10 +46,28 @@ pub(super) fn verdicts(line: &str, in_progress: bool) -> impl Iterator<Item = Fo
         if token.is_empty() {
             return None;
         }
-        form(std::mem::replace(&mut before, token), token, start, in_progress)
+        let before = std::mem::replace(&mut before, token);
+        let after = line.get(at..).and_then(|rest| rest.split(' ').next()).unwrap_or_default();
+        form(before, token, start, in_progress)
+            .filter(|&form| form != Form::Prose || !names_a_topic(before, after))
     });
     let signs = SIGNS.iter().filter(move |sign| !in_progress && line.contains(**sign));
     words.chain(signs.map(|_| Form::Prose))
+}
+
+/// Whether the word between these two says what something is about, and not how it went: `Checking
+/// for errors`, `Retrying failed uploads`, `grep failed log`, and bash's `(failed reverse-i-search)`.
+fn names_a_topic(before: &str, after: &str) -> bool {
+    const LINKS: &[&str] = &[
+        "after", "again", "and", "as", "at", "because", "due", "during", "for", "in", "on", "to",
+        "when", "while", "with",
+    ];
+    let is_noun = !after.is_empty()
+        && after.bytes().all(|byte| byte.is_ascii_lowercase())
+        && !LINKS.contains(&after);
+    matches!(before, "for" | "grep")
+        || (before.ends_with("ing") && is_noun)
+        || after.contains("i-search)")
 }
 
 fn form(before: &str, token: &str, start: usize, in_progress: bool) -> Option<Form> {
@@ -100,6 +118,17 @@ mod tests {
         for line in ["0 failed", "no errors", "quick-error", "error.rs", "error::Kind", "test_fail"]
         {
             assert!(!found(line, false), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_topic_is_no_verdict() {
+        let found = |line| verdicts(line, false).next().is_some();
+        for line in ["Checking for errors", "Retrying failed uploads", "(failed i-search)`a':"] {
+            assert!(!found(line), "{line}");
+        }
+        for line in ["Linking failed", "Building failed with code 1", "Loading error: a"] {
+            assert!(found(line), "{line}");
         }
     }
 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use super::Rows;
 use crate::WithheldKind;
-use crate::line::redraw::{is_superseded, names};
+use crate::line::redraw::{has_verdict, is_superseded, names};
 use crate::line::{Deferred, Row, Shown, Weight, has_words};
 use crate::writer::Writer;
 
@@ -136,7 +136,11 @@ impl Rows {
             }
             let is_written = line.written.as_ref().is_some_and(|it| it.text == original.text);
             let id = line.id;
-            if self.is_in_doubt(index) && !is_written && !is_superseded(&original.text, &now) {
+            // A terminal that wrapped a long error has erased only some of its rows.
+            let is_long_error =
+                original.clone().columns() > self.fits && has_verdict(&original.text);
+            let is_in_doubt = self.is_in_doubt(index) || is_long_error;
+            if is_in_doubt && !is_written && !is_superseded(&original.text, &now) {
                 self.lost.retain(|lost| {
                     lost.line_id != id || !original.text.contains(lost.text.row.text.trim())
                 });

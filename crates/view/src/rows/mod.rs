@@ -49,6 +49,8 @@ pub(crate) struct Rows {
     cursor: usize,
     top: usize,
     size: Option<Size>,
+    /// The width at which text wraps, from `size` or as a line editor has shown it.
+    width: Option<usize>,
     height: usize,
     /// The rows of the screen that scroll, unless all do.
     region: Option<Range<usize>>,
@@ -64,6 +66,8 @@ pub(crate) struct Rows {
     top_is_guess: bool,
     /// Autowrap is off.
     pub(crate) clips: bool,
+    /// The cursor was sent to the top left corner, and nothing has been printed since.
+    pub(crate) just_homed: bool,
 
     /// How many more line ends pass before rows go out at once again.
     holds_for: usize,
@@ -85,6 +89,8 @@ pub(crate) struct Rows {
 
     /// Something has been printed since the losses were last judged.
     printed: bool,
+    /// The same, since the rows of a wrapped line were last searched together for secrets.
+    unsearched: bool,
     lost: Vec<Lost>,
     lost_text: usize,
     next_id: u64,
@@ -99,6 +105,7 @@ impl Rows {
             cursor: 0,
             top: 0,
             size,
+            width: size.map(|size| size.cols().into()),
             height: size.map_or(LEAST_HEIGHT, |size| size.rows().into()),
             region: None,
             saved: (0, 0),
@@ -107,6 +114,7 @@ impl Rows {
             has_top: false,
             top_is_guess: false,
             clips: false,
+            just_homed: false,
             holds_for: 0,
             open_for: 0,
             joining: false,
@@ -116,6 +124,7 @@ impl Rows {
             fits: NARROWEST,
             passed: 0,
             printed: false,
+            unsearched: false,
             lost: Vec::new(),
             lost_text: 0,
             next_id: 0,
@@ -144,7 +153,7 @@ impl Rows {
 
     /// The width at which text wraps, if that is known.
     pub(crate) fn width(&self) -> Option<usize> {
-        self.size.map(|size| size.cols().into())
+        self.width
     }
 
     /// Prints text that holds no LF.
@@ -160,10 +169,16 @@ impl Rows {
         while !text.is_empty() {
             let mut len = text.len();
             if !self.window.is_empty() {
-                let editor = self.editor();
-                let used = if editor.is_fresh() { 0 } else { editor.size() };
-                let room = MAX_ROW.saturating_sub(used);
-                len = if kind == Kind::Text { text.floor_char_boundary(room) } else { len };
+                let room = self.room();
+                if kind == Kind::Text {
+                    // Each character that overwrites changes the room in its own way.
+                    let first = text.ceil_char_boundary(1);
+                    len = if self.editor().appends() {
+                        text.floor_char_boundary(room)
+                    } else {
+                        first
+                    };
+                }
                 if len == 0 || len > room {
                     self.overflow(writer);
                     continue;
@@ -180,14 +195,25 @@ impl Rows {
         }
     }
 
+    /// How many more bytes the cursor's row takes. Text that overwrites may make it larger too.
+    fn room(&mut self) -> usize {
+        let editor = self.editor();
+        let overwrites = !editor.appends() && editor.column() < editor.width();
+        let most = if overwrites { 2 * MAX_ROW } else { MAX_ROW };
+        most.saturating_sub(editor.size())
+    }
+
     pub(crate) fn new_frame(&mut self, writer: &mut Writer) {
         self.wrap(writer);
+        self.offer_wrapped_rows(writer);
         self.editor().new_frame();
         self.collect_losses(writer);
     }
 
     pub(crate) fn shift(&mut self, movement: Move, writer: &mut Writer) {
         self.wrap(writer);
+        self.offer_wrapped_rows(writer);
+        self.just_homed = false;
         let width = self.width();
         self.editor().shift(movement, width, writer);
         self.collect_losses(writer);
@@ -207,6 +233,7 @@ impl Rows {
             let width = self.width();
             return self.line.edit(edit, width, writer);
         }
+        self.offer_wrapped_rows(writer);
         self.edit_row(self.cursor, edit, writer);
         self.collect_losses(writer);
     }
@@ -222,6 +249,8 @@ impl Rows {
             self.line.finish_line(writer);
             return writer.line_end(end, source);
         }
+        self.offer_wrapped_rows(writer);
+        self.just_homed = false;
         self.window[self.cursor].end = Some(source);
         self.step_down(0, writer);
         self.count_line(writer);
@@ -249,6 +278,8 @@ impl Rows {
         self.touch(self.cursor, writer);
         self.window[self.cursor].unmeasured = true;
         self.printed = true;
+        self.unsearched = true;
+        self.just_homed = false;
         self.passed = 0;
     }
 

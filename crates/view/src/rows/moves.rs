@@ -39,6 +39,10 @@ pub(crate) enum Jump {
     },
 }
 
+impl Jump {
+    pub(crate) const HOME: Self = Self::To { row: 0, column: Some(0) };
+}
+
 impl Rows {
     pub(crate) fn jump(&mut self, jump: Jump, writer: &mut Writer) {
         if self.window.is_empty() && self.needs_no_window(jump, writer) {
@@ -48,6 +52,8 @@ impl Rows {
         self.redrawing |= matches!(jump, Jump::Up(_));
         self.wrap_padded(writer);
         self.wrap(writer);
+        self.offer_wrapped_rows(writer);
+        self.just_homed = jump == Jump::HOME;
         let column = self.column();
         let (row, region) = (self.cursor - self.top, self.region());
         match jump {
@@ -62,7 +68,11 @@ impl Rows {
             }
             Jump::ReverseIndex => self.up(1, column, writer),
             Jump::To { row, column: wanted } => self.address(row, wanted.unwrap_or(column), writer),
-            Jump::Save => self.saved = (row, column),
+            Jump::Save => {
+                self.saved = (row, column);
+                // The cursor will come back, so what is printed meanwhile does not replace the row.
+                self.editor().revisited |= column > 0;
+            }
             Jump::Restore => {
                 let (row, column) = self.saved;
                 self.go_to(self.top + row.min(self.height - 1), column, writer);
@@ -96,13 +106,15 @@ impl Rows {
             Jump::Region { start, end } => self.set_region(start, end, writer),
         }
         self.trim(writer);
+        debug_assert!(self.top <= self.cursor && self.cursor < self.window.len());
+        debug_assert!(self.window.len() - self.top <= self.height && self.height <= MAX_ROWS);
     }
 
     /// Does what leaves the open line the only row, and says whether `jump` is such.
     fn needs_no_window(&mut self, jump: Jump, writer: &Writer) -> bool {
         let is_first_line = writer.line_no == self.cleared_at.unwrap_or(1);
         match jump {
-            Jump::To { row: 0, column: Some(0) } => {
+            Jump::HOME => {
                 let is_at_start = is_first_line && self.line.is_empty();
                 if is_at_start {
                     self.line.new_frame();
@@ -139,7 +151,7 @@ impl Rows {
         }
         let target = self.cursor.saturating_sub(count);
         if target < self.top {
-            self.height += self.top - target;
+            self.height = (self.height + self.top - target).min(MAX_ROWS);
             self.saved.0 += self.top - target;
             self.top = target;
         }

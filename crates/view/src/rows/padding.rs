@@ -18,7 +18,7 @@ use crate::line::{Kind, looks_like_progress};
 pub(crate) const PADDING: &str = "  ";
 const WIDEST: usize = 500;
 /// Few terminals are narrower than this, so it takes more to believe in one that is.
-const USUAL_LEAST: usize = 72;
+pub(super) const USUAL_LEAST: usize = 72;
 /// The deepest indent that speaks for the start of a row.
 const MAX_INDENT: usize = 16;
 

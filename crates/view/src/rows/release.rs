@@ -169,6 +169,7 @@ impl Rows {
         self.holds_for = 0;
         self.region = None;
         self.margin = None;
+        self.just_homed = false;
         writer.cursor_line = None;
     }
 

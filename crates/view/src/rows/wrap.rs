@@ -6,13 +6,17 @@
 use ttyward_grammar::Span;
 
 use super::Rows;
-use super::padding::{self, PADDING};
+use super::padding::{self, PADDING, USUAL_LEAST};
+use crate::WithheldKind;
+use crate::line::Row;
 use crate::line::columns::NARROWEST;
 use crate::line::redraw::{is_superseded, names};
 use crate::writer::Writer;
 
 /// How much of the text before the open line is searched for an earlier frame of it.
 const RECENT: usize = 1024;
+/// How much of the rows above and below is searched for secrets together with a row.
+const SECRET_REACH: usize = 1024;
 
 impl Rows {
     /// Splits the cursor's line at the width of the terminal, if that is known.
@@ -34,7 +38,7 @@ impl Rows {
     pub(super) fn wrap_padded(&mut self, writer: &mut Writer) {
         let columns = self.editor().width();
         let is_new = self.window.get(self.cursor).is_none_or(|line| line.unmeasured);
-        if self.size.is_some() || columns < 2 * NARROWEST || !is_new {
+        if self.width.is_some() || columns < 2 * NARROWEST || !is_new {
             return;
         }
         if let Some(margin) = self.margin.filter(|&margin| columns.is_multiple_of(margin)) {
@@ -63,6 +67,45 @@ impl Rows {
             None => writer.recent(RECENT).text.lines().next_back().unwrap_or_default().to_owned(),
         };
         is_superseded(text, &names(&above).collect())
+    }
+
+    /// Call before a line editor's CR. At the margin, readline prints a blank to force the wrap,
+    /// and then a CR to go back over it.
+    pub(crate) fn learn_width_from_prompt(&mut self) {
+        let is_unknown = self.width.is_none();
+        let editor = self.editor();
+        if is_unknown && editor.appends() && editor.last_char() == Some(' ') {
+            self.width = Some(editor.width() - 1).filter(|&width| width >= USUAL_LEAST);
+        }
+    }
+
+    /// Call before an edit or a move. It may damage a secret that lies across a wrap, so that no rule
+    /// would know the rest. So the rows of the cursor's line are first searched as one.
+    #[inline]
+    pub(super) fn offer_wrapped_rows(&mut self, writer: &mut Writer) {
+        if !std::mem::take(&mut self.unsearched) || !writer.trace || self.window.is_empty() {
+            return;
+        }
+        let (mut first, mut above) = (self.cursor, 0);
+        while first > 0 && self.window[first].continues && above < SECRET_REACH {
+            first -= 1;
+            above += self.window[first].editor.size();
+        }
+        let (mut last, mut below) = (self.cursor, 0);
+        while let Some(next) = self.window.get(last + 1)
+            && next.continues
+            && below < SECRET_REACH
+        {
+            last += 1;
+            below += next.editor.size();
+        }
+        if first < last && writer.wants_searched(above + self.editor().size() + below) {
+            let mut joined = Row::default();
+            for line in self.window.range(first..=last) {
+                joined.append(&line.editor.row());
+            }
+            writer.unveil(WithheldKind::Redraw, &joined, joined.text.len());
+        }
     }
 
     /// Makes room for more text in a row that is full.

@@ -35,6 +35,7 @@ const TEXT: &[&str] = &[
     "\x1b[2A", "\x1b[B", "\x1b[H", "\x1b[3;2H", "\x1b[J", "\x1b[1J", "\x1b[2J", "\x1b[2@", "\x1b[P",
     "\x1b[L", "\x1b[M", "\x1b[2S", "\x1b[T", "\x1bM", "\x1b[2;3r", "\x1b[r", "\x1b[3b", "\x1b[4h",
     "\x1b[?7l", "\x1b[?1049h", "\x1b[?1049l", "\x1b(0", "\x0e", "\x1b[0:0m", "\x1b[?99h", "\x1bk",
+    "\x1b[999A", "\x1b[999B", "\x1b[190S", "\x1b[150;30H", "\x1b[?2004h",
     "\x1b_bk;t=1\x07", "travis_fold:end:a\r", "a row that is padded to its margin      ",
 ];
 
