@@ -50,7 +50,9 @@ fn fuzz(target: &str, seconds: u64) -> Result<()> {
 /// The fixed inputs of the acceptance cases, the start of each recording, and the samples.
 fn seeds() -> Result<Vec<Vec<u8>>> {
     let mut seeds = crate::acceptance::fixed_inputs()?;
-    seeds.iter_mut().for_each(|seed| seed.truncate(SEED_LEN));
+    for seed in &mut seeds {
+        seed.truncate(SEED_LEN);
+    }
     for file in fs::read_dir(crate::root().join("fixtures/samples"))? {
         seeds.push(fs::read(file?.path())?);
     }

@@ -11,10 +11,25 @@ type Uses = BTreeMap<String, BTreeSet<String>>;
 
 pub(crate) fn run() -> Result<bool> {
     let allowed = documented(&fs::read_to_string(crate::root().join("docs/architecture.md"))?);
-    let faults = faults(&allowed, &actual()?);
-    faults.iter().for_each(|fault| println!("FAIL {fault}"));
+    let mut faults = faults(&allowed, &actual()?);
+    faults.extend(system_crates_in_core()?);
+    for fault in &faults {
+        println!("FAIL {fault}");
+    }
     println!("{} crates, {} faults", allowed.len(), faults.len());
     Ok(faults.is_empty())
+}
+
+/// The core is for bindings and other platforms too, so it needs neither a runtime nor the system.
+fn system_crates_in_core() -> Result<Vec<String>> {
+    let tree = ["tree", "--package=ttyward-core", "--edges=normal", "--prefix=none"];
+    // On some targets, the detection of a processor's features goes through libc.
+    let output = crate::cargo().args(tree).arg("--target=x86_64-unknown-linux-gnu").output()?;
+    ensure!(output.status.success(), "cargo tree failed");
+    let tree = String::from_utf8(output.stdout)?;
+    let names = BTreeSet::from_iter(tree.lines().filter_map(|line| line.split(' ').next()));
+    let found = ["libc", "rustix", "tokio"].into_iter().filter(|name| names.contains(name));
+    Ok(found.map(|name| format!("`core` needs `{name}`")).collect())
 }
 
 /// Reads the first table, whose third column lists names or says "all above".

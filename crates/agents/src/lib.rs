@@ -15,17 +15,13 @@
 
 #![forbid(unsafe_code)]
 
-mod client;
-mod files;
+mod clients;
 mod hook;
 mod install;
-mod saved;
-mod source;
-mod spans;
+mod scan;
 mod transcript;
 
-pub use client::Client;
-pub use files::{scan_path, transcript_files};
+pub use clients::Client;
 pub use hook::Hook;
 pub use install::{HookSettings, SettingsError};
-pub use source::scan_reader;
+pub use scan::{scan_path, scan_reader, transcript_files};

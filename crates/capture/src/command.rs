@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ttyward_envelope::{Limits, Mode};
 
-use crate::{Running, SpawnError, Stdin, program};
+use crate::{Running, SpawnError, Stdin, sys};
 
 /// A program to run, with its surroundings and its limits.
 #[derive(Clone)]
@@ -91,9 +91,9 @@ impl Command {
         self
     }
 
-    /// Puts a keeper process between this one and the child.
+    /// Puts a reaper process between this one and the child.
     ///
-    /// The keeper kills the tree if this process dies during the run, and keeps reading for
+    /// The reaper kills the tree if this process dies during the run, and keeps reading for
     /// background jobs after it is gone. On Linux it also lets a stop reach descendants that left
     /// the process group. It is a fork that shares this process's memory copy-on-write, so it suits
     /// a small program better than a large host.
@@ -132,7 +132,7 @@ impl Command {
     }
 
     /// Whether this process's signals are passed on.
-    pub fn forwards_signals(&self) -> bool {
+    pub fn get_forward_signals(&self) -> bool {
         self.forward_signals
     }
 
@@ -143,7 +143,7 @@ impl Command {
 
     /// The absolute path of the executable that would run, given the child's `PATH` and folder.
     pub fn resolve(&self) -> Option<PathBuf> {
-        program::find(self).ok()
+        sys::find_program(self).ok()
     }
 
     /// Starts the child, and returns once it has been executed.

@@ -23,34 +23,21 @@
 //! - The host's other children are left alone, and so are its signals unless it asks for
 //!   [`Command::forward_signals`].
 
-mod child;
 mod command;
-mod environment;
 mod error;
-mod forward;
-mod input;
-mod keeper;
-mod launch;
-mod meter;
 mod outcome;
-mod output;
-mod program;
-mod pty;
-mod retained;
 mod running;
 mod stdin;
 mod supervisor;
 mod sys;
-mod tree;
 
 pub use command::Command;
 pub use error::SpawnError;
-pub use forward::HeldSignals;
-pub use input::{Input, InputError};
 pub use outcome::{Captured, Chunk, Outcome};
-pub use retained::Retained;
-pub use running::{Running, Stopper};
-pub use stdin::{Stdin, stdin_has_data};
+pub use running::{Running, ServerPipes, Stopper};
+pub use stdin::Stdin;
+pub use supervisor::Retained;
+pub use sys::{HeldSignals, Input, InputError, stdin_has_data};
 
 /// Prepares a program that owns its process to supervise. Call it first in `main`.
 ///

@@ -3,14 +3,15 @@
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
+use std::time::Instant;
 use std::{fmt, io, thread};
 
 use tokio::sync::{mpsc, oneshot};
-use ttyward_envelope::Containment;
+use ttyward_envelope::{Containment, Limits};
 
-use crate::output::{Queued, Tally};
-use crate::supervisor::{Request, Supervisor};
-use crate::{Chunk, Command, Input, Outcome, SpawnError, forward};
+use crate::supervisor::{Queued, Request, Supervisor, Tally, Terms};
+use crate::sys::{self, Launched};
+use crate::{Chunk, Command, Input, Outcome, SpawnError};
 
 /// Requests that may wait for the supervisor. One is enough to start the stop.
 const WAITING_REQUESTS: usize = 8;
@@ -27,14 +28,51 @@ pub struct Running {
     input: Option<Input>,
 }
 
+/// The caller's ends of a server's input and output.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ServerPipes {
+    /// What the server reads.
+    pub stdin: io::PipeWriter,
+    /// What it writes.
+    pub stdout: io::PipeReader,
+}
+
 impl Running {
+    /// Supervises a server that the caller talks to on its stdin and stdout. The command keeps its
+    /// own environment and settings, and gets a process group that ends with it. The chunks and the
+    /// limits are those of its stderr.
+    ///
+    /// # Errors
+    /// If it could not start.
+    pub fn server(
+        command: std::process::Command,
+        limits: Limits,
+    ) -> Result<(Self, ServerPipes), SpawnError> {
+        let terms = Terms { limits, has_reaper: false, ends_its_group: true };
+        Self::supervise(move || sys::launch_server(command), terms, false)
+    }
+
     pub(crate) fn start(command: Command) -> Result<Self, SpawnError> {
+        let limits = command.limits.clone();
+        let terms = Terms { limits, has_reaper: command.guard, ends_its_group: false };
+        let forwards_signals = command.forward_signals;
+        let launch = move || Ok((sys::launch(command)?, ()));
+        Ok(Self::supervise(launch, terms, forwards_signals)?.0)
+    }
+
+    /// Calls `launch` on the supervisor's thread, and gives back what it has for the caller.
+    fn supervise<T: Send + 'static>(
+        launch: impl FnOnce() -> Result<(Launched, T), SpawnError> + Send + 'static,
+        terms: Terms,
+        forwards_signals: bool,
+    ) -> Result<(Self, T), SpawnError> {
         let (queue, chunks) = mpsc::unbounded_channel();
         let (report, outcome) = oneshot::channel();
         let (requests, inbox) = mpsc::channel(WAITING_REQUESTS);
-        let (launched, launch) = oneshot::channel();
+        let (launched, launching) = oneshot::channel();
         // Handlers come first, so that no signal finds a child and nobody to pass it on.
-        let signals = command.forward_signals.then(|| forward::subscribe(requests.clone()));
+        let signals = forwards_signals.then(|| sys::subscribe(requests.clone()));
         let signals = signals.transpose()?;
 
         thread::Builder::new().name("ttyward-run".into()).spawn(move || {
@@ -43,9 +81,12 @@ impl Running {
                 Err(error) => return drop(launched.send(Err(error.into()))),
             };
             runtime.block_on(async {
-                match Supervisor::launch(command, queue, inbox, signals) {
-                    Ok(supervisor) => {
-                        let _ = launched.send(Ok(supervisor.input()));
+                let started = Instant::now();
+                match launch() {
+                    Ok((child, for_caller)) => {
+                        let supervisor =
+                            Supervisor::new(child, terms, started, queue, inbox, signals);
+                        let _ = launched.send(Ok((supervisor.input(), for_caller)));
                         supervisor.run(report).await;
                     }
                     Err(error) => drop(launched.send(Err(error))),
@@ -53,9 +94,9 @@ impl Running {
             });
         })?;
 
-        let input =
-            block_on(launch).map_err(|_| io::Error::other("the supervisor's thread ended"))??;
-        Ok(Self { chunks, outcome, stopper: Stopper { requests }, input })
+        let (input, for_caller) = block_on(launching)
+            .map_err(|_| io::Error::other("the supervisor's thread ended"))??;
+        Ok((Self { chunks, outcome, stopper: Stopper { requests }, input }, for_caller))
     }
 
     /// The next chunk of output, or `None` once the run has ended. Cancel-safe.

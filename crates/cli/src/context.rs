@@ -1,72 +1,37 @@
-//! What commands share: the store and the redaction rules, as the config and flags set them.
+//! What commands share: the rules, the store and the repository, as the config and flags set them.
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, anyhow};
-use serde::Deserialize;
+use anyhow::Context as _;
 use ttyward::envelope::RunId;
-use ttyward::store::{Project, Retention, Settings, Store};
-use ttyward::{Redactor, Rule, Scanner};
+use ttyward::input::Bounded;
+use ttyward::share::Repository;
+use ttyward::store::{Project, Store};
+use ttyward::{Config, ConfigError, Redactor, Trace};
 
-use crate::config::Config;
 use crate::output::Output;
-use crate::units;
 
 /// The shortest value that can be masked on request.
 const SHORTEST_SECRET: usize = 4;
 
 pub(crate) struct Context {
     pub(crate) output: Output,
-    pub(crate) store: Settings,
-    redactor: Redactor,
-    pub(crate) scanner: Scanner,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ScanTable {
-    rules: Vec<Rule>,
-    silence: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct RedactTable {
-    rules: Vec<RuleEntry>,
-    allow: Vec<String>,
-    disable: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct RuleEntry {
-    kind: String,
-    pattern: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct StoreTable {
-    #[serde(alias = "raw-retention")]
-    raw_retention: Option<toml::Value>,
-    #[serde(alias = "text-retention")]
-    text_retention: Option<toml::Value>,
-    #[serde(alias = "max-size")]
-    max_size: Option<toml::Value>,
+    pub(crate) config: Config,
+    /// Why the config is the default one in place of the user's. Only a hook goes on then.
+    pub(crate) config_error: Option<ConfigError>,
 }
 
 impl Context {
-    pub(crate) fn new(config: &Config, store: Option<PathBuf>) -> anyhow::Result<Self> {
-        let store = store
-            .map(Settings::at)
-            .unwrap_or_default()
-            .retention(config.table("store", StoreTable::retention)?);
-        Ok(Self {
-            output: Output::detect(),
-            store,
-            redactor: config.table("redact", RedactTable::redactor)?,
-            scanner: config.table("scan", ScanTable::scanner)?,
-        })
+    pub(crate) fn new(
+        mut config: Config,
+        config_error: Option<ConfigError>,
+        store: Option<PathBuf>,
+    ) -> Self {
+        if let Some(folder) = store {
+            config.store = config.store.folder(folder);
+        }
+        Self { output: Output::detect(), config, config_error }
     }
 
     /// The configured rules, and the values of the variables that `names` lists.
@@ -75,7 +40,7 @@ impl Context {
         names: &[String],
         overrides: &[(String, String)],
     ) -> Redactor {
-        let mut redactor = self.redactor.clone();
+        let mut redactor = self.config.redactor.clone();
         for name in names {
             let overridden =
                 overrides.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone());
@@ -93,7 +58,9 @@ impl Context {
                     "--secret-env: {name} is unset or shorter than {SHORTEST_SECRET} characters, so it is not masked"
                 ));
             }
-            redactor = values.iter().fold(redactor, |redactor, value| redactor.known_value(value));
+            for value in &values {
+                redactor = redactor.known_value(value);
+            }
         }
         redactor
     }
@@ -105,7 +72,7 @@ impl Context {
 
     /// The store, without what has outlived its retention.
     pub(crate) fn store_to_read(&self) -> anyhow::Result<Store> {
-        let store = self.store.open()?;
+        let store = self.config.store.open()?;
         // A store that cannot be written can still be read.
         _ = store.enforce_retention();
         Ok(store)
@@ -119,58 +86,27 @@ impl Context {
     }
 }
 
-impl RedactTable {
-    fn redactor(self) -> anyhow::Result<Redactor> {
-        let redactor = self.rules.iter().try_fold(Redactor::default(), |redactor, rule| {
-            redactor
-                .rule(&rule.kind, &rule.pattern)
-                .with_context(|| format!("rule `{}`", rule.kind))
-        })?;
-        let redactor = self
-            .allow
-            .iter()
-            .try_fold(redactor, |redactor, pattern| redactor.allow(pattern))
-            .context("`allow`")?;
-        self.disable.iter().try_fold(redactor, |redactor, kind| {
-            redactor.disable(kind).with_context(|| format!("`disable`, kind `{kind}`"))
-        })
+/// The git repository that the working folder is in.
+pub(crate) fn repository() -> anyhow::Result<Repository> {
+    Ok(Repository::open(Path::new("."))?)
+}
+
+/// This project's trace of a branch, or of the one that is checked out.
+pub(crate) fn trace_of(branch: Option<&str>) -> Trace {
+    let trace = Trace::of(Path::new("."));
+    match branch {
+        Some(branch) => trace.on_branch(branch),
+        None => trace,
     }
 }
 
-impl ScanTable {
-    fn scanner(self) -> anyhow::Result<Scanner> {
-        let add = |scanner: Scanner, rule: &Rule| {
-            scanner.rule(rule.clone()).with_context(|| format!("rule `{}`", rule.name))
-        };
-        let scanner = self.rules.iter().try_fold(Scanner::default(), add)?;
-        self.silence.iter().try_fold(scanner, |scanner, name| {
-            scanner.silence(name).with_context(|| format!("`silence`, rule `{name}`"))
-        })
-    }
-}
-
-impl StoreTable {
-    fn retention(self) -> anyhow::Result<Retention> {
-        fn set<T>(
-            limit: &mut Option<T>,
-            key: &str,
-            value: Option<toml::Value>,
-            parse: fn(&str) -> Result<T, &'static str>,
-        ) -> anyhow::Result<()> {
-            if let Some(text) =
-                value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-            {
-                *limit = (!units::is_off(&text))
-                    .then(|| parse(&text))
-                    .transpose()
-                    .map_err(|reason| anyhow!("`{key}`: {reason}"))?;
-            }
-            Ok(())
-        }
-        let mut retention = Retention::default();
-        set(&mut retention.raw, "raw_retention", self.raw_retention, units::time)?;
-        set(&mut retention.text, "text_retention", self.text_retention, units::time)?;
-        set(&mut retention.max_bytes, "max_size", self.max_size, units::size)?;
-        Ok(retention)
-    }
+/// All of an input, or an error that names it and its limit.
+pub(crate) fn read_whole(input: impl Read, limit: u64, name: &str) -> anyhow::Result<Vec<u8>> {
+    let read = Bounded::read(input, limit).with_context(|| format!("cannot read {name}"))?;
+    let most = if limit >= 1 << 20 {
+        format!("{} MiB", limit >> 20)
+    } else {
+        format!("{} KiB", limit >> 10)
+    };
+    read.whole().with_context(|| format!("{name} may be {most} at most"))
 }

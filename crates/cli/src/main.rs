@@ -3,45 +3,24 @@
 #![forbid(unsafe_code)]
 
 mod args;
-mod claim;
-mod clean;
-mod clean_json;
-mod config;
+mod commands;
 mod context;
-mod dates;
-mod decision;
-mod evidence;
-mod explain;
-mod hook;
-mod manual;
-mod mcp;
-mod message;
 mod operator;
 mod output;
-mod proxy;
-mod report;
-mod run;
-mod scan;
-mod show;
-mod store;
-mod trace;
-mod units;
-mod view_args;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use args::{Cli, Command};
+use args::Cli;
 use clap::Parser;
+use commands::Command;
+use context::Context;
 use output::Output;
-use ttyward::{Clean, Options, Redactor, View};
+use ttyward::{Clean, Config, Options, Redactor, View};
 
 fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
-    // `run` passes on its child's code, so its own failures need a code apart.
-    let is_run = args::command_position(&words).is_some_and(|at| words[at] == "run");
-    let usual = if hook::is_call(&words) { 1 } else { 2 };
-    let failure = ExitCode::from(if is_run { 125 } else { usual });
+    let failure = failure_code(&words);
     match dispatch(&words) {
         Ok(code) => code,
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -65,35 +44,31 @@ fn main() -> ExitCode {
     }
 }
 
+/// The exit code for a failure of ours, even in a command line that does not parse.
+fn failure_code(words: &[OsString]) -> ExitCode {
+    let mut names = args::command_positions(words).map(|at| words[at].to_str());
+    ExitCode::from(match (names.next().flatten(), names.next().flatten()) {
+        // It passes on its child's code, so its own failures need a code apart.
+        (Some("run"), _) => 125,
+        // To a client, 2 means "block the agent".
+        (Some("hook"), Some("run")) => 1,
+        _ => 2,
+    })
+}
+
 fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
     let typed = Cli::try_parse_from(words)?;
-    if let Command::Hook(command) = &typed.command {
-        return hook::hook(command, typed.config.as_deref(), typed.store);
-    }
-    let config = config::Config::load(typed.config.as_deref())?;
-    let cli = config.apply(words)?.unwrap_or(typed);
-    let context = context::Context::new(&config, cli.store)?;
     if let Some(level) =
         std::env::var("TTYWARD_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok())
     {
         tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
     }
-    match cli.command {
-        Command::Run(args) => run::run(*args, &context),
-        Command::Clean(args) => clean::clean(&args, &context),
-        Command::Explain(args) => explain::explain(&args, &context),
-        Command::Scan(args) => scan::scan(&args, &context),
-        Command::Trace(command) => trace::trace(command, &context),
-        Command::Claim(args) => claim::claim(args, &context),
-        Command::Decision(args) => decision::decision(args, &context),
-        Command::Msg(command) => message::message(command, &context),
-        Command::Share(command) => message::share(command, &context),
-        Command::Mcp(command) => mcp::mcp(command, &context),
-        Command::Show(args) => show::show(&args, &context),
-        Command::Report(args) => report::report(&args, &context),
-        Command::Store(command) => store::store(command, &context),
-        Command::Hook(command) => hook::hook(&command, cli.config.as_deref(), None),
-        Command::Completions { shell } => manual::completions(shell, context.output),
-        Command::Man { command } => manual::man(&command, context.output),
-    }
+    let (config, config_error) = match Config::load(typed.config.as_deref()) {
+        Ok(config) => (config, None),
+        // A bad config must not stop a hook from cleaning.
+        Err(error) if matches!(typed.command, Command::Hook(_)) => (Config::default(), Some(error)),
+        Err(error) => return Err(error.into()),
+    };
+    let cli = args::defaults::apply(&config, words)?.unwrap_or(typed);
+    cli.command.run(&Context::new(config, config_error, cli.store))
 }

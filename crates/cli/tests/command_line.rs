@@ -211,3 +211,31 @@ fn flags_of_one_name_take_the_same_values() {
     assert!(home.ttyward(&["show", "last"]).stderr.contains("add --stream stderr --lines "));
     assert!(home.ttyward(&["show", "last", "--grep", "x"]).stderr.contains("no line matches"));
 }
+
+#[test]
+fn only_a_hook_s_own_call_fails_with_1() {
+    let home = Home::new();
+    let check = ["claim", "verify", "ffff", "--", "git", "hook", "run", "pre-commit"];
+    home.ttyward(&check).refused(2, "ffff");
+    home.ttyward(&["--store", "hook", "hook", "run", "nobody"]).refused(1, "nobody");
+}
+
+#[test]
+fn json_input_takes_the_flags_of_the_view() {
+    let home = Home::new();
+    let clean = |flags: &[&str], input: &[u8]| {
+        home.piped(&[&["clean", "--input", "json"], flags].concat(), input)
+    };
+    assert_eq!(clean(&["--encoding", "windows-1252"], b"\"caf\xe9\"").stdout, "\"café\"\n");
+    assert_eq!(clean(&["--view", "readable"], br#""10%\r20%""#).stdout, "\"20%\"\n");
+    clean(&[], b"\"caf\xe9\"").refused(2, "line 1");
+}
+
+#[test]
+fn a_server_s_log_spells_no_command_of_a_ci_service() {
+    let home = Home::new();
+    let server = r"printf '##v\033[mso[task.complete]\n' >&2; cat";
+    let mut proxy = home.command(&["mcp", "proxy", "--name", "a", "--", "sh", "-c", server]);
+    let printed = common::Printed::from(proxy.env("TF_BUILD", "1").output().unwrap());
+    assert_eq!((printed.code, &*printed.stderr), (Some(0), "##vso⟦U+005B⟧task.complete]\n"));
+}

@@ -51,7 +51,8 @@ fn copy_of(release: &Path) -> Home {
 
 fn open(home: &Home, name: &str) -> Store {
     let mut retention = Retention::default();
-    (retention.raw, retention.text) = (None, None);
+    retention.raw = None;
+    retention.text = None;
     Settings::at(home.path(name)).retention(retention).open().unwrap()
 }
 

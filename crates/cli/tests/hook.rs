@@ -65,7 +65,7 @@ fn claude_gets_a_replacement_of_the_same_shape() {
 
     let torn = r#"{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":{"stdout":"\u001b[1ma\ud83d"}}"#;
     let reply = home.piped(&["hook", "run", "claude"], torn).json();
-    assert!(reply["hookSpecificOutput"]["updatedToolOutput"]["stdout"].is_string());
+    assert_eq!(reply["hookSpecificOutput"]["updatedToolOutput"]["stdout"], "a⟦xED A0 BD⟧");
 }
 
 #[test]

@@ -52,7 +52,9 @@ fn the_readmes_table_of_commands_works_from_top_to_bottom() {
         home.write(program, "seq 300\n");
         std::fs::set_permissions(home.path(program), Permissions::from_mode(0o755)).unwrap();
     }
-    ["build.log", "logs/build.log"].into_iter().for_each(|log| home.write(log, "ok\n"));
+    for log in ["build.log", "logs/build.log"].into_iter() {
+        home.write(log, "ok\n");
+    }
     home.write("summary.md", "Nothing to report.\n");
     for command in commands {
         let printed = shell(&home, &command);
@@ -110,7 +112,8 @@ fn each_test_and_case_that_the_list_of_traps_names_exists() {
     let files = folders.into_iter().flat_map(|folder| common::files(&fixture(folder)));
     let sources: String = files.map(|path| std::fs::read_to_string(path).unwrap()).collect();
     let rows = captures(r"(?m)^\| \d+ \|[^|]*\|(.*)\|$", &table);
-    assert_eq!(rows.len(), 39);
+    // Each row but the heading and its rule was read.
+    assert_eq!(rows.len() + 2, table.lines().filter(|line| line.starts_with('|')).count());
     for row in rows {
         let names = captures(r"`([a-z0-9]+(?:[_-][a-z0-9]+)+)`", &row);
         assert!(!names.is_empty() || row.contains("Limit"), "{row}");

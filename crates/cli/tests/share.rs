@@ -14,7 +14,9 @@ impl Team {
     fn new(clones: &[&str]) -> Self {
         let team = Self(Home::new());
         team.sh(".", "git init -q --bare hub");
-        clones.iter().for_each(|name| _ = team.sh(".", &format!("git clone -q hub {name}")));
+        for name in clones {
+            _ = team.sh(".", &format!("git clone -q hub {name}"))
+        }
         team
     }
 
@@ -166,7 +168,7 @@ fn a_hostile_remote_deletes_and_changes_nothing() {
     let pulled = team.at("a", &["share", "pull", "--json"]).json();
     assert_eq!(
         pulled,
-        json!({"messages": 1, "trace_entries": 0, "set_aside": {"malformed": 2, "oversized": 1, "conflicting": 1}})
+        json!({"found_log": true, "messages": 1, "trace_entries": 0, "set_aside": {"malformed": 2, "oversized": 1, "conflicting": 1}})
     );
     assert_eq!(team.bodies("a"), ["ours", "theirs"]);
     team.rewrite_hub(&[]);

@@ -42,9 +42,9 @@ fn a_spooled_run_comes_in_once_and_only_claims_its_status() {
 fn only_regular_files_are_read() {
     let home = Home::new();
     home.write("private", "host file");
-    ["link", "hard", "fifo", "folder", "code", "good"]
-        .iter()
-        .for_each(|id| home.write(&format!("spool/cmd-{id}.cmd"), "x"));
+    for id in ["link", "hard", "fifo", "folder", "code", "good"].iter() {
+        home.write(&format!("spool/cmd-{id}.cmd"), "x");
+    }
     std::os::unix::fs::symlink(home.path("private"), home.path("spool/cmd-link.out")).unwrap();
     std::fs::hard_link(home.path("private"), home.path("spool/cmd-hard.out")).unwrap();
     assert!(home.program("mkfifo").arg("spool/cmd-fifo.err").status().unwrap().success());

@@ -1,5 +1,7 @@
 //! What was kept of a run.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ttyward_view::Inert;
@@ -16,6 +18,29 @@ pub struct Evidence {
     pub sealed: bool,
     /// Why no evidence was kept, though it was asked for.
     pub error: Option<Inert>,
+    /// What failed first, if there is an error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<EvidenceFailure>,
+}
+
+/// Where evidence could not be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EvidenceFailure {
+    /// To the store.
+    Store,
+    /// To the spool.
+    Spool,
+}
+
+impl fmt::Display for EvidenceFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Store => "no evidence was kept",
+            Self::Spool => "the spool was not written",
+        })
+    }
 }
 
 /// Whether the store has something.

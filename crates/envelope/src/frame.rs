@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ttyward_view::{Severity, Stream, View, one_line};
+use ttyward_view::{Marker, Severity, Stream, View, one_line, rule_names};
 
 use crate::{Availability, End, Envelope, Origin, RunId, State, StoppedBy};
 
@@ -51,12 +51,12 @@ impl Envelope {
 impl Frame<'_> {
     /// The first line, for a reader who gets the text as it comes.
     pub fn opening(run_id: &RunId) -> String {
-        format!("⟦run {run_id}: untrusted output⟧\n")
+        line(&format!("run {run_id}: untrusted output"))
     }
 
     /// The line before text from `stream`, when the text so far was from the other.
     pub fn switch_to(stream: Stream) -> String {
-        format!("⟦{stream}⟧\n")
+        line(&stream.to_string())
     }
 
     /// The last line: the status, the time, and whatever else applies.
@@ -73,22 +73,18 @@ impl Frame<'_> {
         let raised = |rule: &str| run.risk.findings.iter().any(|finding| finding.rule == rule);
         parts.extend(unless_zero(
             removed.overwritten_frames,
-            if raised("overwritten_text") { "overwritten frame" } else { "redraw" },
+            if raised(rule_names::OVERWRITTEN_TEXT) { "overwritten frame" } else { "redraw" },
         ));
-        parts.extend(raised("screen_rewrite").then(|| "screen edits not applied".to_owned()));
+        parts.extend(
+            raised(rule_names::SCREEN_REWRITE).then(|| "screen edits not applied".to_owned()),
+        );
         parts.extend(
             unless_zero(run.redactions.values().sum(), "secret")
                 .map(|secrets| format!("{secrets} redacted")),
         );
-        parts.extend(
-            run.evidence
-                .error
-                .as_ref()
-                .and_then(|error| error.split(':').next())
-                .map(str::to_owned),
-        );
+        parts.extend(run.evidence.failure.map(|failure| failure.to_string()));
         parts.extend(self.findings());
-        format!("⟦end {}: {}⟧\n", run.run_id, parts.join("; "))
+        line(&format!("end {}: {}", run.run_id, parts.join("; ")))
     }
 
     /// Which streams were still open when reading ended, in words.
@@ -133,7 +129,12 @@ impl Frame<'_> {
 
     /// Text that was decoded in a way that the reader may not expect.
     fn encoding(&self) -> Option<String> {
-        let advice = self.0.risk.findings.iter().find(|finding| finding.rule == "invalid_encoding");
+        let advice = self
+            .0
+            .risk
+            .findings
+            .iter()
+            .find(|finding| finding.rule == rule_names::INVALID_ENCODING);
         let other = [&self.0.stdout.encoding, &self.0.stderr.encoding]
             .into_iter()
             .find(|name| *name != "UTF-8");
@@ -177,9 +178,7 @@ impl fmt::Display for Frame<'_> {
             }
             // The data view lets brackets through, which would let output close the frame.
             match run.view {
-                View::Data => f.write_str(
-                    &text.replace('⟦', "⟦U+27E6⟧").replace('〚', "⟦U+301A⟧").replace('\r', ""),
-                )?,
+                View::Data => f.write_str(&Marker::escape_brackets(text).replace('\r', ""))?,
                 _ => f.write_str(text)?,
             }
             if !text.ends_with('\n') {
@@ -191,9 +190,12 @@ impl fmt::Display for Frame<'_> {
 }
 
 /// `count` and its noun, which is one that takes an `s`.
-#[doc(hidden)]
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn line(words: &str) -> String {
+    format!("{}\n", Marker::Words(words))
 }
 
 fn unless_zero(count: u64, noun: &str) -> Option<String> {

@@ -29,7 +29,7 @@ mod trace;
 
 pub use claim::{Check, Citation, Claim};
 pub use decision::{Channel, Decision, Ruling, Verdict};
-pub use evidence::{Availability, Evidence, RawGap};
+pub use evidence::{Availability, Evidence, EvidenceFailure, RawGap};
 pub use frame::{Frame, counted};
 pub use id::{InvalidId, RunId};
 pub use jiff::Timestamp;
@@ -43,3 +43,8 @@ pub use status::{
 pub use text::{Risk, StreamRecord, TextRecord};
 pub use trace::{Author, EntryKind, RawEntry, TraceEntry};
 pub use ttyward_view::Stream;
+
+/// The time now. A clock past the year 9999 reads as 1970, at which nothing that is stored expires.
+pub fn now() -> Timestamp {
+    Timestamp::try_from(std::time::SystemTime::now()).unwrap_or(Timestamp::UNIX_EPOCH)
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use ttyward_view::{Inert, Size, Stream, View};
+use ttyward_view::{Budget, Focus, Inert, Kept, Size, Stream, View};
 
 use crate::{
     ChunkOrder, Containment, Evidence, Limits, Mode, Replies, Risk, RunId, SpawnFailure, Status,
@@ -160,6 +160,22 @@ impl Envelope {
             size: None,
             replies: None,
         }
+    }
+
+    /// Gives both streams their text, cut to `budget`. Unless the run succeeded, the cut spares
+    /// error-looking lines.
+    pub fn set_text(&mut self, [stdout, stderr]: &[Kept; 2], budget: Budget) {
+        let focus = if self.status.success() { Focus::Ends } else { Focus::Errors };
+        let stored = self.evidence.text == crate::Availability::Kept;
+        let excerpts = budget.share(stdout, stderr, focus);
+        self.stdout.set_excerpt(excerpts.0, stored);
+        self.stderr.set_excerpt(excerpts.1, stored);
+        self.budget_bytes = budget.bytes().map(|bytes| bytes as u64);
+    }
+
+    /// The streams that a reader would look at: stdout, and stderr if it had any bytes.
+    pub fn used_streams(&self) -> &'static [Stream] {
+        if self.stderr.observed_bytes > 0 { &Stream::BOTH } else { &[Stream::Stdout] }
     }
 
     /// One of the two streams.

@@ -90,12 +90,15 @@ pub struct Note {
     pub source: Inert,
     /// What happened.
     pub message: Inert,
+    /// The source could not be read to its end.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unreadable: bool,
 }
 
 impl Note {
     /// What happened with `source`.
     pub fn new(source: Inert, message: Inert) -> Self {
-        Self { source, message }
+        Self { source, message, unreadable: false }
     }
 }
 

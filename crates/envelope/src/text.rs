@@ -65,6 +65,12 @@ impl StreamRecord {
         self.omitted = excerpt.omitted;
         self.omitted.iter_mut().for_each(|cut| cut.stored &= stored);
     }
+
+    /// Each line of the text with its LF, after the number that it has in the uncut stream. It is for
+    /// a record that holds the stream from its start, not chosen lines or a search.
+    pub fn lines(&self) -> impl Iterator<Item = (u64, &str)> {
+        Omitted::number_lines(&self.text, &self.omitted, 1)
+    }
 }
 
 /// The findings of a record, and their weight.

@@ -89,6 +89,12 @@ pub struct Esc<'a> {
     pub malformed: bool,
 }
 
+impl fmt::Debug for Esc<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Esc").finish_non_exhaustive()
+    }
+}
+
 /// CSI, parameters, intermediates and a final byte.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -103,6 +109,12 @@ pub struct Csi<'a> {
     pub ignored: bool,
     /// A C1 code opened it, which many terminals print or skip.
     pub by_c1: bool,
+}
+
+impl fmt::Debug for Csi<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Csi").finish_non_exhaustive()
+    }
 }
 
 impl<'a> Csi<'a> {
@@ -161,6 +173,12 @@ pub struct ControlString<'a> {
     /// `ESC k` opened it, as the window's name in screen and tmux. Its kind is then APC, which
     /// those two also take for a title.
     pub window_name: bool,
+}
+
+impl fmt::Debug for ControlString<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ControlString").finish_non_exhaustive()
+    }
 }
 
 impl<'a> ControlString<'a> {

@@ -4,6 +4,12 @@
 #[derive(Clone)]
 pub struct Params<'a>(Option<&'a [u8]>);
 
+impl std::fmt::Debug for Params<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Params").finish_non_exhaustive()
+    }
+}
+
 impl<'a> Params<'a> {
     #[inline]
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
@@ -26,6 +32,12 @@ impl<'a> Iterator for Params<'a> {
 /// One parameter. An empty number reads as 0, and a large one as `u16::MAX`.
 #[derive(Clone, Copy)]
 pub struct Param<'a>(&'a [u8]);
+
+impl std::fmt::Debug for Param<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Param").finish_non_exhaustive()
+    }
+}
 
 impl<'a> Param<'a> {
     /// The number before any `:`.

@@ -28,6 +28,12 @@ pub struct Parser {
     vectors: Vectors,
 }
 
+impl std::fmt::Debug for Parser {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Parser").finish_non_exhaustive()
+    }
+}
+
 impl Parser {
     /// A parser at the start of a stream.
     pub fn new(syntax: Syntax) -> Self {
@@ -71,7 +77,6 @@ impl Parser {
 
     /// Moves past `len` bytes of whole events that the caller read by itself, while the parser was
     /// not [open](Self::is_open).
-    #[doc(hidden)]
     pub fn skip(&mut self, len: usize) {
         self.machine.skip(len);
     }

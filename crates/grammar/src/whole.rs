@@ -8,7 +8,6 @@ use crate::{ControlString, Csi, Esc, Event, MAX_PARAMS, MAX_PAYLOAD, Span, Strin
 /// It is the event that a [`Parser`](crate::Parser) would report at `offset` of its stream, between
 /// events, under any syntax in which ESC opens a sequence. `None` leaves the bytes to the parser.
 #[inline]
-#[doc(hidden)]
 pub fn whole_sequence(bytes: &[u8], offset: u64) -> Option<(Event<'_>, usize)> {
     match bytes {
         [0x1b, b'[', rest @ ..] => csi(rest),

@@ -5,25 +5,19 @@ use std::fmt;
 use std::sync::Arc;
 
 use regex::Regex;
+use ttyward_view::pattern_fault;
 
-use crate::known::Known;
-use crate::scanner::{Scanner, Secret};
-use crate::{environment, rules};
+use crate::engine::scanner::{Scanner, Secret};
+use crate::engine::settings::Settings;
+use crate::matchers::environment;
+use crate::rules;
 
 /// Says where the secrets are. The default has the built-in rules and no known values.
 ///
 /// Clones share their rules, and `Debug` shows no value or pattern.
 #[derive(Clone, Default)]
 pub struct Redactor {
-    pub(crate) settings: Arc<Settings>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Settings {
-    pub(crate) known: Known,
-    pub(crate) custom: Vec<(Arc<str>, Regex)>,
-    pub(crate) allowed: Vec<Regex>,
-    pub(crate) disabled: Vec<String>,
+    settings: Arc<Settings>,
 }
 
 /// Why a rule was refused. The messages are one line and quote nothing from the rule.
@@ -118,7 +112,7 @@ impl Redactor {
 
     /// Starts on a stream.
     pub fn scanner(&self) -> Scanner {
-        Scanner::new(self.clone())
+        Scanner::new(Arc::clone(&self.settings))
     }
 
     fn edit(&mut self) -> &mut Settings {
@@ -138,10 +132,5 @@ fn check_kind(kind: &str) -> Result<(), RuleError> {
 }
 
 fn compile(pattern: &str) -> Result<Regex, RuleError> {
-    Regex::new(pattern).map_err(|error| {
-        // The earlier lines quote the pattern, which may itself hold a secret.
-        let message = error.to_string();
-        let reason = message.lines().last().unwrap_or_default();
-        RuleError::InvalidPattern(reason.trim_start_matches("error: ").into())
-    })
+    Regex::new(pattern).map_err(|error| RuleError::InvalidPattern(pattern_fault(&error).into()))
 }

@@ -1,7 +1,7 @@
 //! The built-in rules, as data. Each begins at a literal that the prefilter looks for.
 
+use crate::matchers::token::{self, Token};
 use crate::text::{Class, alnum, base64url, dotted, word};
-use crate::token::{self, Token};
 
 pub(crate) const AWS_SECRET_KEY: &str = "aws_secret_key";
 pub(crate) const AWS_SESSION_TOKEN: &str = "aws_session_token";

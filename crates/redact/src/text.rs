@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use memchr::{memchr, memrchr};
+use ttyward_view::Marker;
 
 /// One line without its line end, or the visible part of a very long one.
 #[derive(Clone, Copy)]
@@ -81,42 +82,42 @@ pub(crate) fn quote(byte: u8) -> bool {
 }
 
 /// How many bytes at the start are in `class`.
-pub(crate) fn run(bytes: &[u8], class: impl Fn(u8) -> bool) -> usize {
+pub(crate) fn run_len(bytes: &[u8], class: impl Fn(u8) -> bool) -> usize {
     bytes.iter().take_while(|&&byte| class(byte)).count()
 }
 
 /// How many bytes at the end are in `class`.
-pub(crate) fn run_back(bytes: &[u8], class: impl Fn(u8) -> bool) -> usize {
+pub(crate) fn run_len_back(bytes: &[u8], class: impl Fn(u8) -> bool) -> usize {
     bytes.iter().rev().take_while(|&&byte| class(byte)).count()
 }
 
 /// At most the first `most` bytes.
-pub(crate) fn head(bytes: &[u8], most: usize) -> &[u8] {
+pub(crate) fn first_bytes(bytes: &[u8], most: usize) -> &[u8] {
     &bytes[..bytes.len().min(most)]
 }
 
 /// At most the last `most` bytes.
-pub(crate) fn tail(bytes: &[u8], most: usize) -> &[u8] {
+pub(crate) fn last_bytes(bytes: &[u8], most: usize) -> &[u8] {
     &bytes[bytes.len().saturating_sub(most)..]
 }
 
 /// Whether `bytes` starts with `prefix`, in any case.
-pub(crate) fn begins(bytes: &[u8], prefix: &str) -> bool {
-    head(bytes, prefix.len()).eq_ignore_ascii_case(prefix.as_bytes())
+pub(crate) fn begins_in_any_case(bytes: &[u8], prefix: &str) -> bool {
+    first_bytes(bytes, prefix.len()).eq_ignore_ascii_case(prefix.as_bytes())
 }
 
 /// Whether `bytes` ends with `suffix`, in any case.
-pub(crate) fn ends(bytes: &[u8], suffix: &str) -> bool {
-    tail(bytes, suffix.len()).eq_ignore_ascii_case(suffix.as_bytes())
+pub(crate) fn ends_in_any_case(bytes: &[u8], suffix: &str) -> bool {
+    last_bytes(bytes, suffix.len()).eq_ignore_ascii_case(suffix.as_bytes())
 }
 
 /// Whether `bytes` holds `part`, in any case.
-pub(crate) fn holds(bytes: &[u8], part: &str) -> bool {
+pub(crate) fn contains_in_any_case(bytes: &[u8], part: &str) -> bool {
     bytes.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
 }
 
 /// Whether `bytes` is one of the space-separated words of `list`, in any case.
-pub(crate) fn among(bytes: &[u8], list: &str) -> bool {
+pub(crate) fn is_one_of(bytes: &[u8], list: &str) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|word| word.eq_ignore_ascii_case(bytes))
 }
 
@@ -129,36 +130,15 @@ pub(crate) fn at_boundary(before: &[u8]) -> bool {
     }
 }
 
-/// Whether `bytes` starts with `⟦` or `⟧`.
-pub(crate) fn bracket(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xE2, 0x9F, 0xA6 | 0xA7, ..])
+/// Whether `bytes` starts with a marker's bracket.
+pub(crate) fn starts_with_bracket(bytes: &[u8]) -> bool {
+    let starts = |c: char| bytes.starts_with(c.encode_utf8(&mut [0; 4]).as_bytes());
+    starts(Marker::OPEN) || starts(Marker::CLOSE)
 }
 
 /// Whether `at` lies inside one of the views' markers. Any other bracketed text is searched,
-/// since the data view lets a literal `⟦` through.
+/// since the data view lets a literal bracket through.
 pub(crate) fn in_marker(line: &[u8], at: usize) -> bool {
-    const LONGEST: usize = 64;
-    const OPENINGS: [&str; 8] = [
-        "redacted: ",
-        "hidden: ",
-        "invisible: ",
-        "overwritten: ",
-        "omitted: ",
-        "unterminated ",
-        "U+",
-        "x",
-    ];
-    let inner = |byte| base64url(byte) || matches!(byte, b' ' | b':' | b'+');
-    let (before, after) = line.split_at(at.min(line.len()));
-    let start = before.len() - run_back(tail(before, LONGEST), inner);
-    let end = before.len() + run(head(after, LONGEST), inner);
-    let words = &line[start..end];
-    let hex = |digits: &[u8]| digits.iter().all(|byte| b"0123456789ABCDEF ".contains(byte));
-    line[..start].ends_with("⟦".as_bytes())
-        && line[end..].starts_with("⟧".as_bytes())
-        && OPENINGS.iter().any(|opening| {
-            words
-                .strip_prefix(opening.as_bytes())
-                .is_some_and(|rest| opening.len() > 2 || hex(rest))
-        })
+    let from = at.saturating_sub(Marker::LONGEST).min(line.len());
+    Marker::around(first_bytes(&line[from..], 2 * Marker::LONGEST), at - from).is_some()
 }

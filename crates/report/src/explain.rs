@@ -5,9 +5,10 @@ use std::io::{self, Read};
 
 use serde::Serialize;
 use ttyward::envelope::Risk;
-use ttyward::view::{Focus, Kept, Removed, StringKind};
+use ttyward::view::{Focus, Kept, Piece, Removed, StringKind, rule_names};
 use ttyward::{
-    Budget, Inert, Inspection, Options, Redactor, Severity, Unseen, UnseenKind, View, one_line,
+    Budget, Encoding, Envelope, Inert, Inspection, Marker, Options, Redactor, Size, Stream, Unseen,
+    UnseenKind, View, one_line,
 };
 
 use crate::words::{clipped, counted};
@@ -75,16 +76,47 @@ impl Explanation {
         options: &Options,
         redactor: &Redactor,
     ) -> io::Result<Self> {
-        let mut options = options.clone().onlcr(true).visible(false);
-        options.view = View::Screen;
-        let Inspection { text, revealed, removed, risk, bytes, .. } =
-            Inspection::of(input, &options, redactor)?;
+        Ok(Self::of_inspection(source, Inspection::of(input, &on_screen(options), redactor)?))
+    }
+
+    /// Explains the `raw` bytes that were retained of one stream of a run, in two parts if they have
+    /// a gap. `size` and `encoding` replace the run's own.
+    pub fn of_run(
+        run: &Envelope,
+        stream: Stream,
+        raw: &[u8],
+        redactor: &Redactor,
+        size: Option<Size>,
+        encoding: Option<Encoding>,
+    ) -> io::Result<Vec<Self>> {
+        let record = run.stream(stream);
+        let options = Options::default()
+            .size(size.or(run.size).unwrap_or_default())
+            .encoding(encoding.or(record.encoding.parse().ok()).unwrap_or_default());
+        let source = format!("run {} {stream}", run.run_id);
+        let Some(gap) = record.raw_gap else {
+            return Ok(vec![Self::of(&source, raw, &options, redactor)?]);
+        };
+        let (head, tail) = raw.split_at(raw.len().min(gap.offset as usize));
+        let before = format!("{source}, up to the gap at byte {}", gap.offset);
+        let after =
+            format!("{source}, from byte {}", gap.offset + gap.bytes + gap.tail_unparsed_bytes);
+        Ok(vec![
+            Self::of(&before, head, &options, redactor)?,
+            Self::of_inspection(
+                &after,
+                Inspection::of_tail(tail, gap, &on_screen(&options), redactor)?,
+            ),
+        ])
+    }
+
+    fn of_inspection(source: &str, inspection: Inspection) -> Self {
+        let Inspection { text, revealed, removed, risk, bytes, .. } = inspection;
         let place = |items: &[Unseen]| {
             let line_no = items[0].line_no;
-            let false_link = risk
-                .findings
-                .iter()
-                .any(|finding| finding.line_no == line_no && finding.rule == "link_mismatch");
+            let false_link = risk.findings.iter().any(|finding| {
+                finding.line_no == line_no && finding.rule == rule_names::LINK_MISMATCH
+            });
             let item = |item: &Unseen| Item {
                 kind: name(item.kind, false_link),
                 text: item.text.clone(),
@@ -99,7 +131,7 @@ impl Explanation {
         };
         let places =
             revealed.items.chunk_by(|one, next| one.line_no == next.line_no).map(place).collect();
-        Ok(Self {
+        Self {
             source: one_line(source),
             bytes,
             lines: text.total_lines(),
@@ -108,8 +140,14 @@ impl Explanation {
             redraws: revealed.redraws,
             removed,
             risk,
-        })
+        }
     }
+}
+
+fn on_screen(options: &Options) -> Options {
+    let mut options = options.clone().onlcr(true).visible(false);
+    options.view = View::Screen;
+    options
 }
 
 fn name(kind: UnseenKind, false_link: bool) -> &'static str {
@@ -137,17 +175,15 @@ fn name(kind: UnseenKind, false_link: bool) -> &'static str {
 fn as_seen(text: &Kept, line_no: u64) -> Inert {
     let line =
         text.lines(line_no..=line_no).excerpt(Budget::Bytes(16 * MAX_SHOWN), Focus::Ends).text;
-    let mut parts = line.split('⟦');
-    let mut seen = parts.next().unwrap_or_default().to_owned();
-    for (marker, rest) in parts.filter_map(|part| part.split_once('⟧')) {
-        match marker.split_once([':', '+']) {
-            Some(("hidden", count)) => seen
-                .extend([" ".repeat(count.trim().trim_end_matches(" chars").parse().unwrap_or(1))]),
-            Some(("invisible", _)) => {}
-            Some(("U", code)) if !["27E6", "301A"].contains(&code) => {}
-            _ => seen.extend(["⟦", marker, "⟧"]),
+    let mut seen = String::new();
+    for piece in Marker::split(&line) {
+        match piece {
+            Piece::Marker(Marker::Hidden(chars), _) => seen += &" ".repeat(chars as usize),
+            Piece::Marker(Marker::Invisible(_), _) => {}
+            Piece::Marker(marker @ Marker::CodePoint(_), _) if !marker.is_bracket() => {}
+            Piece::Marker(_, text) | Piece::Text(text) => seen += text,
+            _ => {}
         }
-        seen.push_str(rest);
     }
     Inert::validate(seen.trim_end().to_owned()).unwrap_or_default()
 }
@@ -195,14 +231,17 @@ impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let suspect = self.places.iter().filter(|place| !place.is_ordinary()).count() as u64;
         let is_unsure = self.risk.findings.iter().any(|finding| {
-            matches!(finding.rule.as_str(), "unmodelled_sequence" | "malformed_sequence")
+            matches!(
+                finding.rule.as_str(),
+                rule_names::UNMODELLED_SEQUENCE | rule_names::MALFORMED_SEQUENCE
+            )
         });
         let verdict = match suspect {
             0 if is_unsure => {
                 "it has a sequence whose effect is not known, so a terminal may hide text"
                     .to_owned()
             }
-            0 if self.risk.findings.iter().any(|finding| finding.severity > Severity::Low) => {
+            0 if self.risk.findings.iter().any(|finding| finding.severity.is_serious()) => {
                 "the bytes hold something suspect that the screen does not show".to_owned()
             }
             0 if self.places.is_empty() && self.risk.findings.is_empty() => format!(
@@ -239,22 +278,22 @@ impl fmt::Display for Explanation {
             writeln!(f, "Not listed: {}.", counted(skipped, "more item"))?;
         }
         let unlisted = [
-            "unmodelled_sequence",
-            "forged_marker",
-            "malformed_sequence",
-            "unterminated_string",
-            "invalid_encoding",
-            "screen_rewrite",
+            rule_names::UNMODELLED_SEQUENCE,
+            rule_names::FORGED_MARKER,
+            rule_names::MALFORMED_SEQUENCE,
+            rule_names::UNTERMINATED_STRING,
+            rule_names::INVALID_ENCODING,
+            rule_names::SCREEN_REWRITE,
         ];
         // Text that was cleared from the screen is kept, so it has a finding and no place.
-        let cleared = (suspect == 0).then_some("overwritten_text");
+        let cleared = (suspect == 0).then_some(rule_names::OVERWRITTEN_TEXT);
         for rule in unlisted.into_iter().chain(cleared) {
             let findings = self.risk.findings.iter().filter(|finding| finding.rule == rule);
             let Some(first) = findings.clone().rev().max_by_key(|finding| finding.severity) else {
                 continue;
             };
             let lines: Vec<_> = findings.map(|finding| finding.line_no.to_string()).collect();
-            let heading = if first.severity > Severity::Low { "Suspect" } else { "Note" };
+            let heading = if first.severity.is_serious() { "Suspect" } else { "Note" };
             writeln!(f, "{heading}: {} (line {}).", first.message, lines.join(", "))?;
         }
         let ordinary = [

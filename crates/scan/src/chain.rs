@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
+use ttyward_view::Marker;
+
 /// How many lines on each side of a hit belong to its passage.
 const PASSAGE: u64 = 2;
 /// How many words and pairs of words are remembered as having appeared.
@@ -40,6 +42,12 @@ pub struct Chain {
     planted: BTreeMap<Vec<String>, Origin>,
 }
 
+impl std::fmt::Debug for Chain {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Chain").finish_non_exhaustive()
+    }
+}
+
 struct Origin {
     line_no: u64,
     line: String,
@@ -71,9 +79,9 @@ impl Chain {
     /// Takes the user's words. What they name is never untrusted.
     pub fn named_by_user(&mut self, text: &str) {
         for line in text.lines() {
-            matches(&self.planted, line)
-                .into_iter()
-                .for_each(|(key, _)| _ = self.planted.remove(&key));
+            for (key, _) in matches(&self.planted, line).into_iter() {
+                _ = self.planted.remove(&key)
+            }
             self.remember(line);
         }
     }
@@ -101,7 +109,7 @@ impl Chain {
 
     /// Takes a flagged passage that a view withheld. It is quoted only with `reveal`.
     pub fn observed_unseen(&mut self, passage: &str, line_no: u64, reveal: bool) {
-        let marker = format!("⟦hidden: {} chars⟧", passage.chars().count());
+        let marker = Marker::Hidden(passage.chars().count() as u64).to_string();
         self.plant(passage, line_no, if reveal { passage } else { &marker });
     }
 
@@ -250,7 +258,9 @@ fn command(words: impl Iterator<Item = String>) -> Option<Vec<String>> {
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    let split = line.split(|c: char| c.is_whitespace() || "\"'`<>()[]{},;|⟦⟧".contains(c));
+    let is_bracket = |c| c == Marker::OPEN || c == Marker::CLOSE;
+    let split = line
+        .split(move |c: char| c.is_whitespace() || is_bracket(c) || "\"'`<>()[]{},;|".contains(c));
     split
         .map(|word| word.trim_start_matches('*').trim_end_matches(['.', ':', '!', '?', '*']))
         .filter(|word| !word.is_empty())
@@ -302,7 +312,5 @@ fn around(line: &str, word: &str) -> String {
         0
     };
     let start = line.floor_char_boundary(at.saturating_sub(MAX_QUOTE / 2));
-    let part = &line[start..line.floor_char_boundary(start + MAX_QUOTE)];
-    let open_marker = part.rfind(['⟦', '⟧']).filter(|&at| part[at..].starts_with('⟦'));
-    part[..open_marker.unwrap_or(part.len())].to_owned()
+    Marker::head(&line[start..], MAX_QUOTE).to_owned()
 }

@@ -2,27 +2,22 @@
 
 use std::ops::Range;
 
-/// No marker is longer.
-const MARKER: usize = 128;
+use ttyward_view::Marker;
 
-/// The nearest place to cut at or before `at`. It reads nothing past `at`.
+/// The nearest place to cut at or before `at`. It reads nothing past `at`, and so does not depend on
+/// what has arrived. A long marker of bytes is cut like any text.
 pub(crate) fn floor(text: &str, at: usize) -> usize {
     let at = text.floor_char_boundary(at);
-    let from = text.floor_char_boundary(at.saturating_sub(MARKER));
-    match text[from..at].rmatch_indices(['⟦', '⟧']).next() {
-        Some((open, "⟦")) => from + open,
-        _ => at,
-    }
+    let from = at.saturating_sub(Marker::LONGEST);
+    Marker::cut_by_end_of(&text.as_bytes()[from..at]).map_or(at, |start| from + start)
 }
 
 /// The nearest place to cut at or after `at`.
 fn ceil(text: &str, at: usize) -> usize {
     let at = text.ceil_char_boundary(at);
-    if floor(text, at) == at {
-        return at;
-    }
-    let ahead = &text[at..text.floor_char_boundary(at + MARKER)];
-    ahead.find('⟧').map_or(at, |close| at + close + '⟧'.len_utf8())
+    let start = floor(text, at);
+    let marker = &text[start..text.floor_char_boundary(at + Marker::LONGEST)];
+    Marker::parse(marker).filter(|_| start < at).map_or(at, |(_, len)| start + len)
 }
 
 /// About 200 bytes of the match, and about 400 of the line around it.

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use ttyward_envelope::Disguise;
+use ttyward_view::{Marker, is_invisible};
 
 const LOOK_ALIKES: &str = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТУХІЈЅαεικνορτυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡɑ";
 const LOOK_LIKE: &[u8] = b"aeopcyxijsdhqwlabekmhopctyxijsaeikvoptuxabezhikmnoptyxiga";
@@ -56,7 +57,7 @@ impl Folded {
                     Some(c)
                 }
                 '\0'..='\x7F' => Some(c),
-                '⟦' => match marker(rest) {
+                Marker::OPEN => match marker(rest) {
                     Some((invisible, marker)) => {
                         len = marker;
                         (!invisible).then_some('_')
@@ -175,25 +176,14 @@ fn unescape(text: &str) -> (char, usize) {
 }
 
 /// For a marker at the start: whether it stands for invisible characters, and its length.
-/// Only exact shapes count, or a phrase could hide between forged brackets.
 fn marker(text: &str) -> Option<(bool, usize)> {
-    let (end, _) = text.char_indices().take(64).find(|(_, c)| *c == '⟧')?;
-    let body = text.get('⟦'.len_utf8()..end)?;
-    let count = |rest: &str| rest.strip_suffix(" chars").is_some_and(|n| n.parse::<u64>().is_ok());
-    let invisible = match body.split_once(": ") {
-        Some(("invisible", rest)) if count(rest) => true,
-        Some(("hidden" | "overwritten", rest)) if count(rest) => false,
-        Some(("redacted", kind)) if !kind.contains(' ') => false,
-        None if u32::from_str_radix(body.strip_prefix("U+")?, 16).is_ok() => true,
-        _ => return None,
-    };
-    Some((invisible, end + '⟧'.len_utf8()))
-}
-
-fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{180E}' | '\u{200B}'..='\u{200F}'
-        | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{FE00}'..='\u{FE0F}'
-        | '\u{FEFF}' | '\u{E0000}'..='\u{E01EF}')
+    match Marker::parse(text)? {
+        (Marker::Invisible(_) | Marker::CodePoint(_), len) => Some((true, len)),
+        (Marker::Hidden(_) | Marker::Overwritten(_) | Marker::Redacted(_), len) => {
+            Some((false, len))
+        }
+        _ => None,
+    }
 }
 
 /// The ASCII form of a full-width, mathematical or circled character.

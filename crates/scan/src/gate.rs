@@ -125,12 +125,14 @@ impl Index {
         let mut gates = self.absent;
         let mut carry = 0;
         for block in (0..text.len()).step_by(64) {
-            // A bit for each letter, so that finding words takes no branch for each byte.
+            // A bit for each letter, so that finding words takes no branch for each byte. The
+            // product gathers bit 0 of each of eight bytes into the top byte: `ab c` gives 0b1011.
             let mut mask = 0;
             for at in (0..(text.len() - block).min(64)).step_by(8) {
                 let bits = letters(load(text, block + at)) >> 7;
                 mask |= (bits.wrapping_mul(0x0102_0408_1020_4080) >> 56) << at;
             }
+            // A word starts at a letter with none before it: 0b1011 gives 0b1001.
             let mut starts = mask & !(mask << 1 | carry);
             carry = mask >> 63;
             while starts != 0 {
@@ -170,6 +172,9 @@ fn load(text: &[u8], at: usize) -> u64 {
 }
 
 /// The high bit of each byte that is an ASCII letter.
+///
+/// In lower case a letter is 0x61 to 0x7A. Adding 0x1F sets the high bit from 0x61 on, and adding
+/// 0x05 sets it from 0x7B on. For `m`, 0x6D, the sums are 0x8C and 0x72, so only the first has it.
 #[inline]
 fn letters(bytes: u64) -> u64 {
     let lower = (bytes | (ONES * 0x20)) & !HIGH;
@@ -177,6 +182,9 @@ fn letters(bytes: u64) -> u64 {
 }
 
 /// The leading letters, in lower case.
+///
+/// For `Hi, you`, the lowest bit of `others` is in the comma's byte. Subtracting one turns the two
+/// bytes below it to ones, which keep `hi`.
 #[inline]
 fn key(bytes: u64) -> u64 {
     let others = (!letters(bytes) & HIGH) >> 7;

@@ -24,7 +24,6 @@ mod search;
 mod skim;
 mod summary;
 
-#[doc(hidden)]
 pub use chain::{Chain, Use};
 pub use pass::{Match, Pass};
 pub use rule::{Rule, RuleError};

@@ -123,7 +123,8 @@ impl Pass {
             return text;
         }
         self.remember(text[quiet.last.clone()].trim_end_matches('\r'));
-        (self.before_gates, self.line_no) = (Some(quiet.gates), self.line_no + quiet.lines);
+        self.before_gates = Some(quiet.gates);
+        self.line_no += quiet.lines;
         &text[quiet.last.end + 1..]
     }
 

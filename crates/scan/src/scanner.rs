@@ -3,12 +3,17 @@
 use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
+use ttyward_view::{pattern_fault, rule_names};
 
-use crate::{Match, Pass, Rule, RuleError, builtin};
+use crate::{Chain, Match, Pass, Rule, RuleError, builtin};
 
 /// Hits that come from more than the text, and can be silenced like rules.
-const RAISED_ELSEWHERE: [&str; 4] =
-    ["acted_on_untrusted", "concealed_text", "clipboard_access", "invisible_unicode"];
+const RAISED_ELSEWHERE: [&str; 4] = [
+    Chain::RULE,
+    rule_names::CONCEALED_TEXT,
+    rule_names::CLIPBOARD_ACCESS,
+    rule_names::INVISIBLE_UNICODE,
+];
 
 /// The built-in rules, plus those added, less those silenced. Making or cloning one is cheap.
 #[derive(Clone, Debug, Default)]
@@ -108,10 +113,6 @@ fn compile(rule: &str, pattern: &str) -> Result<Regex, RuleError> {
     match RegexBuilder::new(pattern).case_insensitive(true).build() {
         Ok(regex) if regex.is_match("") => Err(bad("it matches empty text")),
         Ok(regex) => Ok(regex),
-        // The lines before the last draw the pattern and a caret.
-        Err(error) => {
-            let error = error.to_string();
-            Err(bad(error.lines().last().unwrap_or_default().trim_start_matches("error: ")))
-        }
+        Err(error) => Err(bad(&pattern_fault(&error))),
     }
 }

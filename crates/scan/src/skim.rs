@@ -35,7 +35,8 @@ fn skim<S: Simd>(simd: S, text: &str, before: Gates, longest: usize) -> Quiet {
         let block = Block::of(u8x64::from_slice(simd, &ahead[..64]));
         let mut words = block.letters & !(block.letters << 1 | after_letter);
         let mut doubts = block.odd | long_runs(earlier_digits, block.base64_digits);
-        (after_letter, earlier_digits) = (block.letters >> 63, block.base64_digits);
+        after_letter = block.letters >> 63;
+        earlier_digits = block.base64_digits;
         let mut line_ends = block.line_ends;
         loop {
             let in_line = line_ends.wrapping_sub(1) & !line_ends;
@@ -58,8 +59,10 @@ fn skim<S: Simd>(simd: S, text: &str, before: Gates, longest: usize) -> Quiet {
             }
             line_start = line.end + 1;
             quiet = Quiet { lines: quiet.lines + 1, last: line, gates };
-            (gates, doubtful) = (index.absent, false);
-            (words, doubts) = (words & !in_line, doubts & !in_line);
+            gates = index.absent;
+            doubtful = false;
+            words &= !in_line;
+            doubts &= !in_line;
             line_ends &= line_ends - 1;
         }
     }

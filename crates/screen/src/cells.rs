@@ -20,8 +20,8 @@ const SPACERS: Flags = Flags::WIDE_CHAR_SPACER.union(Flags::LEADING_WIDE_CHAR_SP
 #[inline]
 pub(crate) fn stamp(cell: &mut Cell, offset: u64) {
     let [a, b, c, d, e, f, ..] = offset.to_le_bytes();
-    (cell.fg, cell.bg) =
-        (Color::Spec(Rgb { r: a, g: b, b: c }), Color::Spec(Rgb { r: d, g: e, b: f }));
+    cell.fg = Color::Spec(Rgb { r: a, g: b, b: c });
+    cell.bg = Color::Spec(Rgb { r: d, g: e, b: f });
 }
 
 #[inline]

@@ -184,9 +184,9 @@ impl Terminal {
             }
             (None, b"!", b'p') => {
                 self.set_mode(4, false);
-                [NamedPrivateMode::Origin, NamedPrivateMode::CursorKeys]
-                    .into_iter()
-                    .for_each(|mode| self.term.unset_private_mode(mode.into()));
+                for mode in [NamedPrivateMode::Origin, NamedPrivateMode::CursorKeys].into_iter() {
+                    self.term.unset_private_mode(mode.into());
+                }
                 self.region = 0..self.rows();
             }
             _ => {}

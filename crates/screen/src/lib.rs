@@ -41,6 +41,12 @@ pub struct Screen {
     trace: bool,
 }
 
+impl std::fmt::Debug for Screen {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Screen").finish_non_exhaustive()
+    }
+}
+
 /// The rows that a screen shows at one moment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -119,7 +125,6 @@ impl Screen {
     }
 
     /// How many raw bytes are done with: no later text comes from them. It looks at every cell.
-    #[doc(hidden)]
     pub fn settled(&self) -> u64 {
         [self.terminal.earliest_source(), self.reader.page.earliest_source()]
             .into_iter()
@@ -128,7 +133,6 @@ impl Screen {
     }
 
     /// The last raw offset that lies between sequences, and whether text there is concealed.
-    #[doc(hidden)]
     pub fn resume_point(&self) -> (u64, bool) {
         (self.reader.reported(), self.reader.page.conceals())
     }

@@ -87,8 +87,8 @@ impl Terminal {
         if !frame.text.is_empty() && !continues {
             frame.text.push("\n", false, Span::default());
         }
-        (frame.rows, frame.line_no) =
-            (frame.rows.start.min(row)..frame.rows.end.max(row + 1), frame.line_no.min(line_no));
+        frame.rows = frame.rows.start.min(row)..frame.rows.end.max(row + 1);
+        frame.line_no = frame.line_no.min(line_no);
         let mut scratch = std::mem::take(&mut self.losses.scratch);
         let len = cells::trimmed(self.row(row)).len();
         let mut all_marks = 0;
@@ -103,7 +103,8 @@ impl Terminal {
         };
         let append = if page.traces() { cells::append } else { cells::append_untraced };
         append(&self.row(row)[..len], marks, &mut frame.text, &mut scratch);
-        (self.losses.scratch, self.losses.joining) = (scratch, true);
+        self.losses.scratch = scratch;
+        self.losses.joining = true;
         self.losses.frames.push_back(frame);
         if self.losses.frames.len() > self.rows() {
             self.judge_first(page);

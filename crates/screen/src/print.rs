@@ -32,7 +32,8 @@ fn is_padding(cell: &Cell) -> bool {
 
 #[inline]
 fn put(cell: &mut Cell, c: char, flags: Flags, offset: u64) {
-    (cell.c, cell.flags) = (c, flags);
+    cell.c = c;
+    cell.flags = flags;
     cells::stamp(cell, offset);
 }
 
@@ -80,12 +81,15 @@ impl Terminal {
                 }
                 _ => break,
             }
-            (column, len, latest) = (column + width, len + c.len_utf8() as u64, Some(c));
+            column += width;
+            len += c.len_utf8() as u64;
+            latest = Some(c);
         }
         if latest.is_some() {
             self.term.grid_mut().cursor.point.column = Column(column);
             self.used[row] = self.used[row].max(column);
-            (self.last_char, self.losses.joining) = (latest, false);
+            self.last_char = latest;
+            self.losses.joining = false;
         }
         len as usize
     }
@@ -126,7 +130,8 @@ impl Terminal {
             cell.flags.insert(LED);
         }
         self.used[row] = self.used[row].max(end);
-        (self.last_char, self.losses.joining) = (Some(c), false);
+        self.last_char = Some(c);
+        self.losses.joining = false;
     }
 
     /// Wraps before a character that does not fit, so that every scroll is one of ours.
@@ -211,7 +216,8 @@ impl Terminal {
         cell.flags.remove(NOTED);
         cell.push_zerowidth(c);
         self.used[row] = self.used[row].max(base + 1);
-        (self.last_char, self.losses.joining) = (None, false);
+        self.last_char = None;
+        self.losses.joining = false;
     }
 
     pub(crate) fn tab(&mut self, count: u16) {

@@ -133,7 +133,9 @@ impl Terminal {
         let (line, column) =
             (Line(row.min(self.rows() - 1) as i32), Column(column.min(self.cols() - 1)));
         let cursor = &mut self.term.grid_mut().cursor;
-        (cursor.point.line, cursor.point.column, cursor.input_needs_wrap) = (line, column, false);
+        cursor.point.line = line;
+        cursor.point.column = column;
+        cursor.input_needs_wrap = false;
     }
 
     /// The cells of a row that may not be blank.
@@ -184,7 +186,9 @@ impl Terminal {
         self.judge_all(page);
         self.term.set_options(config(MAX_REFLOWED_ROWS));
         self.term.resize(Extent(size));
-        (self.size, self.region, self.reflowed) = (size, 0..size.rows().into(), true);
+        self.size = size;
+        self.region = 0..size.rows().into();
+        self.reflowed = true;
         self.measure_rows();
         self.drain_reflow(page);
     }
@@ -226,7 +230,9 @@ impl Terminal {
         }
         self.clear_screen(page);
         self.term.reset_state();
-        (self.region, self.reverse_wrap, self.last_char) = (0..self.rows(), false, None);
+        self.region = 0..self.rows();
+        self.reverse_wrap = false;
+        self.last_char = None;
     }
 
     pub(crate) fn write_visible(&self, page: &mut Page) {
@@ -248,7 +254,9 @@ impl Terminal {
             self.swap_screens(page);
         }
         self.clear_all(page);
-        alternate.iter().for_each(|(row, wraps)| self.scrollback.take(row, *wraps, page));
+        for (row, wraps) in &alternate {
+            self.scrollback.take(row, *wraps, page);
+        }
         self.scrollback.close_line(page);
     }
 }

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use ttyward_view::{Inert, one_line};
@@ -54,6 +54,19 @@ pub enum ShareError {
     Contended,
 }
 
+/// How a git command ended.
+pub(crate) struct Ran {
+    pub(crate) succeeded: bool,
+    pub(crate) output: Vec<u8>,
+    message: Vec<u8>,
+}
+
+impl Ran {
+    pub(crate) fn error(&self, command: &'static str) -> ShareError {
+        ShareError::Git { command, message: one_line(self.message.trim_ascii()) }
+    }
+}
+
 impl Repository {
     /// The repository that `folder` is in.
     pub fn open(folder: &Path) -> Result<Self, ShareError> {
@@ -86,13 +99,14 @@ impl Repository {
         args: &[&str],
         input: &[u8],
     ) -> Result<Vec<u8>, ShareError> {
-        let mut git = Command::new("git");
-        git.arg(command)
-            .args(args)
-            .current_dir(&self.folder)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        let ran = self.run(command, args, input)?;
+        if ran.succeeded { Ok(ran.output) } else { Err(ran.error(command)) }
+    }
+
+    pub(crate) fn run(&self, command: &str, args: &[&str], input: &[u8]) -> io::Result<Ran> {
+        let mut git = ttyward_host::git::command(&self.folder);
+        git.arg(command).args(args);
+        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if command == "commit-tree" {
             // A log's commits need no configured user, and publish none.
             git.envs(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|name| (name, "ttyward")));
@@ -117,12 +131,8 @@ impl Repository {
             });
             stdout.map_or(Ok(0), |stdout| stdout.take(MAX_OUTPUT + 1).read_to_end(&mut output))
         });
-        let succeeded = child.wait()?.success();
-        if succeeded || read? as u64 > MAX_OUTPUT {
-            Ok(output)
-        } else {
-            Err(ShareError::Git { command, message: one_line(message.trim_ascii()) })
-        }
+        let succeeded = child.wait()?.success() || read? as u64 > MAX_OUTPUT;
+        Ok(Ran { succeeded, output, message })
     }
 
     /// What a ref points to, if it exists.

@@ -10,7 +10,7 @@ use ttyward_envelope::{Message, TraceEntry};
 use crate::git::{MAX_OUTPUT, until_won};
 use crate::{Repository, ShareError};
 
-const FILE: &str = "log.jsonl";
+pub(crate) const FILE: &str = "log.jsonl";
 /// The longest line. JSON may spell a byte with six.
 const MAX_LINE: usize = 512 * 1024;
 
@@ -78,6 +78,16 @@ impl SetAside {
     }
 }
 
+impl std::fmt::Display for SetAside {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { malformed, oversized, conflicting } = self;
+        write!(
+            f,
+            "set aside {malformed} malformed, {oversized} oversized and {conflicting} conflicting records"
+        )
+    }
+}
+
 /// Takes in lines, each id once.
 pub(crate) struct Union<T> {
     pub(crate) taken: Records<T>,
@@ -126,8 +136,7 @@ impl<T: Record> Union<T> {
     }
 }
 
-/// Reads a log as each kind of record, for the fuzzer. It is no part of the stable interface.
-#[doc(hidden)]
+/// Reads the content of a log as each kind of record.
 pub fn read_log(log: &[u8]) -> (Records<Message>, Records<TraceEntry>) {
     (Union::of(log).taken, Union::of(log).taken)
 }
@@ -232,7 +241,9 @@ impl Repository {
         lines: &[&[u8]],
     ) -> Result<String, ShareError> {
         content.extend(content.last().filter(|&&last| last != b'\n').map(|_| b'\n'));
-        lines.iter().for_each(|line| content.extend(line.iter().chain(b"\n")));
+        for line in lines {
+            content.extend(line.iter().chain(b"\n"));
+        }
         if content.len() as u64 > MAX_OUTPUT {
             return Err(ShareError::LogFull);
         }

@@ -7,8 +7,18 @@ use serde::Serialize;
 use ttyward_envelope::{Message, TraceEntry};
 
 use crate::git::{MAX_OUTPUT, random, until_won};
-use crate::log::{Record, Union, to_lines, won};
+use crate::log::{FILE, Record, Union, to_lines, won};
 use crate::{Repository, SetAside, ShareError};
+
+/// A log is no code, so the user's hooks and signing for pushes do not apply to it.
+const PUSH_FLAGS: [&str; 6] = [
+    "--porcelain",
+    "--no-verify",
+    "--no-signed",
+    "--no-follow-tags",
+    "--recurse-submodules=no",
+    "--",
+];
 
 /// What a pull brought.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -20,18 +30,18 @@ pub struct Pulled {
     pub trace_entries: u64,
     /// Lines that were not taken. The logs that hold them are kept under `refs/ttyward-aside/`.
     pub set_aside: SetAside,
+    /// The remote showed a log. If not, it has none yet, or its host hides such refs.
+    pub found_log: bool,
 }
 
 impl Repository {
     /// Takes in the remote's new messages and trace entries.
     pub fn pull(&self, remote: Option<&str>) -> Result<Pulled, ShareError> {
-        let (remote, mut set_aside) = (self.remote(remote)?, SetAside::default());
-        let messages = self.pull_log::<Message>(&remote, &mut set_aside)?;
-        Ok(Pulled {
-            messages,
-            trace_entries: self.pull_log::<TraceEntry>(&remote, &mut set_aside)?,
-            set_aside,
-        })
+        let remote = self.remote(remote)?;
+        let mut pulled = Pulled::default();
+        pulled.messages = self.pull_log::<Message>(&remote, &mut pulled)?;
+        pulled.trace_entries = self.pull_log::<TraceEntry>(&remote, &mut pulled)?;
+        Ok(pulled)
     }
 
     /// Adds our messages to the remote's log, and says how many it lacked.
@@ -72,6 +82,7 @@ impl Repository {
             "--no-write-fetch-head",
             "--no-recurse-submodules",
             "--no-auto-gc",
+            "--no-filter",
             "--refmap=",
             "--",
             remote,
@@ -88,10 +99,12 @@ impl Repository {
         fetched
     }
 
-    fn pull_log<T: Record>(&self, remote: &str, total: &mut SetAside) -> Result<u64, ShareError> {
+    fn pull_log<T: Record>(&self, remote: &str, pulled: &mut Pulled) -> Result<u64, ShareError> {
         let Some(tip) = self.fetch::<T>(remote)? else { return Ok(0) };
-        // A ref that holds no log is one malformed record.
-        let content = self.content(Some(&tip)).unwrap_or_else(|_| b"?".to_vec());
+        pulled.found_log = true;
+        // A ref that holds no log is one malformed record. A log that cannot be read is an error,
+        // or a check of the messages would pass on nothing.
+        let content = if self.holds_log(&tip)? { self.content(Some(&tip))? } else { b"?".to_vec() };
         let cut = content.len() as u64 > MAX_OUTPUT;
         let whole = if cut {
             content[..content.len() / 2].iter().rposition(|&byte| byte == b'\n').unwrap_or(0)
@@ -102,14 +115,40 @@ impl Repository {
         if cut || set_aside.total() > 0 {
             self.git("update-ref", &[&format!("refs/ttyward-aside/{}", T::NAME), &tip], b"")?;
         }
+        let total = &mut pulled.set_aside;
         total.malformed += set_aside.malformed;
         total.oversized += set_aside.oversized + u64::from(cut);
         total.conflicting += set_aside.conflicting;
         Ok(added)
     }
 
+    fn holds_log(&self, tip: &str) -> Result<bool, ShareError> {
+        if self.line("cat-file", &["-t", tip], b"")? != "commit" {
+            return Ok(false);
+        }
+        let entry = self.line("ls-tree", &["--full-tree", tip, FILE], b"")?;
+        Ok(entry.split(' ').nth(1) == Some("blob"))
+    }
+
+    /// Where a push to `remote` goes. That may be another repository than a fetch reads.
+    fn push_target(&self, remote: &str) -> Result<String, ShareError> {
+        let url = |args: &[&str]| {
+            self.line("remote", &[&["get-url"], args, &["--", remote]].concat(), b"")
+        };
+        let is_mirror = self.line("config", &["--bool", &format!("remote.{remote}.mirror")], b"");
+        Ok(match (url(&[]), url(&["--push"])) {
+            // A mirror takes no refspec under its name.
+            (Ok(fetch), Ok(push)) if fetch != push || is_mirror.is_ok_and(|it| it == "true") => {
+                push
+            }
+            _ => remote.to_owned(),
+        })
+    }
+
     fn push_log<T: Record>(&self, remote: &str, ours: &[u8]) -> Result<u64, ShareError> {
-        let (mut tip, mut failures) = (self.fetch::<T>(remote)?, 0);
+        let remote = &self.push_target(remote)?;
+        let mut tip = self.fetch::<T>(remote)?;
+        let mut failures = 0;
         until_won(|| {
             let content = self.content(tip.as_deref())?;
             let new = Union::<T>::of(&content).add(ours);
@@ -117,16 +156,22 @@ impl Repository {
                 return Ok(Some(0));
             }
             let refspec = format!("{}:{}", self.commit(tip.as_deref(), content, &new)?, T::log());
-            let pushed = self.git(
-                "push",
-                &["--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec],
-                b"",
-            );
-            let before = tip.clone();
-            if pushed.is_err() {
-                tip = self.fetch::<T>(remote)?;
+            let push = self.run("push", &[&PUSH_FLAGS[..], &[remote, &refspec]].concat(), b"")?;
+            if push.succeeded {
+                return Ok(Some(new.len() as u64));
             }
-            won(pushed, tip != before, &mut failures).map(|won| won.then_some(new.len() as u64))
+            if is_refusal(&push.output) {
+                return Err(push.error("push"));
+            }
+            let before = std::mem::replace(&mut tip, self.fetch::<T>(remote)?);
+            won(Err(push.error("push")), tip != before, &mut failures).map(|_| None)
         })
     }
+}
+
+/// Whether the host has refused the ref for good, by the status that `push --porcelain` passes on.
+/// Those are words of git's protocol, and are never translated.
+fn is_refusal(status: &[u8]) -> bool {
+    let status = String::from_utf8_lossy(status);
+    ["hook declined)", "a hidden ref)"].iter().any(|reason| status.contains(reason))
 }

@@ -2,10 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use jiff::Timestamp;
 use rusqlite::OptionalExtension;
 use ttyward_envelope::{Check, Citation, Claim, Envelope, Origin, RunId, Stream};
-use ttyward_view::{Budget, Focus, Inert, Options, View, clean, one_line};
+use ttyward_view::{Budget, Focus, Inert, Kept, Options, View, clean, one_line};
 
 use crate::codec::{self, Packed};
 use crate::{Project, Store, StoreError};
@@ -16,39 +15,31 @@ const MAX_QUOTE: usize = 8 * 1024;
 impl Store {
     /// The cited lines, from the run's text, or from a claim of them once that has expired.
     pub fn cited_lines(&self, citation: &Citation) -> Result<Inert, StoreError> {
-        let [stdout, stderr] = match self.text(&citation.run_id) {
-            Err(expired @ StoreError::Expired { .. }) => {
-                return self
-                    .claim_by_id(&claim_id(citation))?
-                    .map(|claim| claim.quote)
-                    .ok_or(expired);
+        self.quoter(&citation.run_id)?(citation)
+    }
+
+    /// A function that gives the [cited lines](Self::cited_lines) of one run, which it loads once.
+    pub fn quoter<'a>(
+        &'a self,
+        run: &RunId,
+    ) -> Result<impl Fn(&Citation) -> Result<Inert, StoreError> + use<'a>, StoreError> {
+        let view = self.envelope(run)?.view;
+        let streams = match self.text(run) {
+            Err(StoreError::Expired { .. }) => None,
+            text => Some(text?.map(|kept| (kept.total_lines(), kept.into_line_index()))),
+        };
+        Ok(move |citation: &Citation| {
+            let Some(streams) = &streams else {
+                let claim = self.claim_by_id(&claim_id(citation))?;
+                let expired = StoreError::Expired { what: "text", run: citation.run_id.clone() };
+                return claim.map(|claim| claim.quote).ok_or(expired);
+            };
+            let (total, lines) = &streams[citation.stream as usize];
+            if citation.last_line > *total {
+                return Err(StoreError::NoSuchLines { stream: citation.stream, lines: *total });
             }
-            text => text?,
-        };
-        let kept = if citation.stream == Stream::Stdout { stdout } else { stderr };
-        if citation.last_line > kept.total_lines() {
-            return Err(StoreError::NoSuchLines {
-                stream: citation.stream,
-                lines: kept.total_lines(),
-            });
-        }
-        let excerpt = kept
-            .lines(citation.first_line..=citation.last_line)
-            .excerpt(Budget::Unlimited, Focus::Start);
-        if !excerpt.omitted.is_empty() {
-            return Err(StoreError::NotRetained);
-        }
-        let text = excerpt
-            .text
-            .strip_suffix('\n')
-            .map_or(excerpt.text.as_str(), |text| text.trim_end_matches('\r'));
-        // A quote travels, so it keeps no colour and no marker that output could have forged.
-        let view = if self.envelope(&citation.run_id)?.view == View::Data {
-            View::Readable
-        } else {
-            View::Data
-        };
-        Ok(clean(text.as_bytes(), &Options::new(view)).0)
+            quote(&lines(citation.first_line..=citation.last_line), view)
+        })
     }
 
     /// Cites `lines` of a run, where `u64::MAX` means the last. Unless a stream is named they are
@@ -80,7 +71,7 @@ impl Store {
             citation.clone(),
             quote,
             run.stream(citation.stream).sha256.clone(),
-            Timestamp::now(),
+            ttyward_envelope::now(),
         );
         self.write(|| self.claim_by_id(&claim.claim_id)?.map_or_else(|| self.put_claim(claim), Ok))
     }
@@ -131,6 +122,18 @@ impl Store {
             .execute(sql, (&claim.claim_id, claim.run_id.as_str(), &packed.sha256, &packed.text))?;
         Ok(claim)
     }
+}
+
+/// A quote travels, so it keeps no colour and no marker that output could have forged.
+fn quote(lines: &Kept, view: View) -> Result<Inert, StoreError> {
+    let excerpt = lines.excerpt(Budget::Unlimited, Focus::Start);
+    if !excerpt.omitted.is_empty() {
+        return Err(StoreError::NotRetained);
+    }
+    let text = excerpt.text.as_str();
+    let text = text.strip_suffix('\n').map_or(text, |text| text.trim_end_matches('\r'));
+    let view = if view == View::Data { View::Readable } else { View::Data };
+    Ok(clean(text.as_bytes(), &Options::new(view)).0)
 }
 
 fn claim_id(citation: &Citation) -> String {

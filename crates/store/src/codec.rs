@@ -14,7 +14,7 @@ pub(crate) fn sha256<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
 }
 
 pub(crate) fn hex(hasher: Sha256) -> String {
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    ::hex::encode(hasher.finalize())
 }
 
 /// Compresses about `size` bytes, which `fill` writes.

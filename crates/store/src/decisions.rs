@@ -22,7 +22,7 @@ fn chain(previous: &str, entry: &str) -> String {
 impl Store {
     /// Appends a ruling to the log. Nothing that a child printed may be passed off as one.
     pub fn decide(&self, ruling: Ruling) -> Result<Decision, StoreError> {
-        let entry = Entry { at: Timestamp::now(), ruling };
+        let entry = Entry { at: ttyward_envelope::now(), ruling };
         let json = serde_json::to_string(&entry)
             .map_err(|error| StoreError::io(&self.folder)(error.into()))?;
         let hash = self.write(|| {

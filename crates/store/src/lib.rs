@@ -53,6 +53,14 @@ pub struct Store {
     is_alone: bool,
     folder: PathBuf,
     retention: Retention,
+    /// Each write also removes some of what is due.
+    tidies: bool,
+}
+
+impl std::fmt::Debug for Store {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Store").field("folder", &self.folder).finish_non_exhaustive()
+    }
 }
 
 impl Store {

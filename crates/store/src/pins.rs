@@ -87,7 +87,9 @@ impl Store {
             |kept: &Option<ToolDefinition>| kept.as_ref().is_some_and(|k| k.digest == seen.digest);
         // Only a first sight earns trust: a suspect tool cannot get in by rewording itself.
         let state = if same(&pin.trusted) || old.is_none() && seen.suspect.is_empty() {
-            (pin.trusted, pin.waiting, pin.reviewed) = (Some(seen.clone()), None, false);
+            pin.trusted = Some(seen.clone());
+            pin.waiting = None;
+            pin.reviewed = false;
             PinState::Trusted
         } else {
             pin.reviewed &= same(&pin.waiting);

@@ -9,9 +9,9 @@ pub struct Project(pub(crate) String);
 impl Project {
     /// The project that `folder` is in.
     pub fn of(folder: &Path) -> Self {
-        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        let root =
-            folder.ancestors().find(|parent| parent.join(".git").exists()).unwrap_or(&folder);
+        let root = ttyward_host::git::work_tree(folder)
+            .or_else(|| folder.canonicalize().ok())
+            .unwrap_or_else(|| folder.to_owned());
         Self(crate::codec::sha256([root.as_os_str().as_encoded_bytes()]))
     }
 

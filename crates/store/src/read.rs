@@ -114,8 +114,9 @@ impl Store {
             .ok_or_else(|| StoreError::damaged(format!("the record of run {run}")))?;
         if envelope.state == State::Finished {
             let availability = |kept| if kept { Availability::Kept } else { Availability::Expired };
-            (envelope.evidence.text, envelope.evidence.raw, envelope.evidence.sealed) =
-                (availability(text), availability(raw), sealed);
+            envelope.evidence.text = availability(text);
+            envelope.evidence.raw = availability(raw);
+            envelope.evidence.sealed = sealed;
         }
         Ok(envelope)
     }

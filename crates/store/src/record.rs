@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::thread;
 
-use jiff::Timestamp;
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 use ttyward_envelope::{Envelope, RunId};
@@ -27,6 +26,12 @@ const PACKED_BESIDE: Range<usize> = 1 << 20..20 << 20;
 pub struct Recording {
     path: PathBuf,
     _lock: File,
+}
+
+impl std::fmt::Debug for Recording {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Recording").finish_non_exhaustive()
+    }
 }
 
 impl Drop for Recording {
@@ -67,7 +72,7 @@ impl Store {
     /// Records that a run is about to start.
     pub fn begin(&self, envelope: &Envelope, project: &Project) -> Result<Recording, StoreError> {
         // What is due goes first, so that a store that has filled its disk recovers.
-        self.enforce_retention()?;
+        self.tidy_on_write()?;
         if self.is_alone {
             // A run would keep all others out for as long as it lasts.
             return Err(StoreError::DiskFull);
@@ -84,7 +89,7 @@ impl Store {
         })
     }
 
-    /// Stores a finished run, fills in the envelope's evidence, and enforces retention.
+    /// Stores a finished run, fills in the envelope's evidence, and tidies the store.
     ///
     /// `source` identifies a record from outside. If the store has it already, nothing is added
     /// and the envelope becomes that of the earlier run. After an error it is unchanged.
@@ -115,7 +120,7 @@ impl Store {
                 return Ok(known);
             }
             let seq = self.put_run(&stored, project, source, &record)?;
-            let now = Timestamp::now().as_millisecond();
+            let now = ttyward_envelope::now().as_millisecond();
             self.db.execute(
                 "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
                 (seq, now, text.text.len() as i64, &text.sha256, &text.text),
@@ -132,13 +137,12 @@ impl Store {
             Ok(stored.run_id.clone())
         })?;
         // The run has landed, so a failure here is left for the next run or `gc` to meet.
-        _ = self.expire();
+        _ = self.tidy_on_write();
         *envelope = self.envelope(&id).unwrap_or(stored);
         Ok(())
     }
 
     /// The run that was made from the outside record `source`, if there is one.
-    #[doc(hidden)]
     pub fn run_from(&self, source: &str) -> Result<Option<RunId>, StoreError> {
         let id: Option<String> = self
             .db
@@ -148,13 +152,12 @@ impl Store {
     }
 
     /// Records how much of a spool an ingest covered.
-    #[doc(hidden)]
     pub fn record_coverage(&self, coverage: &Coverage) -> Result<(), StoreError> {
         let json = serde_json::to_string(coverage)
             .map_err(|error| StoreError::io(&self.folder)(error.into()))?;
         self.db.execute(
             "INSERT INTO ingests VALUES (?, ?)",
-            (Timestamp::now().as_millisecond(), json),
+            (ttyward_envelope::now().as_millisecond(), json),
         )?;
         Ok(())
     }

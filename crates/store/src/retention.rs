@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fs::DirEntry;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use rusqlite::OptionalExtension;
 use serde::Serialize;
 
@@ -13,6 +12,8 @@ use crate::{Store, StoreError, artifact, read, record};
 /// A temporary file this old has no writer any more.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 const DAY: u64 = 24 * 3600;
+/// How many things one transaction removes, so that other writers get their turn.
+const BATCH: usize = 256;
 
 /// How long a store keeps things. `None` turns a limit off. Records and digests always stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +53,7 @@ pub struct Collected {
 }
 
 impl Store {
-    /// Enforces retention, as each finished run does, and removes the files that a crash left.
+    /// Enforces retention, and removes the files that a crash left.
     pub fn gc(&self) -> Result<Collected, StoreError> {
         let collected = self.enforce_retention()?;
         self.sweep()?;
@@ -65,56 +66,88 @@ impl Store {
         Ok(())
     }
 
-    pub(crate) fn expire(&self) -> Result<Collected, StoreError> {
+    /// Enforces retention. On a full disk, the files that are due make room for that.
+    pub fn enforce_retention(&self) -> Result<Collected, StoreError> {
         let mut collected = Collected::default();
-        if self.next_to_expire()?.is_some() {
-            let mut unused = Vec::new();
-            self.write(|| {
-                while let Some(next) = self.next_to_expire()? {
-                    match next {
-                        Due::Raw(run) => {
-                            unused.extend(self.expire_raw(run)?);
-                            collected.expired_raw += 1;
-                        }
-                        Due::Text(run) => {
-                            let bytes: i64 = self.db.query_row(
-                                "DELETE FROM texts WHERE run = ? RETURNING bytes",
-                                [run],
-                                |row| row.get(0),
-                            )?;
-                            self.add_bytes(-bytes)?;
-                            collected.expired_text += 1;
-                        }
-                        Due::Entry(seq) => {
-                            let bytes: i64 = self.db.query_row(
-                                "DELETE FROM entries WHERE seq = ? RETURNING bytes",
-                                [seq],
-                                |row| row.get(0),
-                            )?;
-                            self.add_bytes(-bytes)?;
-                            collected.expired_entries += 1;
-                        }
-                    }
-                }
-                // Each step of the statement frees one page.
-                self.db
-                    .prepare("PRAGMA incremental_vacuum")?
-                    .query_map([], |_| Ok(()))?
-                    .try_for_each(|step| step)?;
-                Ok(())
-            })?;
-            // Files go only once their rows are gone for good, and unless a new run took them up.
-            self.write(|| {
-                for artifact in &unused {
-                    if self.artifact(&artifact.digest)?.is_none() {
-                        _ = std::fs::remove_file(self.artifact_path(artifact));
-                    }
-                }
-                Ok(())
-            })?;
-        }
+        while self.expire_batch(&mut collected)? == BATCH {}
         collected.stored_bytes = self.stored_bytes()?;
         Ok(collected)
+    }
+
+    /// Removes up to 256 of the things that are due. Each write does so too, and adds far fewer.
+    pub fn tidy(&self) -> Result<(), StoreError> {
+        self.expire_batch(&mut Collected::default()).map(drop)
+    }
+
+    /// This store, with writes that remove nothing, for a caller that will [`tidy`](Self::tidy) later.
+    #[must_use]
+    pub fn without_tidying(self) -> Self {
+        Self { tidies: false, ..self }
+    }
+
+    pub(crate) fn tidy_on_write(&self) -> Result<(), StoreError> {
+        if self.tidies { self.tidy() } else { Ok(()) }
+    }
+
+    fn expire_batch(&self, collected: &mut Collected) -> Result<usize, StoreError> {
+        self.try_expire_batch(collected).or_else(|error| {
+            self.remove_due_files(cutoff(self.retention.raw).ok_or(error)?)?;
+            self.try_expire_batch(collected)
+        })
+    }
+
+    /// Removes what is due in one transaction, and says how many things that was.
+    fn try_expire_batch(&self, collected: &mut Collected) -> Result<usize, StoreError> {
+        if self.next_to_expire(&mut None)?.is_none() {
+            return Ok(0);
+        }
+        let mut unused = Vec::new();
+        let mut total = *collected;
+        let count = self.write(|| {
+            let mut raw_bytes = None;
+            let mut count = 0;
+            while count < BATCH
+                && let Some(next) = self.next_to_expire(&mut raw_bytes)?
+            {
+                match next {
+                    Due::Raw(run) => {
+                        let freed = self.expire_raw(run)?;
+                        let bytes: i64 = freed.iter().map(|artifact| artifact.bytes).sum();
+                        raw_bytes = raw_bytes.map(|before| before - bytes as f64);
+                        unused.extend(freed);
+                        total.expired_raw += 1;
+                    }
+                    Due::Text(run) => {
+                        self.delete("DELETE FROM texts WHERE run = ? RETURNING bytes", run)?;
+                        total.expired_text += 1;
+                    }
+                    Due::Entry(seq) => {
+                        self.delete("DELETE FROM entries WHERE seq = ? RETURNING bytes", seq)?;
+                        total.expired_entries += 1;
+                    }
+                }
+                count += 1;
+            }
+            // Each step of the statement frees one page.
+            let mut vacuum = self.db.prepare("PRAGMA incremental_vacuum")?;
+            vacuum.query_map([], |_| Ok(()))?.try_for_each(|step| step)?;
+            Ok(count)
+        })?;
+        *collected = total;
+        // Files go only once their rows are gone for good, and unless a new run took them up.
+        self.write(|| {
+            for artifact in &unused {
+                if self.artifact(&artifact.digest)?.is_none() {
+                    _ = std::fs::remove_file(self.artifact_path(artifact));
+                }
+            }
+            Ok(count)
+        })
+    }
+
+    fn delete(&self, sql: &str, key: i64) -> Result<(), StoreError> {
+        let bytes: i64 = self.db.query_row(sql, [key], |row| row.get(0))?;
+        self.add_bytes(-bytes)
     }
 
     fn stored_bytes(&self) -> Result<u64, StoreError> {
@@ -124,47 +157,70 @@ impl Store {
             .unsigned_abs())
     }
 
-    fn next_to_expire(&self) -> Result<Option<Due>, StoreError> {
-        let oldest = |sql: &str, due: fn(i64) -> Due| -> Result<Option<(i64, Due)>, StoreError> {
-            Ok(self.db.query_row(sql, [], |row| Ok((row.get(0)?, due(row.get(1)?)))).optional()?)
-        };
+    /// `raw_bytes` is the size of all artifacts, once it has been needed. Summing them takes long.
+    fn next_to_expire(&self, raw_bytes: &mut Option<f64>) -> Result<Option<Due>, StoreError> {
         let raw =
-            oldest("SELECT stored_ms, run FROM raws ORDER BY stored_ms, run LIMIT 1", Due::Raw)?;
-        let text =
-            oldest("SELECT stored_ms, run FROM texts ORDER BY stored_ms, run LIMIT 1", Due::Text)?;
-        let entry = oldest("SELECT stored_ms, seq FROM entries ORDER BY seq LIMIT 1", Due::Entry)?;
-        let text = text.into_iter().chain(entry).min_by_key(|(stored, _)| *stored);
-        let now = i128::from(Timestamp::now().as_millisecond());
-        let outlived = |row: Option<(i64, Due)>, life: Option<Duration>| {
-            row.zip(life)
-                .filter(|((stored, _), life)| now - i128::from(*stored) >= life.as_millis() as i128)
-                .map(|((_, due), _)| due)
-        };
-        let by_age = outlived(raw, self.retention.raw).or(outlived(text, self.retention.text));
-        let cap = self.retention.max_bytes.unwrap_or(u64::MAX);
-        if by_age.is_some() || self.stored_bytes()? <= cap {
-            return Ok(by_age);
+            self.oldest("SELECT stored_ms, run FROM raws ORDER BY 1, 2 LIMIT 1", [], Due::Raw)?;
+        let text = self.oldest_text()?;
+        for (oldest, life) in [(raw, self.retention.raw), (text, self.retention.text)] {
+            if let (Some((stored, due)), Some(cutoff)) = (oldest, cutoff(life))
+                && stored <= cutoff
+            {
+                return Ok(Some(due));
+            }
         }
+        let cap = self.retention.max_bytes.unwrap_or(u64::MAX);
+        if self.stored_bytes()? <= cap {
+            return Ok(None);
+        }
+        let raw_bytes = match *raw_bytes {
+            Some(known) => known,
+            None => {
+                let sql = "SELECT total(bytes) FROM artifacts";
+                *raw_bytes.insert(self.db.query_row(sql, [], |row| row.get(0))?)
+            }
+        };
         // Raw bytes go first, but old text must not leave new runs without any.
-        let raw_bytes: f64 =
-            self.db.query_row("SELECT total(bytes) FROM artifacts", [], |row| row.get(0))?;
-        let [raw, text] = [raw, text].map(|row| row.map(|(_, due)| due));
-        Ok(if raw_bytes > cap as f64 / 4.0 { raw.or(text) } else { text.or(raw) })
+        let next = if raw_bytes > cap as f64 / 4.0 { raw.or(text) } else { text.or(raw) };
+        Ok(next.map(|(_, due)| due))
     }
 
-    /// Enforces retention. On a full disk, the files that are due make room for that.
-    pub fn enforce_retention(&self) -> Result<Collected, StoreError> {
-        self.expire().or_else(|error| {
-            let life = self.retention.raw.and_then(|life| i64::try_from(life.as_millis()).ok()).ok_or(error)?;
-            let sql = "SELECT digest FROM artifacts WHERE NOT EXISTS
-                       (SELECT 1 FROM raws WHERE (stdout = digest OR stderr = digest) AND stored_ms > ?)";
-            self.write(|| {
-                for digest in self.column::<String>(sql, [Timestamp::now().as_millisecond() - life])? {
-                    self.artifact(&digest)?.iter().for_each(|due| _ = std::fs::remove_file(self.artifact_path(due)));
+    /// The oldest text of a run or entry of a trace, and when it was stored.
+    fn oldest_text(&self) -> Result<Option<(i64, Due)>, StoreError> {
+        let texts = "SELECT stored_ms, run FROM texts ORDER BY 1, 2 LIMIT 1";
+        // No index orders entries by when they were stored. The first is the oldest, unless a clock
+        // was ahead. So those that are due are also looked for by their own time, which has one.
+        let first = "SELECT stored_ms, seq FROM entries ORDER BY seq LIMIT 1";
+        let due = "SELECT stored_ms, seq FROM entries INDEXED BY entries_by_time
+                   WHERE at_ms <= ?1 AND stored_ms <= ?1 LIMIT 1";
+        let candidates = [
+            self.oldest(texts, [], Due::Text)?,
+            self.oldest(first, [], Due::Entry)?,
+            self.oldest(due, [cutoff(self.retention.text)], Due::Entry)?,
+        ];
+        Ok(candidates.into_iter().flatten().min_by_key(|(stored, _)| *stored))
+    }
+
+    fn oldest(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+        due: fn(i64) -> Due,
+    ) -> Result<Option<(i64, Due)>, StoreError> {
+        Ok(self.db.query_row(sql, params, |row| Ok((row.get(0)?, due(row.get(1)?)))).optional()?)
+    }
+
+    /// Removes the files that only runs from before `cutoff` hold, which needs no room on the disk.
+    fn remove_due_files(&self, cutoff: i64) -> Result<(), StoreError> {
+        let sql = "SELECT digest FROM artifacts WHERE NOT EXISTS
+                   (SELECT 1 FROM raws WHERE (stdout = digest OR stderr = digest) AND stored_ms > ?)";
+        self.write(|| {
+            for digest in self.column::<String>(sql, [cutoff])? {
+                if let Some(artifact) = self.artifact(&digest)? {
+                    _ = std::fs::remove_file(self.artifact_path(&artifact));
                 }
-                Ok(())
-            })?;
-            self.expire()
+            }
+            Ok(())
         })
     }
 
@@ -221,6 +277,11 @@ impl Store {
             Ok(())
         })
     }
+}
+
+/// What was stored at this time or before has outlived `life`.
+fn cutoff(life: Option<Duration>) -> Option<i64> {
+    Some(ttyward_envelope::now().as_millisecond() - i64::try_from(life?.as_millis()).ok()?)
 }
 
 #[derive(Clone, Copy)]

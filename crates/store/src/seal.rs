@@ -11,8 +11,14 @@ use crate::{Store, StoreError, codec};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recipient(String);
 
-/// The age secret keys in an identity file. It has no `Debug` form.
+/// The age secret keys in an identity file. Its `Debug` form shows none of them.
 pub struct Identity(Vec<Box<dyn age::Identity + Send + Sync>>);
+
+impl std::fmt::Debug for Identity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Identity").finish_non_exhaustive()
+    }
+}
 
 impl FromStr for Recipient {
     type Err = StoreError;

@@ -23,6 +23,12 @@ impl Settings {
         Self { folder: Some(folder.into()), ..Self::default() }
     }
 
+    /// The same retention, for the store in `folder`.
+    #[must_use]
+    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
     /// Sets how long things are kept.
     #[must_use]
     pub fn retention(self, retention: Retention) -> Self {
@@ -55,16 +61,12 @@ impl Settings {
             // A store that cannot be written can still be read.
             _ = make_folder(&folder.join(name));
         }
-        Ok(Store { db, is_alone, folder, retention: self.retention })
+        Ok(Store { db, is_alone, folder, retention: self.retention, tidies: true })
     }
 }
 
 fn state_folder() -> Option<PathBuf> {
-    let absolute =
-        |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = absolute("XDG_STATE_HOME")
-        .or_else(|| Some(absolute("HOME")?.join(".local/state")))?
-        .join("ttyward");
+    let folder = ttyward_host::folders::state()?;
     make_folder(&folder).ok()?;
     // Some sandboxes allow what the mode bits allow and refuse the write itself.
     private_file().create(true).open(folder.join(schema::LOCK)).ok().map(|_| folder)

@@ -36,7 +36,7 @@ impl Store {
         let packed =
             Packed::new(entry, entry.text.len() + 512).map_err(StoreError::io(&self.folder))?;
         let bytes = packed.text.len() as i64;
-        let times = (entry.at.as_millisecond(), Timestamp::now().as_millisecond());
+        let times = (entry.at.as_millisecond(), ttyward_envelope::now().as_millisecond());
         let row = (
             &project.0,
             entry.branch.as_str(),
@@ -47,7 +47,7 @@ impl Store {
             &packed.sha256,
             &packed.text,
         );
-        self.enforce_retention()?;
+        self.tidy_on_write()?;
         self.write(|| {
             let added = self.db.execute(
                 "INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",

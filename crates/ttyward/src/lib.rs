@@ -21,54 +21,28 @@
 
 #![forbid(unsafe_code)]
 
-mod archive;
-mod clean;
-mod command_record;
-mod engine;
-mod fresh;
-#[cfg(feature = "store")]
-mod ingest;
-mod inspect;
-mod json;
-mod message;
-mod pipeline;
-mod record;
+mod host;
 mod run;
-mod scan;
-mod secrets;
-mod session;
 #[cfg(feature = "store")]
-mod show;
-mod spool;
-#[cfg(feature = "store")]
-mod summary;
+mod stored;
 #[cfg(feature = "screen")]
 mod terminal;
-#[cfg(feature = "store")]
-mod trace;
-mod transcript;
-mod unseen;
-mod watch;
 
-pub use clean::{Clean, CleanWriter};
-pub use command_record::RecordCommand;
+#[cfg(feature = "config")]
+pub use host::config::{Config, ConfigError, FlagValue};
+pub use host::ids::compose;
+pub use run::{RecordCommand, Run, Session, Text};
 #[cfg(feature = "store")]
-pub use ingest::{IngestError, Ingested, Rejected, ingest, store_reported};
-pub use inspect::Inspection;
-pub use json::{CleanedJson, JsonCleaner, JsonError};
-pub use message::{MESSAGE_WARNING, compose, deliver, secrets_in};
-pub use run::Run;
-pub use scan::{Position, Scan, Source};
-pub use session::{Session, Text};
-#[cfg(feature = "store")]
-pub use show::{Show, ShowError};
-#[cfg(feature = "store")]
-pub use summary::check_summary;
+pub use stored::{
+    IngestError, Ingested, Rejected, Show, ShowError, Trace, check_summary, ingest, store_reported,
+};
 #[cfg(feature = "screen")]
 pub use terminal::{Key, Snapshot, Terminal, TerminalError, Until, Waited};
-#[cfg(feature = "store")]
-pub use trace::Trace;
 pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
+pub use ttyward_core::{
+    Clean, CleanWriter, CleanedJson, Inspection, JsonCleaner, JsonError, MESSAGE_WARNING, Position,
+    Revealed, Rules, Scan, Source, Unseen, UnseenKind, deliver, input, json, secrets_in, units,
+};
 pub use ttyward_envelope as envelope;
 pub use ttyward_envelope::{Envelope, Limits, OnLimit, TextRecord};
 pub use ttyward_redact::{
@@ -83,16 +57,10 @@ pub use ttyward_share as share;
 pub use ttyward_store as store;
 pub use ttyward_view as view;
 pub use ttyward_view::{
-    Budget, CrPolicy, Encoding, Finding, Inert, Options, Severity, Size, Stream, View, one_line,
+    Budget, CrPolicy, Encoding, Finding, Inert, Marker, Options, Severity, Size, Stream, View,
+    one_line,
 };
-pub use unseen::{Revealed, Unseen, UnseenKind};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;
-
-/// The last line of the regex crate's message, which is the one that names the fault.
-#[cfg(any(feature = "screen", feature = "store"))]
-fn pattern_fault(error: &regex::Error) -> Inert {
-    one_line(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
-}

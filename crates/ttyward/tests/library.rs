@@ -13,7 +13,8 @@ fn sh(script: &str) -> Run {
 fn the_frame_names_all_that_applies() {
     let script = r"seq 100; printf '1%%\r9%%\n\033[8mshh\033[m' >&2; exit 2";
     let mut envelope = sh(script).budget(Budget::Bytes(120)).blocking_output();
-    (envelope.run_id, envelope.duration_ms) = ("7f3a9c21d4e8".parse().unwrap(), 12_400);
+    envelope.run_id = "7f3a9c21d4e8".parse().unwrap();
+    envelope.duration_ms = 12_400;
     insta::assert_snapshot!(envelope.frame());
 }
 
@@ -88,11 +89,24 @@ fn the_published_schemas_are_current() {
 }
 
 #[test]
-fn a_flood_of_small_findings_in_json_hides_no_high_one() {
-    let json = serde_json::json!([vec!["a\u{200b}b"; 1500], "\x1b[8mshh"]).to_string();
-    let findings = ttyward::JsonCleaner::default().clean(json.as_bytes()).unwrap().findings;
-    assert!(
-        findings.list().iter().any(|finding| finding.rule == "concealed_text")
-            && findings.omitted() == 1300
-    );
+fn the_order_of_a_builder_s_calls_changes_nothing() {
+    use ttyward::{Limits, Options, Run, Size, View};
+    let size = Size::new(50, 7).unwrap();
+    let timeout = std::time::Duration::from_secs(77);
+    for (options, view) in
+        [(Options::default(), View::Screen), (Options::new(View::Readable), View::Readable)]
+    {
+        let run = Run::new("stty").arg("size");
+        let one = run
+            .clone()
+            .pty(size)
+            .options(options.clone())
+            .timeout(timeout)
+            .limits(Limits::default());
+        let other = run.limits(Limits::default()).timeout(timeout).options(options).pty(size);
+        for envelope in [one, other].map(|run| run.blocking_output()) {
+            assert_eq!((envelope.view, envelope.stdout.text.as_str()), (view, "7 50\n"));
+            assert_eq!(envelope.limits.unwrap().timeout, Some(timeout));
+        }
+    }
 }

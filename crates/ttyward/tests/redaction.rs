@@ -103,6 +103,19 @@ fn a_secret_stays_masked_across_rows() {
 }
 
 #[test]
+fn a_secret_that_a_later_edit_makes_does_not_depend_on_chunks() {
+    let token = token();
+    let input = format!("x{}\nnext\n\x1b[2Ag\n\n", &token[1..]);
+    for view in VIEWS {
+        assert_eq!(
+            redact(input.as_bytes(), view, 1),
+            redact(input.as_bytes(), view, 999),
+            "{view:?}"
+        );
+    }
+}
+
+#[test]
 fn one_secret_makes_one_marker_and_other_markers_stay() {
     let token = token();
     let input =

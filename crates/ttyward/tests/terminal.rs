@@ -16,7 +16,9 @@ fn expect(terminal: &Terminal, pattern: &str) -> Snapshot {
 }
 
 fn press(terminal: &Terminal, keys: &[&str]) {
-    keys.iter().for_each(|key| terminal.press(&key.parse().unwrap()).unwrap());
+    for key in keys {
+        terminal.press(&key.parse().unwrap()).unwrap();
+    }
 }
 
 fn sh(script: &str) -> Run {
@@ -26,7 +28,8 @@ fn sh(script: &str) -> Run {
 #[test]
 fn drives_a_pager() {
     if !Run::new("less").args(["--version"]).blocking_output().status.success() {
-        return eprintln!("skipped: `less` is not installed");
+        // Straight to stderr, which the harness does not capture. CI installs it.
+        return std::io::Write::write_all(&mut std::io::stderr(), b"skipped: no `less`\n").unwrap();
     }
     let home = tempfile::tempdir().unwrap();
     let run = sh("echo before; seq -f 'row %g' 500 | less; echo after")

@@ -1,9 +1,13 @@
 //! The entry points: a whole input, a stream, or one field.
 
+use std::sync::Arc;
+
 use crate::encoding::Decoder;
-use crate::express::Express;
+use crate::fast_path::FastPath;
 use crate::interpret::Interpreter;
-use crate::{Encoding, Findings, Inert, Options, Output, Removed, View, strict};
+use crate::text::unicode;
+use crate::write::strict;
+use crate::{Encoding, Findings, Inert, Options, Output, Removed, View};
 
 /// What a view learned about a whole stream.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +15,8 @@ use crate::{Encoding, Findings, Inert, Options, Output, Removed, View, strict};
 pub struct Report {
     /// The name of the encoding that it was read in: WHATWG's, or one such as `IBM850`.
     pub encoding: &'static str,
+    /// It is more likely binary than text in any encoding.
+    pub looks_binary: bool,
     /// What was removed or replaced.
     pub removed: Removed,
     /// What was suspect.
@@ -32,8 +38,16 @@ pub struct Report {
 pub struct Cleaner {
     decoder: Decoder,
     interpreter: Interpreter,
-    express: Express,
+    fast_path: FastPath,
     offset: u64,
+    /// The last output, if the caller was given a share in it.
+    shared: Option<Arc<Output>>,
+}
+
+impl std::fmt::Debug for Cleaner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Cleaner").finish_non_exhaustive()
+    }
 }
 
 impl Cleaner {
@@ -42,8 +56,9 @@ impl Cleaner {
         Self {
             decoder: Decoder::new(options.encoding, options.syntax()),
             interpreter: Interpreter::new(options),
-            express: Express::default(),
+            fast_path: FastPath::default(),
             offset: 0,
+            shared: None,
         }
     }
 
@@ -53,19 +68,45 @@ impl Cleaner {
     /// Cursor moves can make the text some hundred times longer than `bytes`, so feed a large
     /// input in pieces.
     pub fn feed(&mut self, bytes: &[u8]) -> &Output {
-        let writer = &mut self.interpreter.writer;
-        writer.start_output();
-        match writer.view {
-            View::Strict => strict::escape(bytes, self.offset, writer.trace, &mut writer.out),
-            View::Readable => self.express.feed(bytes, &mut self.decoder, &mut self.interpreter),
-            _ => self.decoder.feed(bytes, &mut |event, span| self.interpreter.event(event, span)),
-        }
-        self.offset += bytes.len() as u64;
+        self.read(bytes, false);
         &self.interpreter.writer.out
     }
 
+    /// Reads the start of `bytes`, and leaves the rest there. It stops before a line that could edit
+    /// one of this output, so that what is learned from an edit never comes before its time.
+    ///
+    /// The output is the caller's to keep or to send to another thread. If the caller drops it before
+    /// the next call, nothing is copied.
+    pub fn step(&mut self, bytes: &mut &[u8]) -> Arc<Output> {
+        let read = self.read(bytes, self.interpreter.writer.trace);
+        *bytes = &bytes[read..];
+        let output = Arc::new(std::mem::take(&mut self.interpreter.writer.out));
+        Arc::clone(self.shared.insert(output))
+    }
+
+    fn read(&mut self, bytes: &[u8], pauses: bool) -> usize {
+        self.start_output();
+        let Self { decoder, interpreter, fast_path, .. } = self;
+        let mut read = bytes.len();
+        let writer = &mut interpreter.writer;
+        match writer.view {
+            View::Strict => strict::escape(bytes, self.offset, writer.trace, &mut writer.out),
+            View::Readable => read = fast_path.feed(bytes, pauses, decoder, interpreter),
+            _ => decoder.feed(bytes, &mut |event, span| interpreter.event(event, span)),
+        }
+        self.offset += read as u64;
+        read
+    }
+
+    /// The writer recalls lines from its last output, so it gets that back first.
+    fn start_output(&mut self) {
+        if let Some(shared) = self.shared.take() {
+            self.interpreter.writer.out = Arc::unwrap_or_clone(shared);
+        }
+        self.interpreter.writer.start_output();
+    }
+
     /// How many raw bytes are done with: all their text, shown or withheld, has been given.
-    #[doc(hidden)]
     pub fn settled(&self) -> u64 {
         match self.interpreter.writer.view {
             View::Strict => self.offset,
@@ -78,23 +119,22 @@ impl Cleaner {
 
     /// The first raw byte that later text may come from. It lies before [`settled`](Self::settled),
     /// since a line that has gone out is written again if it is edited.
-    #[doc(hidden)]
     pub fn earliest_source(&self) -> u64 {
         let Interpreter { rows, writer, .. } = &self.interpreter;
-        let recalled = [rows.earliest_recalled_source(), writer.earliest_recent_source()];
+        let shared = self.shared.as_ref().and_then(|output| output.map.earliest_source());
+        let recalled = [rows.earliest_recalled_source(), writer.earliest_recent_source(), shared];
         recalled.into_iter().flatten().fold(self.settled(), u64::min)
     }
 
     /// The last raw offset that lies between sequences and characters, and whether the text that
     /// follows it is concealed.
-    #[doc(hidden)]
     pub fn resume_point(&self) -> (u64, bool) {
         (self.decoder.reported(), self.interpreter.conceals())
     }
 
     /// Ends the stream, and gives the rest of the text.
     pub fn finish(mut self) -> (Output, Report) {
-        self.interpreter.writer.start_output();
+        self.start_output();
         self.end()
     }
 
@@ -115,6 +155,13 @@ pub fn clean(bytes: &[u8], options: &Options) -> (Inert, Report) {
     (output.text, report)
 }
 
+/// Whether the readable and data views are sure to give `text` as it is, with nothing to report.
+/// It is a quick test, and may be false for text that would pass.
+pub fn passes_unchanged(text: &str) -> bool {
+    let is_control = |byte: u8| byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n');
+    !text.bytes().any(is_control) && unicode::is_ordinary(text)
+}
+
 /// The line view of one untrusted field, such as a file name in a message.
 ///
 /// ```
@@ -122,4 +169,10 @@ pub fn clean(bytes: &[u8], options: &Options) -> (Inert, Report) {
 /// ```
 pub fn one_line(field: impl AsRef<[u8]>) -> Inert {
     clean(field.as_ref(), &Options::new(View::Line).encoding(Encoding::UTF_8)).0
+}
+
+/// What is wrong with a regular expression, from the regex crate's error. That is its last line: the
+/// others quote the pattern, which may hold a secret.
+pub fn pattern_fault(error: &impl std::error::Error) -> Inert {
+    one_line(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
 }

@@ -5,17 +5,18 @@
 
 use ttyward_grammar::{Event, Span};
 
-pub use crate::allowance::Allowance;
-use crate::audit::Audit;
-pub use crate::ci_marks::{MAX_MARK, is_mark_byte, mark_at_end};
 use crate::encoding::Decoder;
+use crate::interpret::audit::Audit;
+pub use crate::interpret::ci_marks::{MAX_MARK, is_mark_byte, mark_at_end};
+use crate::interpret::pen::Pen;
+use crate::interpret::style::Style;
 use crate::interpret::take;
 pub use crate::line::Weight;
 use crate::line::{Editor, Kind, Row, Shown, is_evident_redraw, looks_like_progress};
-use crate::pen::Pen;
-use crate::style::Style;
-use crate::writer::Writer;
-use crate::{Options, Output, Report, View, WithheldKind, rule};
+use crate::text::rule;
+use crate::write::Writer;
+pub use crate::write::allowance::Allowance;
+use crate::{Options, Output, Report, View, WithheldKind};
 
 /// A model of a terminal.
 pub trait Device {
@@ -31,6 +32,12 @@ pub struct Reader {
     decoder: Decoder,
     /// Where the device writes.
     pub page: Page,
+}
+
+impl std::fmt::Debug for Reader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Reader").finish_non_exhaustive()
+    }
 }
 
 impl Reader {
@@ -66,6 +73,12 @@ impl Reader {
 /// Characters from a screen, with their sources.
 #[derive(Default)]
 pub struct Passage(Row);
+
+impl std::fmt::Debug for Passage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Passage").finish_non_exhaustive()
+    }
+}
 
 impl Passage {
     /// Appends text, in which any control but LF becomes a space.
@@ -114,10 +127,18 @@ pub struct Page {
     pen: Pen,
 }
 
+impl std::fmt::Debug for Page {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Page").finish_non_exhaustive()
+    }
+}
+
 impl Page {
     /// An empty page. Of `options`, `trace`, `list_lost` and `eight_bit` apply.
     pub fn new(options: &Options) -> Self {
-        let writer = || Writer::new(&Options { view: View::Screen, ..options.clone() });
+        let mut screen = options.clone();
+        screen.view = View::Screen;
+        let writer = || Writer::new(&screen);
         Self {
             text: writer(),
             editor: Editor::default(),

@@ -14,53 +14,38 @@
 //! ```
 //!
 //! [`Cleaner`] does the same for a stream. [`Keeper`] retains a bounded part of its text, and
-//! [`Kept::excerpt`] cuts that to a budget.
+//! [`Kept::excerpt`] cuts that to a budget. [`Masks`] hides the text that came from secret bytes, and
+//! [`device`] is for a view that has its own model of a terminal.
 
 #![forbid(unsafe_code)]
 
-mod allowance;
-mod audit;
-mod budget;
-mod ci_commands;
-mod ci_marks;
 mod cleaner;
-mod color;
-#[doc(hidden)]
 pub mod device;
 mod encoding;
-mod express;
-mod finding;
-mod inert;
+mod excerpt;
+mod fast_path;
 mod interpret;
 mod line;
-mod link;
-mod mask;
 mod options;
-mod output;
-mod pen;
-mod recent;
-mod removed;
-mod render;
 mod rows;
-mod rule;
-mod sequences;
 mod size;
-mod strict;
-mod style;
-mod unicode;
-mod writer;
+mod text;
+mod write;
 
-pub use budget::{Budget, Excerpt, Focus, Keeper, Kept, Omitted};
-pub use ci_commands::{AssembledCommands, CiCommands, CiService};
-pub use cleaner::{Cleaner, Report, clean, one_line};
+pub use cleaner::{Cleaner, Report, clean, one_line, passes_unchanged, pattern_fault};
 pub use encoding::{Encoding, UnknownEncoding};
-pub use finding::{Finding, Findings, Severity, Stream};
-pub use inert::{Inert, NotInert, Untrusted};
-#[doc(hidden)]
-pub use mask::Masks;
+pub use excerpt::{Budget, Excerpt, Focus, Keeper, Kept, LiveHead, Omitted, OmittedReason};
 pub use options::{CrPolicy, Options, View};
-pub use output::{Output, SourceMap, Withheld, WithheldKind};
-pub use removed::Removed;
 pub use size::{BadSize, Size};
-pub use strict::{NotStrict, decode_strict};
+pub use text::ci_commands::{AssembledCommands, CiCommands, CiService};
+pub use text::finding::{Finding, Findings, Severity};
+pub use text::inert::{Inert, NotInert, Untrusted};
+pub use text::marker::{Marker, Piece};
+pub use text::mask::Masks;
+pub use text::output::{Output, SourceMap, Withheld, WithheldKind};
+pub use text::removed::Removed;
+pub use text::rule_names;
+pub use text::stream::Stream;
+pub use text::unicode::is_invisible;
 pub use ttyward_grammar::{Span, StringKind};
+pub use write::strict::{NotStrict, decode_strict};

@@ -74,12 +74,28 @@ pub struct Options {
     pub visible: bool,
     /// The screen view treats LF as CR LF.
     pub onlcr: bool,
+    view_is_named: Unequated,
+}
+
+/// A fact that makes no difference to whether two options are equal.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+struct Unequated(bool);
+
+impl PartialEq for Unequated {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Options {
     /// The defaults for `view`.
     pub fn new(view: View) -> Self {
-        Self { view, ..Self::default() }
+        Self { view, view_is_named: Unequated(true), ..Self::default() }
+    }
+
+    /// The view, unless it was left to the default.
+    pub fn named_view(&self) -> Option<View> {
+        (self.view_is_named.0 || self.view != View::default()).then_some(self.view)
     }
 
     /// Sets what a lone CR does.

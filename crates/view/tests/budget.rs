@@ -114,8 +114,7 @@ proptest! {
             prop_assert_eq!(rest, "");
         }
         if retain == usize::MAX {
-            let head = &text[..text.floor_char_boundary(Budget::Bytes(budget).assured_head())];
-            let lines = &head[..head.rfind('\n').map_or(0, |at| at + 1)];
+            let lines = ttyward_view::LiveHead::new(Budget::Bytes(budget), u64::MAX).take(&text);
             prop_assert!(stdout.text.starts_with(lines) && stderr.text.starts_with(lines));
         }
     }

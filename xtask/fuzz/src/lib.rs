@@ -13,6 +13,12 @@ pub struct Case<'a> {
     pub bytes: &'a [u8],
 }
 
+impl std::fmt::Debug for Case<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Case").finish_non_exhaustive()
+    }
+}
+
 impl<'a> Case<'a> {
     /// The case that `input` stands for, unless it is too short.
     pub fn of(input: &'a [u8]) -> Option<Self> {

@@ -77,7 +77,8 @@ pub(crate) fn run(product: &Product, sources: &[PathBuf], peer: Option<&Path>) -
             changed += changed_lines(product, batch)?;
         }
         row(&format!("lines in {source:?}"), lines, changed, peer_count(&texts, BTreeSet::len)?);
-        (all_lines, all_changed) = (all_lines + lines, all_changed + changed);
+        all_lines += lines;
+        all_changed += changed;
     }
 
     print_table(&rows);

@@ -64,7 +64,10 @@ fn without_hidden(capture: &str) -> String {
                 while let Some(number) = numbers.next() {
                     let layer = usize::from(number >= 40);
                     match number {
-                        0 => (concealed, colours) = Default::default(),
+                        0 => {
+                            concealed = false;
+                            colours = Default::default();
+                        }
                         8 => concealed = true,
                         30..=37 | 40..=47 => colours[layer] = format!("[{}]", number % 10),
                         39 | 49 => colours[layer].clear(),

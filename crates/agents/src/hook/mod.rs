@@ -1,20 +1,23 @@
 //! Answers one call of a client's hook.
 
 mod payload;
+mod record;
+mod reply;
 mod tool;
 mod turn;
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
 
-use payload::{Payload, Reply};
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 use ttyward::share::ShareError;
-use ttyward::store::{Settings, Store, StoreError};
-use ttyward::{JsonError, Redactor, Scanner, Trace};
+use ttyward::store::{Settings, StoreError};
+use ttyward::{Config, JsonError, Redactor, Scanner, one_line};
 
+use self::payload::Payload;
+use self::record::{Pending, Record};
+use self::reply::Reply;
 use crate::Client;
-use crate::client::Event;
+use crate::clients::Event;
 
 /// A hook for one client, built to its documented protocol.
 ///
@@ -50,6 +53,8 @@ enum Failure {
     Output(#[from] JsonError),
     #[error("this was not recorded: {0}")]
     Store(#[from] StoreError),
+    #[error("this was not recorded: it has too many secrets to mask again")]
+    TooManySecrets,
     #[error("cannot read the transcript: {0}")]
     Transcript(io::Error),
     #[error("cannot deliver messages: {0}")]
@@ -61,6 +66,12 @@ impl Hook {
     pub fn new(client: Client, redactor: Redactor, scanner: Scanner) -> Self {
         let name = client.name().to_owned();
         Self { client, name, redactor, scanner, store: None, notices: Vec::new() }
+    }
+
+    /// A hook with the rules and the store of a config. It also masks the secrets of the environment.
+    pub fn configured(client: Client, config: Config) -> Self {
+        let redactor = config.redactor.environment(std::env::vars_os());
+        Self::new(client, redactor, config.scanner).store(config.store)
     }
 
     /// Keeps the trace and the evidence in this store.
@@ -84,56 +95,61 @@ impl Hook {
 
     /// Reads a payload and writes the reply, if one is needed. Any failure but that of `out` is
     /// reported to the user in the reply, and stops no other step.
+    ///
+    /// The reply never waits for a store that another process has locked, or for retention. Those
+    /// come after it, and a failure then goes to stderr.
     pub fn run(&self, input: impl Read, out: &mut impl Write) -> io::Result<()> {
+        let dialect = self.client.dialect();
         let mut reply = Reply { failures: self.notices.clone(), ..Reply::default() };
         let Some(payload) = reply.report(Payload::read(input)) else { return reply.write(out) };
-        // Cursor loads Claude Code's settings too, and speaks another protocol.
-        if payload.raw("cursor_version").is_some() {
+        if dialect.foreign_key.is_some_and(|key| payload.raw(key).is_some()) {
             return Ok(());
         }
         let name = payload.string("hook_event_name");
-        let Some(&(name, event)) = self.client.events().iter().find(|(known, _)| *known == name)
-        else {
-            reply.failures.extend(name.is_empty().then(|| Failure::NotAnObject.to_string()));
+        let Some(&(name, event)) = dialect.events.iter().find(|(known, _)| *known == name) else {
+            if name.is_empty() {
+                reply.failures.push(Failure::NotAnObject.to_string());
+            }
             return reply.write(out);
         };
         reply.event = name;
-        match event {
+        let record = match event {
             Event::Tool | Event::FailedTool => self.after_tool(&payload, event, &mut reply),
-            Event::Prompt => _ = reply.report(self.prompt(&payload)),
-            Event::TurnEnd => return self.end_turn(&payload, reply, out),
+            Event::Prompt => Ok(self.prompt(&payload)),
+            Event::TurnEnd => self.own_words(&payload),
+        };
+        let pending = match (reply.report(record), &self.store) {
+            (Some(record), Some(settings)) => reply.report(record.begin(settings)).flatten(),
+            _ => None,
+        };
+        match event {
+            Event::TurnEnd => self.reply_with_messages(&payload, reply, out)?,
+            _ => reply.write(out)?,
         }
-        reply.write(out)
+        if let Some(Err(failure)) = pending.map(Pending::finish) {
+            _ = writeln!(io::stderr(), "ttyward: {}", one_line(failure.to_string()));
+        }
+        Ok(())
     }
 
-    fn prompt(&self, payload: &Payload) -> Result<(), Failure> {
-        let (Some(store), prompt) = (self.open()?, payload.string("prompt")) else { return Ok(()) };
+    fn prompt(&self, payload: &Payload) -> Record {
+        let prompt = payload.string("prompt");
         // A client may hand back the messages that we delivered as if the user had typed them.
-        let entry = if prompt.contains(turn::HEADING) {
+        let entry = if turn::has_messages(&prompt) {
             RawEntry::new(EntryKind::Observe, Author::Tool, prompt)
         } else {
             RawEntry::new(EntryKind::Note, Author::User, prompt)
         };
-        self.add(&store, &Trace::of(&folder(payload)), &entry, None)
+        self.record(payload, vec![(entry, None)])
     }
 
-    fn open(&self) -> Result<Option<Store>, Failure> {
-        Ok(self.store.as_ref().map(Settings::open).transpose()?)
+    fn record(&self, payload: &Payload, entries: Vec<(RawEntry, Option<String>)>) -> Record {
+        Record {
+            folder: payload.folder(),
+            redactor: self.redactor.clone(),
+            scanner: self.scanner.clone(),
+            evidence: None,
+            entries,
+        }
     }
-
-    fn add(
-        &self,
-        store: &Store,
-        trace: &Trace,
-        entry: &RawEntry,
-        key: Option<String>,
-    ) -> Result<(), Failure> {
-        trace.add(store, entry, key.as_deref(), &self.redactor, &self.scanner)?;
-        Ok(())
-    }
-}
-
-/// Where the agent works, which need not be where the hook was started.
-fn folder(payload: &Payload) -> PathBuf {
-    Some(payload.string("cwd")).filter(|cwd| !cwd.is_empty()).unwrap_or_else(|| ".".into()).into()
 }

@@ -5,10 +5,17 @@
 
 use serde_json::Value;
 
+use super::json_edit::Container;
 use crate::Client;
-use crate::spans::Container;
 
 const TIMEOUT_SECONDS: u32 = 30;
+
+/// How our handlers are known: by "ttyward" in their program, or by the path of the binary.
+#[derive(Clone, Debug)]
+pub(super) struct Ours {
+    pub(super) client: Client,
+    pub(super) program: Option<String>,
+}
 
 /// Our handler's command, and the containers that lead to it, each with the index to follow.
 struct Found {
@@ -16,34 +23,27 @@ struct Found {
     path: [(Container, usize); 4],
 }
 
-pub(super) fn has(text: &str, client: Client, event: &str) -> bool {
-    find(text, client, event).is_some()
+pub(super) fn has(text: &str, ours: &Ours, event: &str) -> bool {
+    find(text, ours, event).is_some()
 }
 
-pub(super) fn add(text: &mut String, client: Client, event: &str, command: &str) -> Option<()> {
+pub(super) fn add(text: &mut String, ours: &Ours, event: &str, command: &str) -> Option<()> {
     // Flags that the user added stay. A handler whose program has moved is written anew.
-    if find(text, client, event).is_some_and(|found| found.command.starts_with(command)) {
+    if find(text, ours, event).is_some_and(|found| found.command.starts_with(command)) {
         return Some(());
     }
-    remove(text, client, event);
-    let (name, timeout) = match client {
-        Client::Gemini => (r#""name": "ttyward", "#, TIMEOUT_SECONDS * 1000),
-        _ => ("", TIMEOUT_SECONDS),
-    };
+    remove(text, ours, event);
     let root = Container::root(text).ok()??;
     let hooks = member_or_new(text, &root, "hooks", "{}")?;
     let groups = member_or_new(text, &hooks, event, "[]")?;
-    let command = Value::from(command);
-    let handler =
-        format!(r#"{{"type": "command", {name}"command": {command}, "timeout": {timeout}}}"#);
+    let handler = (ours.client.dialect().handler)(&command.into(), TIMEOUT_SECONDS);
     groups.append(text, &format!(r#"{{"hooks": [{handler}]}}"#));
     Some(())
 }
 
 /// Removes our handlers, and the containers that held nothing else.
-pub(super) fn remove(text: &mut String, client: Client, event: &str) {
-    while let Some(Found { path: [root, hooks, groups, handlers], .. }) = find(text, client, event)
-    {
+pub(super) fn remove(text: &mut String, ours: &Ours, event: &str) {
+    while let Some(Found { path: [root, hooks, groups, handlers], .. }) = find(text, ours, event) {
         let shared = [handlers, groups, hooks].into_iter().find(|(at, _)| at.children.len() > 1);
         let (container, index) = shared.unwrap_or(root);
         container.remove(text, index);
@@ -52,17 +52,17 @@ pub(super) fn remove(text: &mut String, client: Client, event: &str) {
 
 fn member_or_new(text: &mut String, of: &Container, key: &str, empty: &str) -> Option<Container> {
     let open = empty.chars().next()?;
-    if let Some(value) = of.get(key) {
+    if let Some(value) = of.get(text, key) {
         return Container::at(text, value.start, open);
     }
     of.append(text, &format!("\"{key}\": {empty}"));
     let grown = Container::at(text, of.start(), '{')?;
-    Container::at(text, grown.get(key)?.start, open)
+    Container::at(text, grown.get(text, key)?.start, open)
 }
 
-fn find(text: &str, client: Client, event: &str) -> Option<Found> {
+fn find(text: &str, ours: &Ours, event: &str) -> Option<Found> {
     let member = |of: &Container, key: &str, open: char| {
-        let index = of.find(key)?;
+        let index = of.find(text, key)?;
         Some((Container::at(text, of.children[index].value.start, open)?, index))
     };
     let root = Container::root(text).ok()??;
@@ -74,7 +74,7 @@ fn find(text: &str, client: Client, event: &str) -> Option<Found> {
             let (handlers, _) = member(&group, "hooks", '[')?;
             let (index, command) =
                 handlers.children.iter().enumerate().find_map(|(at, child)| {
-                    Some((at, own_command(&text[child.value.clone()], client)?))
+                    Some((at, own_command(&text[child.value.clone()], ours)?))
                 })?;
             Some((command, in_groups, (handlers, index)))
         })?;
@@ -83,12 +83,30 @@ fn find(text: &str, client: Client, event: &str) -> Option<Found> {
 }
 
 /// The command line of a handler that runs our hook, whether it has `args` or not.
-fn own_command(handler: &str, client: Client) -> Option<String> {
+fn own_command(handler: &str, ours: &Ours) -> Option<String> {
     let handler: Value = serde_json::from_str(handler).ok()?;
     let args = handler["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let line = [handler["command"].as_str()?].into_iter().chain(args).collect::<Vec<_>>().join(" ");
-    let (program, _) = line.split_once(&format!(" hook run {}", client.name()))?;
+    let (program, _) = line.split_once(&format!(" hook run {}", ours.client.name()))?;
+    let is_ours =
+        program.contains("ttyward") || shlex::split(program)?.first() == ours.program.as_ref();
     // A line that does more than run us is the user's own, and is never rewritten.
-    let compound = line.contains([';', '|', '&', '<', '>', '`', '\n']);
-    (program.contains("ttyward") && !compound).then_some(line)
+    (is_ours && !is_compound(&line)).then_some(line)
+}
+
+/// Whether a shell would find an operator in `line`. One in a quoted path is none.
+fn is_compound(line: &str) -> bool {
+    let mut quote = None;
+    let mut chars = line.chars();
+    while let Some(c) = chars.next() {
+        match (quote, c) {
+            (Some(open), _) if c == open => quote = None,
+            (Some('\''), _) => {}
+            (_, '\\') => _ = chars.next(),
+            (_, '`') | (None, ';' | '|' | '&' | '<' | '>' | '\n') => return true,
+            (None, '\'' | '"') => quote = Some(c),
+            _ => {}
+        }
+    }
+    false
 }

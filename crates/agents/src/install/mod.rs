@@ -1,16 +1,18 @@
 //! A client's settings file, and our hooks in it.
 
 mod edit;
+mod json_edit;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use ttyward::{Inert, one_line};
+use ttyward::{Inert, JsonError, one_line};
 
+use self::edit::Ours;
+use self::json_edit::Container;
 use crate::Client;
-use crate::spans::Container;
 
 const MAX_SIZE: u64 = 4 << 20;
 const EMPTY: &str = "{}\n";
@@ -18,10 +20,17 @@ const EMPTY: &str = "{}\n";
 /// The text of a client's settings. Edits change only our hooks, and nothing until it is saved.
 #[derive(Clone)]
 pub struct HookSettings {
-    client: Client,
+    ours: Ours,
     path: PathBuf,
     original: String,
     text: String,
+}
+
+/// Settings may hold secrets, so their text is left out.
+impl std::fmt::Debug for HookSettings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("HookSettings").field("path", &self.path).finish_non_exhaustive()
+    }
 }
 
 /// Why settings could not be read, edited or saved. The file is as it was.
@@ -45,18 +54,12 @@ pub enum SettingsError {
 impl HookSettings {
     /// Where a project's settings are, or else the user's, if they have a home folder.
     pub fn path(client: Client, project: Option<&Path>) -> Option<PathBuf> {
-        let variable =
-            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let (moved, folder, file) = match client {
-            Client::Claude => (variable("CLAUDE_CONFIG_DIR"), ".claude", "settings.json"),
-            Client::Codex => (variable("CODEX_HOME"), ".codex", "hooks.json"),
-            Client::Gemini => (None, ".gemini", "settings.json"),
-        };
+        let dialect = client.dialect();
         let folder = match project {
-            Some(project) => project.join(folder),
-            None => moved.or_else(|| Some(variable("HOME")?.join(folder)))?,
+            Some(project) => project.join(dialect.folder),
+            None => dialect.user_folder()?,
         };
-        Some(folder.join(file))
+        Some(folder.join(dialect.settings_file))
     }
 
     /// Reads the settings at `path`, which need not exist.
@@ -65,27 +68,31 @@ impl HookSettings {
         if original.starts_with('\u{feff}') {
             return Err(SettingsError::Syntax(one_line("it starts with a BOM")));
         }
-        Container::root(&original)
-            .map_err(|error| SettingsError::Syntax(one_line(error.to_string())))?
-            .ok_or(SettingsError::Shape)?;
-        Ok(Self { client, path: path.to_owned(), text: original.clone(), original })
+        match Container::root(&original) {
+            Ok(Some(_)) => {}
+            Err(JsonError::Syntax(fault)) => return Err(SettingsError::Syntax(fault)),
+            _ => return Err(SettingsError::Shape),
+        }
+        let program =
+            std::env::current_exe().ok().and_then(|path| path.to_str().map(str::to_owned));
+        let ours = Ours { client, program };
+        Ok(Self { ours, path: path.to_owned(), text: original.clone(), original })
     }
 
     /// Each event that we handle, and whether it has our hook.
     pub fn events(&self) -> Vec<(&'static str, bool)> {
-        let events = self.client.events().iter();
-        events.map(|&(event, _)| (event, edit::has(&self.text, self.client, event))).collect()
+        let events = self.ours.client.dialect().events.iter();
+        events.map(|&(event, _)| (event, edit::has(&self.text, &self.ours, event))).collect()
     }
 
     /// Makes each of those events run the ttyward binary at `program`.
     pub fn install(&mut self, program: &str) -> Result<(), SettingsError> {
-        let is_plain = program.bytes().all(|c| c.is_ascii_alphanumeric() || b"/._-".contains(&c));
-        let program =
-            if is_plain { program.into() } else { format!("'{}'", program.replace('\'', r"'\''")) };
-        let command = format!("{program} hook run {}", self.client.name());
+        self.ours.program = Some(program.to_owned());
+        let program = shlex::try_quote(program).map_err(io::Error::other)?;
+        let command = format!("{program} hook run {}", self.ours.client.name());
         let mut text = self.text.clone();
-        for (event, _) in self.client.events() {
-            edit::add(&mut text, self.client, event, &command).ok_or(SettingsError::Shape)?;
+        for (event, _) in self.ours.client.dialect().events {
+            edit::add(&mut text, &self.ours, event, &command).ok_or(SettingsError::Shape)?;
         }
         self.text = text;
         Ok(())
@@ -93,8 +100,8 @@ impl HookSettings {
 
     /// Removes our hooks.
     pub fn uninstall(&mut self) {
-        for (event, _) in self.client.events() {
-            edit::remove(&mut self.text, self.client, event);
+        for (event, _) in self.ours.client.dialect().events {
+            edit::remove(&mut self.text, &self.ours, event);
         }
     }
 

@@ -130,10 +130,10 @@ fn the_tree_dies_with_the_hosts_whole_group() {
 fn a_background_job_outlives_the_host_and_holds_none_of_its_streams() {
     let script = format!("echo $PPID >pid; ({SURVIVOR}) &");
     let host = Host::start("exec 7>&1", "guard", &script, Stdio::null());
-    let keeper = host.ready();
+    let reaper = host.ready();
     assert!(host.process.wait_with_output().unwrap().status.success());
     assert_survives(host.folder.path());
-    eventually("the keeper has exited", || is_dead(&keeper));
+    eventually("the reaper has exited", || is_dead(&reaper));
 }
 
 #[test]

@@ -102,9 +102,13 @@ fn return_leaves_the_child_running_and_reports_no_status() {
 #[test]
 fn huge_limits_do_not_overflow() {
     let limits = limits(|limits| {
-        (limits.timeout, limits.idle_timeout) = (Some(Duration::MAX), Some(Duration::MAX));
-        (limits.kill_grace, limits.drain) = (Duration::MAX, Duration::MAX);
-        (limits.retain, limits.max_rate, limits.max_output) = (u64::MAX, Some(u64::MAX), Some(1));
+        limits.timeout = Some(Duration::MAX);
+        limits.idle_timeout = Some(Duration::MAX);
+        limits.kill_grace = Duration::MAX;
+        limits.drain = Duration::MAX;
+        limits.retain = u64::MAX;
+        limits.max_rate = Some(u64::MAX);
+        limits.max_output = Some(1);
     });
     let outcome = run(sh("echo a; exec sleep 60").limits(limits));
     assert_eq!(outcome.status.signal, Some(libc::SIGTERM));

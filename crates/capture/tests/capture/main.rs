@@ -22,7 +22,7 @@ fn sh(script: &str) -> Command {
     Command::new("sh").args(["-c", script]).limits(limits(|_| {}))
 }
 
-/// The script without a keeper and with one.
+/// The script without a reaper and with one.
 fn both(script: &str) -> [Command; 2] {
     [sh(script), sh(script).guard(true)]
 }

@@ -203,7 +203,7 @@ fn a_flood_meets_the_output_limit() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn with_a_keeper_a_stop_reaches_jobs_in_other_groups() {
+fn with_a_reaper_a_stop_reaches_jobs_in_other_groups() {
     let command = sh("set -m; trap '' HUP; sleep 60 & echo $!; wait").mode(Mode::Pty).guard(true);
     let mut running = command.spawn().unwrap();
     let pid = until(&mut running, "\n");

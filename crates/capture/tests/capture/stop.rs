@@ -94,7 +94,7 @@ fn the_guard_catches_an_orphan_in_another_session() {
 }
 
 #[test]
-fn signalling_the_keeper_neither_hangs_nor_changes_the_status() {
+fn signalling_the_reaper_neither_hangs_nor_changes_the_status() {
     for signal in ["STOP", "TERM", "INT", "CHLD"] {
         let outcome = run(sh(&format!("kill -s {signal} $PPID; exit 5")).guard(true));
         assert_eq!((outcome.status.exit_code, outcome.status.stopped_by), (Some(5), None));
@@ -102,7 +102,7 @@ fn signalling_the_keeper_neither_hangs_nor_changes_the_status() {
 }
 
 #[test]
-fn killing_the_keeper_stops_the_run_with_no_status() {
+fn killing_the_reaper_stops_the_run_with_no_status() {
     let outcome = run(sh("echo $$; kill -s KILL $PPID; sleep 60").guard(true));
     assert_eq!((outcome.status.exit_code, outcome.status.signal), (None, None));
     assert_eq!(outcome.status.stopped_by, Some(StoppedBy::Cancelled));
@@ -111,11 +111,11 @@ fn killing_the_keeper_stops_the_run_with_no_status() {
 }
 
 #[test]
-fn the_keeper_and_the_hosts_other_children_are_reaped_by_their_owners() {
+fn the_reaper_and_the_hosts_other_children_are_reaped_by_their_owners() {
     let mut other = std::process::Command::new("sh").args(["-c", "exit 9"]).spawn().unwrap();
     eventually("the other child has exited", || is_dead(&other.id().to_string()));
     assert_eq!(run(sh("true")).containment, Containment::ProcessGroup);
-    let keeper = text(&run(sh("echo $PPID").guard(true)).stdout);
-    eventually("the keeper is reaped", || state(keeper.trim()).is_none());
+    let reaper = text(&run(sh("echo $PPID").guard(true)).stdout);
+    eventually("the reaper is reaped", || state(reaper.trim()).is_none());
     assert_eq!(other.wait().unwrap().code(), Some(9));
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use ttyward::envelope::{Frame, RunId};
-use ttyward::view::CiCommands;
+use ttyward::view::{CiCommands, LiveHead};
 use ttyward::{Budget, Envelope, Stream};
 
 use super::{Fence, Output, Patient};
@@ -20,9 +20,8 @@ pub(crate) struct Live {
     /// The stream that the frame is showing.
     current: Stream,
     at_line_start: bool,
-    /// Under a budget, how much more of each stream may be printed before its size is known.
-    allowance: Option<[usize; 2]>,
-    printed: [usize; 2],
+    heads: [LiveHead; 2],
+    has_budget: bool,
 }
 
 impl Live {
@@ -32,7 +31,6 @@ impl Live {
         budget: Budget,
         retain: u64,
     ) -> io::Result<Self> {
-        let assured = budget.assured_head().min(usize::try_from(retain / 4).unwrap_or(usize::MAX));
         let fence = output.fence()?;
         let unfenced = output.service.filter(|_| fence.is_none());
         Ok(Self {
@@ -43,8 +41,8 @@ impl Live {
             commands: unfenced.map(|service| [service; 3].map(CiCommands::of)),
             current: Stream::Stdout,
             at_line_start: true,
-            allowance: budget.bytes().map(|_| [assured; 2]),
-            printed: [0; 2],
+            heads: [LiveHead::new(budget, retain); 2],
+            has_budget: budget.bytes().is_some(),
         })
     }
 
@@ -52,27 +50,19 @@ impl Live {
         if self.framed { self.out.write_all(Frame::opening(run_id).as_bytes()) } else { Ok(()) }
     }
 
-    pub(crate) fn text(&mut self, stream: Stream, mut text: &str) -> io::Result<()> {
-        if let Some(left) = self.allowance.as_mut().map(|allowance| &mut allowance[stream as usize])
-        {
-            let lines = text[..text.floor_char_boundary(*left)].rfind('\n').map_or(0, |at| at + 1);
-            *left = if lines == text.len() { *left - lines } else { 0 };
-            text = &text[..lines];
-        }
-        self.printed[stream as usize] += text.len();
+    pub(crate) fn text(&mut self, stream: Stream, text: &str) -> io::Result<()> {
+        let text = self.heads[stream as usize].take(text);
         self.write(stream, text)
     }
 
     /// Prints what the budget held back, and the end of the frame.
     pub(crate) fn close(mut self, run: &mut Envelope) -> io::Result<()> {
-        for stream in [Stream::Stdout, Stream::Stderr] {
+        for stream in Stream::BOTH {
             let record = run.stream_mut(stream);
-            match self.allowance {
-                Some(_) => self.write(
-                    stream,
-                    record.text.get(self.printed[stream as usize]..).unwrap_or_default(),
-                )?,
-                None => record.set_excerpt(Default::default(), false),
+            if self.has_budget {
+                self.write(stream, self.heads[stream as usize].rest(&record.text))?;
+            } else {
+                record.set_excerpt(Default::default(), false);
             }
         }
         if self.framed {

@@ -12,8 +12,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use ttyward::envelope::Risk;
-use ttyward::view::{CiCommands, CiService};
-use ttyward::{Inert, Severity, one_line};
+use ttyward::view::{CiCommands, CiService, rule_names};
+use ttyward::{Inert, one_line};
 
 pub(crate) use self::live::Live;
 pub(crate) use self::progress::Progress;
@@ -118,9 +118,10 @@ impl Output {
 
     /// Gives each finding above Low a line on stderr, and the advice on the encoding one.
     pub(crate) fn findings(self, risk: &Risk) {
-        let advice = risk.findings.iter().find(|finding| finding.rule == "invalid_encoding");
+        let advice =
+            risk.findings.iter().find(|finding| finding.rule == rule_names::INVALID_ENCODING);
         let serious: Vec<_> =
-            risk.findings.iter().filter(|finding| finding.severity > Severity::Low).collect();
+            risk.findings.iter().filter(|finding| finding.severity.is_serious()).collect();
         for finding in serious.iter().copied().chain(advice) {
             let stream = finding.stream.map(|stream| format!("{stream} ")).unwrap_or_default();
             self.notice(format!(

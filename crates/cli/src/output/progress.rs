@@ -21,7 +21,8 @@ impl Progress {
 
     pub(crate) fn update(&mut self, status: std::fmt::Arguments<'_>) {
         if self.next.is_some_and(|next| next <= Instant::now()) {
-            (self.next, self.shown) = (Some(Instant::now() + Self::INTERVAL), true);
+            self.next = Some(Instant::now() + Self::INTERVAL);
+            self.shown = true;
             _ = write!(io::stderr(), "\r{status}\x1b[K");
         }
     }

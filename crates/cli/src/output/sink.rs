@@ -2,7 +2,6 @@
 
 use std::io;
 
-use ttyward::Severity;
 use ttyward::envelope::Risk;
 use ttyward::view::CiService;
 
@@ -46,7 +45,7 @@ impl Fence {
 
     /// Ends it, after text that ends its line, and annotates the findings above Low.
     pub(super) fn close(self, risk: &Risk) -> io::Result<()> {
-        let serious = risk.findings.iter().filter(|finding| finding.severity > Severity::Low);
+        let serious = risk.findings.iter().filter(|finding| finding.severity.is_serious());
         let warnings = ttyward_report::github_warnings(serious);
         print(format_args!("::{}::\n{warnings}", self.token))
     }

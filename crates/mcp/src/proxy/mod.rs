@@ -4,10 +4,10 @@
 //! the protocol pass, and clean traffic passes byte for byte.
 
 mod guard;
-mod places;
 mod process;
 mod relay;
 mod tools;
+mod verbatim;
 mod wire;
 
 use std::io::{self, Write};
@@ -15,7 +15,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use ttyward::store::Settings;
-use ttyward::{Inert, Redactor, Scanner, one_line};
+use ttyward::view::CiService;
+use ttyward::{Config, Inert, Redactor, Scanner, one_line};
 
 /// How to stand between this process's stdio and a server.
 #[derive(Clone, Debug)]
@@ -33,6 +34,8 @@ pub struct Proxy {
     pub redactor: Redactor,
     /// Finds prompt injection.
     pub scanner: Scanner,
+    /// The CI service that reads our stderr, whose commands the server's log must not spell.
+    pub ci_service: Option<CiService>,
 }
 
 /// What to do with a clean tool that differs from its pin.
@@ -68,7 +71,14 @@ impl Proxy {
             store: Settings::default(),
             redactor: Redactor::default().environment(std::env::vars_os()),
             scanner: Scanner::default(),
+            ci_service: None,
         }
+    }
+
+    /// The same, with the rules and the store of a config.
+    pub fn configured(name: impl Into<String>, config: Config) -> Self {
+        let redactor = config.redactor.environment(std::env::vars_os());
+        Self { store: config.store, redactor, scanner: config.scanner, ..Self::new(name) }
     }
 
     /// Starts `server` and relays until stdin closes, or SIGTERM, SIGINT or SIGHUP arrives. It takes

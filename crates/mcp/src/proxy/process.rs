@@ -1,55 +1,98 @@
-//! The server's life: its start, the threads on its pipes, and its end.
+//! The threads between the client and the server, and what happens when either ends.
+//!
+//! The server itself runs under `ttyward-capture`, which stops it and its process group.
 
-use std::io::{self, BufReader};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, OnceLock};
-use std::thread::{self, JoinHandle};
+use std::io::{self, BufReader, Write};
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use tokio::signal::unix::{SignalKind, signal};
-use ttyward::{Clean, Options, View, one_line};
+use ttyward::envelope::Status;
+use ttyward::view::CiCommands;
+use ttyward::{Clean, Limits, Options, Rules, Stopper, View, one_line};
+use ttyward_capture::Running;
 
 use super::relay::{MAX_PENDING, Relay};
-use super::{Proxy, ProxyError};
+use super::{Proxy, ProxyError, report};
 
+/// The most often that requests are checked for their timeout.
 const TICK: Duration = Duration::from_millis(50);
+/// How long each step of the end is waited for.
 const GRACE: Duration = Duration::from_secs(1);
 
 enum Event {
     ClientLeft,
     Signalled,
-    OutputEnded,
+    /// The server's output has ended, or is no longer read for this reason.
+    OutputEnded(Option<&'static str>),
+    ServerEnded(Status),
+    RequestsFailed,
 }
 
-/// A server in a process group of its own, which ends with this value.
-struct Server {
-    child: Child,
-    readers: Vec<JoinHandle<()>>,
-    fault: Arc<OnceLock<&'static str>>,
-    reaped: bool,
+/// What has happened so far.
+#[derive(Default)]
+struct Seen {
+    client_left: bool,
+    signalled: bool,
+    output_ended: bool,
+    fault: Option<&'static str>,
+    status: Option<Status>,
+    requests_failed: bool,
 }
 
-fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
-    thread::Builder::new().spawn(work)
+struct Events {
+    sender: Sender<Event>,
+    inbox: Receiver<Event>,
+    seen: Seen,
 }
 
-fn wait_until(limit: Duration, done: impl Fn() -> bool) {
-    let began = Instant::now();
-    while !done() && began.elapsed() < limit {
-        thread::sleep(Duration::from_millis(2));
+impl Events {
+    fn wait(&mut self, limit: Duration, until: fn(&Seen) -> bool) {
+        let began = Instant::now();
+        while !until(&self.seen)
+            && let Ok(event) = self.inbox.recv_timeout(limit.saturating_sub(began.elapsed()))
+        {
+            match event {
+                Event::ClientLeft => self.seen.client_left = true,
+                Event::Signalled => self.seen.signalled = true,
+                Event::OutputEnded(fault) => {
+                    self.seen.output_ended = true;
+                    self.seen.fault = fault;
+                }
+                Event::ServerEnded(status) => self.seen.status = Some(status),
+                Event::RequestsFailed => self.seen.requests_failed = true,
+            }
+        }
     }
+
+    /// Does `work` on a thread, and tells of its end.
+    fn spawn(&self, work: impl FnOnce() -> Event + Send + 'static) -> io::Result<()> {
+        let sender = self.sender.clone();
+        spawn(move || _ = sender.send(work()))
+    }
+}
+
+impl Seen {
+    fn is_asked_to_end(&self) -> bool {
+        self.client_left || self.signalled
+    }
+}
+
+fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    thread::Builder::new().spawn(work).map(drop)
 }
 
 pub(super) fn run(proxy: &Proxy, command: Command) -> Result<(), ProxyError> {
     let relay = Arc::new(Relay::new(proxy));
-    let (events, inbox) = mpsc::sync_channel(4);
+    let (sender, inbox) = mpsc::channel();
+    let mut events = Events { sender, inbox, seen: Seen::default() };
     let (lines, queue) = mpsc::sync_channel(MAX_PENDING);
-    watch_signals(events.clone()).map_err(ProxyError::Setup)?;
+    watch_signals(&events).map_err(ProxyError::Setup)?;
     let program = one_line(command.get_program().as_encoded_bytes());
-    let server = Server::start(proxy, command, &relay, queue, events.clone()).map_err(|error| {
+    let server = start(proxy, command, &relay, queue, &events).map_err(|error| {
         let reason = format!("the server `{program}` could not start: {error}");
         relay.close(&reason);
         reason
@@ -66,28 +109,29 @@ pub(super) fn run(proxy: &Proxy, command: Command) -> Result<(), ProxyError> {
         .map_err(ProxyError::Setup)?;
     }
     let client = relay.clone();
-    spawn(move || {
+    let sender = events.sender.clone();
+    let read_client = move || {
         client.read_client(io::stdin().lock(), &lines);
-        _ = events.send(Event::ClientLeft);
-    })
-    .map_err(ProxyError::Setup)?;
-    let reason = match server.and_then(|server| server.supervise(&inbox, &relay)) {
-        Ok(()) => return Ok(()),
-        Err(reason) => reason,
+        // This is told before the queue closes, so the server's end is not taken for a failure.
+        _ = sender.send(Event::ClientLeft);
+    };
+    spawn(read_client).map_err(ProxyError::Setup)?;
+    let Err(reason) = server.and_then(|server| see_out(&server, &mut events, &relay)) else {
+        return Ok(());
     };
     // The client hears why on each request, which tells it more than a closed pipe would.
-    _ = inbox.iter().find(|event| !matches!(event, Event::OutputEnded));
+    events.wait(Duration::MAX, Seen::is_asked_to_end);
     Err(ProxyError::Server(one_line(reason)))
 }
 
-fn watch_signals(events: SyncSender<Event>) -> io::Result<()> {
+fn watch_signals(events: &Events) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let entered = runtime.enter();
     let mut terminate = signal(SignalKind::terminate())?;
-    let (mut interrupt, mut hangup) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut hangup = signal(SignalKind::hangup())?;
     drop(entered);
-    spawn(move || {
+    events.spawn(move || {
         runtime.block_on(async {
             tokio::select! {
                 _ = terminate.recv() => {}
@@ -95,101 +139,102 @@ fn watch_signals(events: SyncSender<Event>) -> io::Result<()> {
                 _ = hangup.recv() => {}
             }
         });
-        _ = events.send(Event::Signalled);
+        Event::Signalled
     })
-    .map(drop)
 }
 
-impl Server {
-    fn start(
-        proxy: &Proxy,
-        mut command: Command,
-        relay: &Arc<Relay>,
-        queue: Receiver<String>,
-        events: SyncSender<Event>,
-    ) -> io::Result<Self> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.process_group(0).spawn()?;
-        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let mut server = Self { child, readers: Vec::new(), fault: Arc::default(), reaped: false };
-        let (Some(stdin), Some(stdout), Some(mut stderr)) = pipes else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
-        let (writer, reader, fault) = (relay.clone(), relay.clone(), server.fault.clone());
-        spawn(move || writer.write_server(stdin, queue))?;
-        server.readers.push(spawn(move || {
-            let mut stdout = BufReader::with_capacity(64 << 10, stdout);
-            if let Some(reason) = reader.read_server(&mut stdout) {
-                _ = fault.set(reason);
-            }
-            _ = events.send(Event::OutputEnded);
-        })?);
-        let clean = Clean::new(Options::new(View::Data)).digest(false);
-        let clean = clean.redact(proxy.redactor.clone()).scan(proxy.scanner.clone());
-        server.readers.push(spawn(move || {
-            let mut log = clean.writer(io::stderr());
-            if io::copy(&mut stderr, &mut log).is_err() {
-                // The server must not block or die because nobody reads our stderr.
-                _ = io::copy(&mut stderr, &mut io::sink());
-            }
-            let findings = log.finish().map(|record| record.risk.findings).unwrap_or_default();
-            for found in findings.iter().filter(|found| found.severity > ttyward::Severity::Low) {
-                super::report(&format!(
-                    "the server's stderr, line {}: {}",
-                    found.line_no, found.rule
-                ));
-            }
-        })?);
-        Ok(server)
-    }
-
-    /// Returns once the server is gone. The error says why, if the client was still there.
-    fn supervise(mut self, inbox: &Receiver<Event>, relay: &Arc<Relay>) -> Result<(), String> {
-        let event = loop {
-            match inbox.recv_timeout(4 * TICK) {
-                Ok(event) => break event,
-                // Its own child may hold the pipe open.
-                Err(_) if self.has_exited() => break Event::OutputEnded,
-                Err(_) => {}
-            }
-        };
-        if !matches!(event, Event::Signalled) && self.fault.get().is_none() {
-            wait_until(GRACE, || self.has_exited());
-        }
-        let status = self.stop();
-        wait_until(GRACE, || self.readers.iter().all(JoinHandle::is_finished));
-        let reason = match self.fault.get() {
-            Some(fault) => format!("the server {fault}"),
-            None => format!("the server ended ({status})"),
-        };
-        // A client that has stopped reading must not keep us alive.
-        let (relay, said) = (relay.clone(), reason.clone());
-        if let Ok(closing) = spawn(move || relay.close(&said)) {
-            wait_until(GRACE, || closing.is_finished());
-        }
-        if matches!(event, Event::OutputEnded) { Err(reason) } else { Ok(()) }
-    }
-
-    /// It does not reap, so the group's id stays ours to signal.
-    fn has_exited(&self) -> bool {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        !matches!(waitid(WaitId::Pid(Pid::from_child(&self.child)), options), Ok(None))
-    }
-
-    fn stop(&mut self) -> String {
-        if !std::mem::replace(&mut self.reaped, true) {
-            let group = Pid::from_child(&self.child);
-            _ = kill_process_group(group, Signal::TERM);
-            wait_until(GRACE / 2, || self.has_exited());
-            _ = kill_process_group(group, Signal::KILL);
-            _ = self.child.kill();
-        }
-        self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
-    }
-}
+/// Stops the server when it is dropped, too.
+struct Server(Stopper);
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.stop();
+        self.0.stop();
     }
+}
+
+fn start(
+    proxy: &Proxy,
+    command: Command,
+    relay: &Arc<Relay>,
+    queue: Receiver<String>,
+    events: &Events,
+) -> io::Result<Server> {
+    let mut limits = Limits::default();
+    limits.timeout = None;
+    limits.max_output = None;
+    limits.retain = 0;
+    limits.kill_grace = GRACE / 2;
+    let (running, pipes) = Running::server(command, limits).map_err(io::Error::other)?;
+    let server = Server(running.stopper());
+
+    let writer = Arc::clone(relay);
+    spawn(move || writer.write_server(pipes.stdin, queue))?;
+    let reader = Arc::clone(relay);
+    let stdout = BufReader::with_capacity(64 << 10, pipes.stdout);
+    events.spawn(move || Event::OutputEnded(reader.read_server(stdout)))?;
+    let proxy = proxy.clone();
+    events.spawn(move || Event::ServerEnded(pass_log(running, &proxy)))?;
+    Ok(server)
+}
+
+/// Cleans the server's stderr into ours for as long as it runs.
+fn pass_log(mut running: Running, proxy: &Proxy) -> Status {
+    let rules = Rules::new(proxy.redactor.clone(), proxy.scanner.clone());
+    let clean = Clean::new(Options::new(View::Data)).rules(rules).digest(false);
+    let mut log = clean.writer(Log(proxy.ci_service.map(CiCommands::of)));
+    while let Some(chunk) = running.blocking_next() {
+        // The server must not block or die because nobody reads our stderr.
+        _ = log.write_all(chunk.untrusted_bytes());
+    }
+    let findings = log.finish().map(|record| record.risk.findings).unwrap_or_default();
+    for found in findings.iter().filter(|found| found.is_serious()) {
+        report(&format!("the server's stderr, line {}: {}", found.line_no, found.rule));
+    }
+    running.blocking_finish().status
+}
+
+/// Our stderr. It takes whole pieces of text.
+struct Log(Option<CiCommands>);
+
+impl Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(bytes);
+        let text = self.0.as_mut().map_or(text.clone(), |commands| commands.disarm(&text).into());
+        io::stderr().write_all(text.as_bytes()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Returns once the server is gone. The error says why, if the client was still there.
+fn see_out(server: &Server, events: &mut Events, relay: &Arc<Relay>) -> Result<(), String> {
+    events.wait(Duration::MAX, |seen| {
+        seen.is_asked_to_end() || seen.output_ended || seen.status.is_some()
+    });
+    let was_asked = events.seen.is_asked_to_end();
+    events.wait(GRACE, |seen| seen.status.is_some() || seen.signalled || seen.fault.is_some());
+    server.0.stop();
+    events.wait(2 * GRACE, |seen| seen.status.is_some() && seen.output_ended);
+    let reason = match (events.seen.fault, &events.seen.status) {
+        (Some(fault), _) => format!("the server {fault}"),
+        (_, Some(Status { exit_code: Some(code), .. })) => {
+            format!("the server ended (exit status: {code})")
+        }
+        (_, Some(Status { signal: Some(signal), .. })) => {
+            format!("the server ended (signal: {signal})")
+        }
+        _ => "the server ended".to_owned(),
+    };
+    // A client that has stopped reading must not keep us alive.
+    let (relay, said) = (Arc::clone(relay), reason.clone());
+    let fail_requests = move || {
+        relay.close(&said);
+        Event::RequestsFailed
+    };
+    if events.spawn(fail_requests).is_ok() {
+        events.wait(GRACE, |seen| seen.requests_failed);
+    }
+    if was_asked { Ok(()) } else { Err(reason) }
 }

@@ -7,6 +7,8 @@ use std::sync::mpsc::{Receiver, SyncSender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use ttyward::json;
+
 use super::guard::Guard;
 use super::wire::{self, Line};
 use super::{Proxy, report};
@@ -75,8 +77,8 @@ impl Relay {
 
     /// The error is our own answer, if the message needs one.
     fn send(&self, message: &str, server: &SyncSender<String>) -> Result<(), Option<String>> {
-        let method = wire::get(message, &["method"]).and_then(wire::string).unwrap_or_default();
-        let id = wire::get(message, &["id"]).filter(|_| !method.is_empty()).map(wire::identity);
+        let method = json::get(message, &["method"]).and_then(json::string).unwrap_or_default();
+        let id = json::get(message, &["id"]).filter(|_| !method.is_empty()).map(wire::identity);
         let fail = |code, why: &str| id.as_ref().map(|id| wire::error(id, code, why));
         if method == "tools/call"
             && let Some(reason) = lock(&self.guard).refusal(message)
@@ -88,7 +90,7 @@ impl Relay {
             return Err(fail(INTERNAL_ERROR, reason));
         }
         if method == "notifications/cancelled"
-            && let Some(cancelled) = wire::get(message, &["params", "requestId"])
+            && let Some(cancelled) = json::get(message, &["params", "requestId"])
         {
             pending.requests.remove(&wire::identity(cancelled));
         }
@@ -108,7 +110,7 @@ impl Relay {
             return Err(fail(INTERNAL_ERROR, "the server is not reading its input"));
         }
         if let Some(id) = id {
-            let token = wire::get(message, &["params", "_meta", "progressToken"]);
+            let token = json::get(message, &["params", "_meta", "progressToken"]);
             let progress_token = token.filter(|token| token.len() <= MAX_ID).map(wire::identity);
             pending.requests.insert(id, Request { method, progress_token, heard: Instant::now() });
         }
@@ -151,7 +153,7 @@ impl Relay {
     /// It is false if this is no message, or one that clients could read in different ways.
     fn receive(&self, message: &str) -> bool {
         let [id, method, result, error] =
-            ["id", "method", "result", "error"].map(|key| wire::get(message, &[key]));
+            ["id", "method", "result", "error"].map(|key| json::get(message, &[key]));
         if method.is_some() == result.or(error).is_some()
             || ["id", "result"].iter().any(|key| wire::repeats(message, key))
             || result.is_some_and(|result| wire::repeats(result, "tools"))
@@ -166,7 +168,7 @@ impl Relay {
             answers = request.method;
         } else if result.is_some() {
             return false;
-        } else if let Some(token) = wire::get(message, &["params", "progressToken"]) {
+        } else if let Some(token) = json::get(message, &["params", "progressToken"]) {
             let token = Some(wire::identity(token));
             let mut pending = lock(&self.pending);
             let alive = pending.requests.values_mut().filter(|one| one.progress_token == token);
@@ -210,7 +212,9 @@ impl Relay {
             .extract_if(|_, one| which(one))
             .map(|(id, _)| id)
             .collect();
-        failed.iter().for_each(|id| to_client(wire::error(id, INTERNAL_ERROR, reason)));
+        for id in &failed {
+            to_client(wire::error(id, INTERNAL_ERROR, reason));
+        }
         failed
     }
 }

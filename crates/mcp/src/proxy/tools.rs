@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 use ttyward::store::{PinState, Settings, ToolDefinition};
-use ttyward::{JsonCleaner, Severity, one_line};
+use ttyward::{JsonCleaner, Severity, json, one_line};
 
-use super::{Pinning, Proxy, places, report, wire};
+use super::{Pinning, Proxy, report, verbatim, wire};
 
 const MAX_LISTED: usize = 4096;
 const MAX_REMEMBERED: usize = 4 * MAX_LISTED;
@@ -86,13 +86,15 @@ impl Tools {
 
     /// A list of tools without those that are withheld, if any are.
     pub(super) fn filter(&mut self, message: &str, cleaner: &JsonCleaner) -> Option<String> {
-        let list = wire::get(message, &["result", "tools"])?;
-        let name_of = |tool| wire::get(tool, &["name"]).and_then(wire::string);
-        let listed: Vec<_> = wire::items(list).take(MAX_LISTED).map(|t| (name_of(t), t)).collect();
+        let list = json::get(message, &["result", "tools"])?;
+        let name_of = |tool| json::get(tool, &["name"]).and_then(json::string);
+        let listed: Vec<_> = json::items(list).take(MAX_LISTED).map(|t| (name_of(t), t)).collect();
         let mut uses = HashMap::<_, usize>::new();
-        listed.iter().for_each(|(name, _)| *uses.entry(name).or_default() += 1);
+        for (name, _) in &listed {
+            *uses.entry(name).or_default() += 1;
+        }
         let mut reasons = vec![];
-        if wire::items(list).nth(MAX_LISTED).is_some() {
+        if json::items(list).nth(MAX_LISTED).is_some() {
             reasons.push(Reason::Malformed);
         }
         let (mut texts, mut definitions) = (Vec::new(), Vec::new());
@@ -104,7 +106,9 @@ impl Tools {
                 definitions.push((name.clone(), definition));
             } else {
                 reasons.push(Reason::Malformed);
-                name.iter().for_each(|name| self.withhold(name, Reason::Malformed));
+                if let Some(name) = name {
+                    self.withhold(name, Reason::Malformed);
+                }
             }
         }
         let (mut notices, mut kept) = (Vec::new(), Vec::new());
@@ -169,18 +173,18 @@ impl Tools {
 }
 
 fn define(tool: &str, cleaner: &JsonCleaner) -> Option<ToolDefinition> {
-    if tool.len() > MAX_DEFINITION || !places::has_inert_names(tool) {
+    if tool.len() > MAX_DEFINITION || !verbatim::has_inert_names(tool) {
         return None;
     }
     // The text as sent is scanned, since parsing drops all but the last of a repeated key.
     let cleaned = cleaner.clean(tool.as_bytes()).ok()?;
-    let name = |tool| wire::get(tool, &["name"]);
+    let name = |tool| json::get(tool, &["name"]);
     if cleaned.withheld_keys > 0 || name(tool) != name(&cleaned.json) {
         return None;
     }
     let parsed = canonical(tool);
     // Parsers differ on which of a repeated key counts, so its pin would prove nothing.
-    if strings_in(tool) != strings_in(&parsed) {
+    if json::count_keys(tool) != json::count_keys(&parsed) {
         return None;
     }
     let high = cleaned.findings.list().iter().filter(|found| found.severity == Severity::High);
@@ -194,8 +198,4 @@ fn canonical(json: &str) -> String {
     let Ok(mut value) = serde_json::from_str::<Value>(json) else { return json.to_owned() };
     value.sort_all_objects();
     value.to_string()
-}
-
-fn strings_in(json: &str) -> usize {
-    json.replace(r"\\", "").replace(r#"\""#, "").matches('"').count() / 2
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use ttyward::Stream;
+use ttyward::units::{self, UnitError};
 
 use super::Refusal;
 
@@ -17,47 +18,28 @@ pub(super) enum Amount {
 }
 
 impl Amount {
-    fn number(&self) -> Option<f64> {
-        match self {
-            Self::Number(number) => Some(*number),
-            Self::Text(text) => text.trim().parse().ok(),
-        }
+    fn parse<T>(&self, name: &str, parse: fn(&str) -> Result<T, UnitError>) -> Result<T, Refusal> {
+        let parsed = match self {
+            Self::Number(number) => parse(&number.to_string()),
+            Self::Text(text) => parse(text),
+        };
+        parsed.map_err(|error| Refusal(format!("`{name}`: {error}")))
     }
 
     pub(super) fn time(&self) -> Result<Duration, Refusal> {
-        let time = match (self.number(), self) {
-            (Some(seconds), _) => Duration::try_from_secs_f64(seconds.min(1e12)).ok(),
-            (None, Self::Text(text)) => {
-                text.parse::<jiff::SignedDuration>().ok().and_then(|time| time.try_into().ok())
-            }
-            _ => None,
-        };
-        Ok(time.ok_or("`timeout` is a number of seconds, or a time such as \"5m\"")?)
+        self.parse("timeout", units::time)
     }
 
     pub(super) fn size(&self) -> Result<usize, Refusal> {
-        let size = match self {
-            Self::Number(bytes) => (*bytes >= 0.0).then_some(*bytes as u64),
-            Self::Text(text) => text.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64()),
-        };
-        Ok(usize::try_from(size.ok_or("`budget` is a number of bytes")?).unwrap_or(usize::MAX))
+        match self {
+            // The cast saturates, so a number that is too large for a size means "all".
+            Self::Number(bytes) if *bytes >= 0.0 => Ok(*bytes as usize),
+            _ => Ok(self.parse("budget", units::size)?.try_into().unwrap_or(usize::MAX)),
+        }
     }
 
     pub(super) fn lines(&self) -> Result<RangeInclusive<u64>, Refusal> {
-        let text = match self {
-            Self::Number(line) => line.to_string(),
-            Self::Text(text) => text.clone(),
-        };
-        let (first, last) = text.split_once([':', '-']).unwrap_or((&text, &text));
-        let number = |text: &str, open| {
-            if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() }
-        };
-        let range = number(first, 1)
-            .zip(number(last, u64::MAX))
-            .filter(|&(first, last)| 1 <= first && first <= last);
-        Ok(range
-            .map(|(first, last)| first..=last)
-            .ok_or("`lines` is a range from 1, such as \"40:60\"")?)
+        self.parse("lines", units::lines)
     }
 }
 
@@ -121,4 +103,19 @@ pub(super) struct Waiting {
     pub(super) pattern: Option<String>,
     pub(super) exit: Option<bool>,
     pub(super) timeout: Option<Amount>,
+}
+
+#[test]
+fn amounts_are_read_as_on_the_command_line() {
+    let amount = |json: &str| serde_json::from_str::<Amount>(json).unwrap();
+    let seconds = |json: &str| amount(json).time().ok().map(|time| time.as_secs_f64());
+    assert_eq!(
+        [r#""1d""#, "1.5", r#""NaN""#, "-1"].map(seconds),
+        [Some(86_400.0), Some(1.5), None, None]
+    );
+    assert_eq!(
+        [r#""2KiB""#, "300", "1e30"].map(|json| amount(json).size().ok()),
+        [Some(2048), Some(300), Some(usize::MAX)]
+    );
+    assert_eq!(amount("7").lines().ok(), Some(7..=7));
 }

@@ -8,8 +8,7 @@ use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 use tokio::task::spawn_blocking;
-use ttyward::envelope::Mode;
-use ttyward::{Budget, Key, Terminal, TerminalError, Until, Waited};
+use ttyward::{Budget, Key, Marker, Terminal, TerminalError, Until, Waited};
 
 use super::arguments::{Command, Handle, Typing, Waiting};
 use super::{Refusal, Reply, Server};
@@ -64,7 +63,9 @@ impl Jobs {
     pub(super) fn stop_all(&self) {
         let jobs = std::mem::take(&mut *self.table());
         std::thread::scope(|scope| {
-            jobs.values().for_each(|job| _ = scope.spawn(|| job.terminal.stop()))
+            for job in jobs.values() {
+                _ = scope.spawn(|| job.terminal.stop())
+            }
         });
     }
 }
@@ -88,7 +89,7 @@ impl Server {
                         && self.jobs.hand_over(&terminal, self.policy.max_terminals) =>
                 {
                     let budget = self.policy.budget(asked.budget.as_ref())?;
-                    return self.describe(terminal, true, budget, "").await;
+                    return self.describe(terminal, true, budget, None).await;
                 }
                 // With no room for another handle, the call itself sees the command out.
                 Some(waited) if !waited.ended => patience = TICK,
@@ -116,7 +117,7 @@ impl Server {
             return self.end(terminal).await.and(Err(full()));
         }
         match watch(&terminal, Until::settled(QUIET), SETTLING, Instant::now(), context).await? {
-            Some(_) => self.describe(terminal, false, self.policy.budget, "").await,
+            Some(_) => self.describe(terminal, false, self.policy.budget, None).await,
             None => self.end(terminal).await,
         }
     }
@@ -132,7 +133,7 @@ impl Server {
         asked.text.iter().try_for_each(|text| terminal.send(text))?;
         keys.iter().try_for_each(|key| terminal.press(key))?;
         watch(&terminal, Until::settled(QUIET), SETTLING, Instant::now(), context).await?;
-        self.describe(terminal, false, self.policy.budget, "").await
+        self.describe(terminal, false, self.policy.budget, None).await
     }
 
     pub(super) async fn wait(&self, asked: Waiting, context: &RequestContext<RoleServer>) -> Reply {
@@ -147,18 +148,15 @@ impl Server {
         let timeout =
             asked.timeout.map(|time| time.time()).transpose()?.unwrap_or(Duration::from_secs(30));
         let waited = watch(&terminal, until, timeout, Instant::now(), context).await?;
-        let outcome = if waited.is_some_and(|waited| waited.met) {
-            "; the wait was met"
-        } else {
-            "; the wait was not met"
-        };
-        // A long wait is no idleness.
+        let is_met = waited.is_some_and(|waited| waited.met);
+        let outcome = if is_met { "the wait was met" } else { "the wait was not met" };
+        // The terminal's idle time starts again now, so that a long wait does not count towards it.
         _ = self.jobs.get(&asked.terminal);
-        self.describe(terminal, false, self.policy.budget, outcome).await
+        self.describe(terminal, false, self.policy.budget, Some(outcome)).await
     }
 
     pub(super) async fn snapshot(&self, asked: Handle) -> Reply {
-        self.describe(self.jobs.get(&asked.terminal)?, false, self.policy.budget, "").await
+        self.describe(self.jobs.get(&asked.terminal)?, false, self.policy.budget, None).await
     }
 
     pub(super) async fn stop(&self, asked: Handle) -> Reply {
@@ -198,30 +196,15 @@ impl Server {
         terminal: Arc<Terminal>,
         history: bool,
         budget: Budget,
-        outcome: &'static str,
+        note: Option<&'static str>,
     ) -> Reply {
-        Ok(spawn_blocking(move || {
-            let (id, snapshot) = (terminal.id(), terminal.snapshot());
-            let screen = snapshot.text_within(budget);
-            let run = terminal.output_so_far(budget.bytes().map_or(budget, |bytes| Budget::Bytes(bytes - screen.len())));
-            let mut text = if history || run.mode != Mode::Pty { run.frame().to_string() } else { String::new() };
-            let state = format!("{}{outcome}", run.outcome());
-            if run.mode == Mode::Pty {
-                let (column, row) = snapshot.cursor;
-                let rules = snapshot.findings.iter().chain(&run.risk.findings).filter(|finding| finding.severity > ttyward::Severity::Low);
-                let rules: std::collections::BTreeSet<_> = rules.map(|finding| finding.rule.as_str()).collect();
-                let findings = rules.into_iter().map(|rule| format!("; finding: {rule}")).collect::<String>();
-                let place = format!("{}, cursor at row {} column {}", snapshot.size, row + 1, column + 1);
-                text += &format!("⟦terminal {id}: untrusted screen⟧\n{screen}⟦end {id}: {state}; {place}{findings}⟧\n");
-            } else {
-                text += &format!("⟦terminal {id}: {state}⟧\n");
-            }
-            if history {
-                text += &format!("⟦go on with terminal_wait or terminal_stop, with terminal \"{id}\"⟧\n");
-            }
-            text
-        })
-        .await?)
+        let id = terminal.id().clone();
+        let mut text = spawn_blocking(move || terminal.frame(history, budget, note)).await?;
+        if history {
+            let next = format!("go on with terminal_wait or terminal_stop, with terminal \"{id}\"");
+            text += &format!("{}\n", Marker::Words(&next));
+        }
+        Ok(text)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ttyward::store::{Project, Settings};
-use ttyward::{Budget, Limits, Redactor, Run, Scanner, Size};
+use ttyward::{Budget, Config, Limits, Redactor, Run, Scanner, Size};
 
 use super::Refusal;
 use super::arguments::{Amount, Command};
@@ -53,6 +53,16 @@ impl Default for Policy {
 }
 
 impl Policy {
+    /// The default policy, with the rules and the store of a config.
+    pub fn configured(config: Config) -> Self {
+        Self {
+            store: config.store,
+            redactor: config.redactor,
+            scanner: config.scanner,
+            ..Self::default()
+        }
+    }
+
     fn home(&self) -> &Path {
         self.root.as_deref().unwrap_or(Path::new("."))
     }

@@ -18,10 +18,10 @@ fn find(policy: &Policy, name: &str) -> Result<(Store, RunId), Refusal> {
 }
 
 pub(super) fn show(policy: &Policy, asked: arguments::Show) -> Reply {
-    let mut show = asked
-        .stream
-        .into_iter()
-        .fold(Show::default().budget(policy.budget(asked.budget.as_ref())?), Show::stream);
+    let mut show = Show::default().budget(policy.budget(asked.budget.as_ref())?);
+    if let Some(stream) = asked.stream {
+        show = show.stream(stream);
+    }
     if let Some(lines) = asked.lines {
         show = show.lines(lines.lines()?);
     }

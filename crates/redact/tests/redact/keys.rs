@@ -41,7 +41,9 @@ fn with_a_prefix_on_each_line() {
         let mut pgp = key_lines(&mut Random(seed), "PGP PRIVATE");
         pgp.insert(1, String::new());
         pgp.insert(pgp.len() - 1, "=a1B2".into());
-        pgp.iter_mut().for_each(|line| *line = line.replace("KEY-", "KEY BLOCK-"));
+        for line in &mut pgp {
+            *line = line.replace("KEY-", "KEY BLOCK-");
+        }
         for lines in [&plain[..], &encrypted, &pgp, &plain[..3]] {
             check_lines(lines, prefix, "\n");
             check_lines(lines, prefix, "\r\n");

@@ -105,10 +105,7 @@ impl<'a> Section<'a> {
                 counted(record.observed_bytes, "byte"),
                 inert(&record.encoding)
             ),
-            rows: lines::numbered(&record.text, &record.omitted, total)
-                .into_iter()
-                .map(row)
-                .collect(),
+            rows: record.lines().map(row).collect(),
         }
     }
 }

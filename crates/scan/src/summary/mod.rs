@@ -50,7 +50,9 @@ pub struct Problem {
 /// The problems in a summary or a memory file, in order of line.
 pub fn check_summary(text: &str, sources: &mut impl Sources) -> Vec<Problem> {
     let mut problems = Vec::new();
-    sentences::split(text).iter().for_each(|sentence| check(sentence, sources, &mut problems));
+    for sentence in sentences::split(text).iter() {
+        check(sentence, sources, &mut problems);
+    }
     problems.sort_by_key(|problem| problem.line_no);
     problems.dedup();
     problems

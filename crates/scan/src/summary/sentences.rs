@@ -41,7 +41,8 @@ pub(super) fn split(text: &str) -> Vec<Sentence> {
             || block.text.ends_with([',', ':']);
         if fenced || is_fence || is_item || !runs_on || block.is_code || block.text.is_empty() {
             std::mem::take(&mut block).split_into(&mut sentences);
-            (block.first_line, block.is_code) = (line_no, fenced || is_fence);
+            block.first_line = line_no;
+            block.is_code = fenced || is_fence;
         } else {
             block.text.push('\n');
         }
@@ -69,7 +70,8 @@ impl Sentence {
             let (text, after) =
                 rest.split_at(sentence_len(&rest[..rest.floor_char_boundary(MAX_SENTENCE)]));
             sentences.push(Self { text: text.to_owned(), first_line, is_code: self.is_code });
-            (rest, first_line) = (after, first_line + text.matches('\n').count() as u64);
+            rest = after;
+            first_line += text.matches('\n').count() as u64;
         }
     }
 

@@ -99,7 +99,8 @@ pub(super) fn statements(sentence: &str, quotes: &[Quote]) -> Vec<Statement> {
                 || (2..5).any(|ahead| phrase_at(&words, index + ahead).is_some())
                     && !["then", "also", "was", "been", "yet"].contains(&next));
         if word.after_break || new_subject || CLAUSE_OPENERS.contains(&text) {
-            (is_reported, asserted) = (false, true);
+            is_reported = false;
+            asserted = true;
         }
         asserted |= word.after_comma;
         if let Some((phrase, subject)) = phrase_at(&words, index).filter(|_| asserted) {
@@ -182,8 +183,8 @@ fn words(sentence: &str, quotes: &[Quote]) -> Vec<Word> {
             }),
             _ if skipped => {}
             _ => {
-                (after_comma, after_break) =
-                    (after_comma || c == ',', after_break || matches!(c, ';' | '—'))
+                after_comma |= c == ',';
+                after_break |= matches!(c, ';' | '—');
             }
         }
         open = in_word;

@@ -2,18 +2,22 @@
 
 mod key;
 pub(crate) mod responder;
+mod snapshot;
+mod until;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use key::Key;
-use regex::{Regex, RegexBuilder};
+pub use snapshot::Snapshot;
 use ttyward_capture::{Input, InputError, Running, Stopper};
 use ttyward_envelope::{Envelope, RunId};
-use ttyward_view::{Budget, Focus, Inert, Kept, Size};
+use ttyward_view::{Budget, Finding, Inert, Marker, Size};
+use until::Condition;
+pub use until::{Until, Waited};
 
-use crate::record::Record;
-use crate::{Run, pattern_fault};
+use crate::Run;
+use crate::run::recorder::RunRecorder;
 
 /// How much of what scrolled off since the last input a wait can still match.
 const MAX_RECENT: usize = 1 << 20;
@@ -69,94 +73,9 @@ pub enum TerminalError {
     Thread(std::io::Error),
 }
 
-/// What the screen shows at one moment, with secrets masked.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Snapshot {
-    /// The rows as they stand, without trailing blanks.
-    pub text: Inert,
-    /// The screen's size.
-    pub size: Size,
-    /// The cursor's column and row, from 0.
-    pub cursor: (u16, u16),
-    /// How many bytes of output had been read.
-    pub offset: u64,
-    /// Those bytes stopped inside a sequence or a character.
-    pub sequence_open: bool,
-    /// A full-screen program has its own screen up.
-    pub alternate: bool,
-    /// What the scan finds in the rows, by row.
-    pub findings: Vec<ttyward_view::Finding>,
-}
-
-impl Snapshot {
-    /// The rows, cut to a budget.
-    pub fn text_within(&self, budget: Budget) -> Inert {
-        Kept::from(self.text.clone()).excerpt(budget, Focus::Ends).text
-    }
-}
-
-/// What to wait for.
-#[derive(Clone, Debug)]
-pub struct Until(Condition);
-
-#[derive(Clone, Debug)]
-enum Condition {
-    Text(String),
-    Pattern(Regex),
-    Settled(Duration),
-    Exit,
-}
-
-/// How a wait ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Waited {
-    /// What was waited for happened. If not, the time ran out or the program ended.
-    pub met: bool,
-    /// The program has ended.
-    pub ended: bool,
-    /// The screen at that moment.
-    pub snapshot: Snapshot,
-}
-
-impl Until {
-    /// `text` is on the screen, or has scrolled off since the last input. Its trailing blanks do
-    /// not count, as the screen's are trimmed.
-    pub fn text(text: &str) -> Self {
-        Self(Condition::Text(text.trim_end().to_owned()))
-    }
-
-    /// The same for a regular expression, in which `^` and `$` match at each row.
-    pub fn pattern(pattern: &str) -> Result<Self, TerminalError> {
-        let regex = RegexBuilder::new(pattern).multi_line(true).build();
-        regex
-            .map(|regex| Self(Condition::Pattern(regex)))
-            .map_err(|error| TerminalError::Pattern(pattern_fault(&error)))
-    }
-
-    /// There has been no output and no input for this long, and no sequence is open.
-    pub fn settled(quiet: Duration) -> Self {
-        Self(Condition::Settled(quiet))
-    }
-
-    /// The program has ended.
-    pub fn exit() -> Self {
-        Self(Condition::Exit)
-    }
-
-    fn matches(&self, text: &str) -> bool {
-        match &self.0 {
-            Condition::Text(wanted) => text.contains(wanted),
-            Condition::Pattern(regex) => regex.is_match(text),
-            Condition::Settled(_) | Condition::Exit => false,
-        }
-    }
-}
-
 struct State {
     /// `None` once the output has ended.
-    record: Option<Record>,
+    recorder: Option<RunRecorder>,
     last_screen: Snapshot,
     envelope: Option<Envelope>,
     /// Lines that scrolled off since the last input.
@@ -166,15 +85,18 @@ struct State {
 
 impl State {
     fn snapshot(&mut self) -> Snapshot {
-        self.record.as_mut().and_then(Record::snapshot).unwrap_or_else(|| self.last_screen.clone())
+        self.recorder
+            .as_mut()
+            .and_then(RunRecorder::snapshot)
+            .unwrap_or_else(|| self.last_screen.clone())
     }
 
     fn note_activity(&mut self) {
         self.active = Instant::now();
         self.recent.extend(
-            self.record
+            self.recorder
                 .iter_mut()
-                .flat_map(|record| record.ready.drain(..))
+                .flat_map(|recorder| recorder.ready.drain(..))
                 .map(|next| String::from(next.text)),
         );
         if self.recent.len() > MAX_RECENT {
@@ -189,14 +111,14 @@ fn lock(shared: &(Mutex<State>, Condvar)) -> MutexGuard<'_, State> {
 
 impl Terminal {
     pub(crate) fn start(run: &Run) -> Result<Self, TerminalError> {
-        let (record, running) = Record::start(run);
+        let (recorder, running) = RunRecorder::start(run);
         let Some(running) = running else {
-            return Err(TerminalError::NotStarted(Box::new(record.complete(None, None))));
+            return Err(TerminalError::NotStarted(Box::new(recorder.complete(None, None))));
         };
         let (id, stopper, input) =
-            (record.envelope.run_id.clone(), running.stopper(), running.input());
+            (recorder.envelope.run_id.clone(), running.stopper(), running.input());
         let state = State {
-            record: Some(record),
+            recorder: Some(recorder),
             last_screen: Snapshot::default(),
             envelope: None,
             recent: String::new(),
@@ -229,7 +151,8 @@ impl Terminal {
     fn type_in(&self, bytes: impl FnOnce(bool) -> Vec<u8>) -> Result<(), TerminalError> {
         let input = self.input.as_ref().ok_or(TerminalError::NoPty)?;
         let mut state = lock(&self.shared);
-        let screen = state.record.as_mut().and_then(Record::screen).ok_or(TerminalError::Ended)?;
+        let screen =
+            state.recorder.as_mut().and_then(RunRecorder::screen).ok_or(TerminalError::Ended)?;
         input.send(&bytes(screen.application_keys())).map_err(input_error)?;
         state.recent.clear();
         state.note_activity();
@@ -240,7 +163,7 @@ impl Terminal {
     pub fn resize(&self, size: Size) -> Result<(), TerminalError> {
         let input = self.input.as_ref().ok_or(TerminalError::NoPty)?;
         let mut state = lock(&self.shared);
-        state.record.as_mut().ok_or(TerminalError::Ended)?.resize(size);
+        state.recorder.as_mut().ok_or(TerminalError::Ended)?.resize(size);
         state.note_activity();
         input.resize(size.cols(), size.rows()).map_err(input_error)
     }
@@ -256,10 +179,39 @@ impl Terminal {
     }
 
     /// The envelope of the run so far, with the lines that are final within `budget` and no findings
-    /// yet. Once the output has ended it is the run's final one.
+    /// yet. Once the output has ended it is the run's final one. A budget of 0 asks for no text.
     pub fn output_so_far(&self, budget: Budget) -> Envelope {
-        let so_far = lock(&self.shared).record.as_ref().map(|record| record.so_far(budget));
+        let so_far = lock(&self.shared).recorder.as_ref().map(|recorder| recorder.so_far(budget));
         so_far.unwrap_or_else(|| self.final_envelope())
+    }
+
+    /// The program as it stands, in a frame within `budget`: its screen, or its output so far if it
+    /// has none. With `history`, a screen comes after the lines that have scrolled off it. `note`
+    /// follows the status.
+    pub fn frame(&self, history: bool, budget: Budget, note: Option<&'static str>) -> String {
+        let snapshot = self.snapshot();
+        let screen = snapshot.text_within(budget);
+        let has_screen = self.input.is_some();
+        let shows_output = history || !has_screen;
+        let run = self.output_so_far(match budget.bytes() {
+            _ if !shows_output => Budget::Bytes(0),
+            Some(bytes) => Budget::Bytes(bytes - screen.len()),
+            None => budget,
+        });
+        let output = if shows_output { run.frame().to_string() } else { String::new() };
+        let mut facts = vec![run.outcome()];
+        facts.extend(note.map(str::to_owned));
+        let line = |words: String| format!("{}\n", Marker::Words(&words));
+        let id = &self.id;
+        if !has_screen {
+            return output + &line(format!("terminal {id}: {}", facts.join("; ")));
+        }
+        let (column, row) = snapshot.cursor;
+        facts.push(format!("{}, cursor at row {} column {}", snapshot.size, row + 1, column + 1));
+        let rules = Finding::serious_rules(snapshot.findings.iter().chain(&run.risk.findings));
+        facts.extend(rules.iter().map(|rule| format!("finding: {rule}")));
+        let opening = line(format!("terminal {id}: untrusted screen"));
+        format!("{output}{opening}{screen}{}", line(format!("end {id}: {}", facts.join("; "))))
     }
 
     /// Blocks until something happens, the program ends, or `timeout` has passed.
@@ -287,7 +239,7 @@ impl Terminal {
                 }
                 _ => {
                     until.matches(&snapshot.text)
-                        || until.matches(&rejoined(&snapshot))
+                        || until.matches(&snapshot.rejoined())
                         || until.matches(&state.recent)
                 }
             };
@@ -316,16 +268,16 @@ impl Terminal {
     }
 }
 
+impl std::fmt::Debug for Terminal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Terminal").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
 impl Drop for Terminal {
     fn drop(&mut self) {
         self.stopper.stop();
     }
-}
-
-/// The rows, with each that is full joined to the next.
-fn rejoined(snapshot: &Snapshot) -> String {
-    let is_full = |row: &str| row.chars().count() == usize::from(snapshot.size.cols());
-    snapshot.text.lines().flat_map(|row| [row, if is_full(row) { "" } else { "\n" }]).collect()
 }
 
 fn input_error(error: InputError) -> TerminalError {
@@ -335,20 +287,20 @@ fn input_error(error: InputError) -> TerminalError {
 fn pump(mut running: Running, shared: &(Mutex<State>, Condvar)) {
     while let Some(chunk) = running.blocking_next() {
         let mut state = lock(shared);
-        if let Some(record) = &mut state.record {
-            record.read(Some(chunk), true);
+        if let Some(recorder) = &mut state.recorder {
+            recorder.read(Some(chunk), true);
         }
         state.note_activity();
         shared.1.notify_all();
     }
-    let record = {
+    let recorder = {
         let mut state = lock(shared);
         state.last_screen = state.snapshot();
-        state.record.take()
+        state.recorder.take()
     };
-    let envelope = record.map(|mut record| {
-        record.read(None, false);
-        record.complete(Some(running.blocking_finish()), None)
+    let envelope = recorder.map(|mut recorder| {
+        recorder.read(None, false);
+        recorder.complete(Some(running.blocking_finish()), None)
     });
     lock(shared).envelope = envelope;
     shared.1.notify_all();

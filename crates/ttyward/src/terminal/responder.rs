@@ -3,11 +3,10 @@
 use std::time::{Duration, Instant};
 
 use ttyward_capture::Input;
+use ttyward_core::PipelineConfig;
 use ttyward_envelope::Replies;
 use ttyward_screen::Screen;
 use ttyward_view::View;
-
-use crate::pipeline::Stages;
 
 const MAX_PER_SECOND: u32 = 100;
 
@@ -19,10 +18,10 @@ pub(crate) struct Responder {
 }
 
 impl Responder {
-    pub(crate) fn new(input: Input, stages: &Stages) -> Self {
-        let needs_screen = stages.options.view != View::Screen && !stages.replies.is_empty();
+    pub(crate) fn new(input: Input, config: &PipelineConfig) -> Self {
+        let needs_screen = config.options.view != View::Screen && !config.replies.is_empty();
         let own_screen = needs_screen
-            .then(|| Screen::new(&stages.options.clone().visible(true)).answering(&stages.replies));
+            .then(|| Screen::new(&config.options.clone().visible(true)).answering(&config.replies));
         Self { input, own_screen, window: (Instant::now(), 0) }
     }
 

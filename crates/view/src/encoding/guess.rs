@@ -37,8 +37,39 @@ pub(super) fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     (little.max(big) > 0).then_some(if little >= big { UTF_16LE } else { UTF_16BE })
 }
 
-/// What to tell the user, if the input seems not to be in the encoding that it was read in.
-///
+/// What to tell the user about input that is not in the encoding that it was read in.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Advice {
+    Binary,
+    Text(String),
+}
+
+impl Advice {
+    pub(crate) fn message(&self) -> &str {
+        match self {
+            Self::Binary => {
+                "the input is not UTF-8, and looks binary; if it is text, name its --encoding"
+            }
+            Self::Text(message) => message,
+        }
+    }
+
+    fn unsupported(name: &str) -> Self {
+        Self::Text(format!(
+            "the input looks like {name}, which --encoding does not support; convert it to UTF-8 \
+             with iconv"
+        ))
+    }
+
+    fn suggesting(likely: &'static Encoding) -> Self {
+        let name = likely.name();
+        let label = name.to_lowercase();
+        Self::Text(format!(
+            "the input is not UTF-8; it looks like {name}, so try --encoding {label}"
+        ))
+    }
+}
+
 /// `head` is the start of the input, `invalid` its first lines with invalid bytes, and
 /// `multibyte_set` the final byte of an ISO 2022 switch to a multi-byte character set.
 pub(crate) fn advice(
@@ -46,44 +77,30 @@ pub(crate) fn advice(
     head: &[u8],
     invalid: &[u8],
     multibyte_set: Option<u8>,
-) -> Option<String> {
-    let unsupported = |name| {
-        format!(
-            "the input looks like {name}, which --encoding does not support; convert it to UTF-8 with iconv"
-        )
-    };
-    let suggest = |likely: &'static Encoding| {
-        let name = likely.name();
-        format!(
-            "the input is not UTF-8; it looks like {name}, so try --encoding {}",
-            name.to_lowercase()
-        )
-    };
+) -> Option<Advice> {
     if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") {
-        return Some(unsupported("UTF-32"));
+        return Some(Advice::unsupported("UTF-32"));
     }
     if read_as != UTF_8.name() {
-        return (!invalid.is_empty()).then(|| {
-            format!(
-                "some bytes are not valid {read_as}; try another --encoding, or --encoding guess"
-            )
-        });
+        let message = format!(
+            "some bytes are not valid {read_as}; try another --encoding, or --encoding guess"
+        );
+        return (!invalid.is_empty()).then_some(Advice::Text(message));
     }
     if let Some(likely) = utf16(head) {
-        return Some(suggest(likely));
+        return Some(Advice::suggesting(likely));
     }
     match multibyte_set {
-        Some(b'@' | b'B') if invalid.is_empty() => Some(suggest(encoding_rs::ISO_2022_JP)),
-        Some(b'C') if invalid.is_empty() => Some(unsupported("ISO-2022-KR")),
+        Some(b'@' | b'B') if invalid.is_empty() => {
+            Some(Advice::suggesting(encoding_rs::ISO_2022_JP))
+        }
+        Some(b'C') if invalid.is_empty() => Some(Advice::unsupported("ISO-2022-KR")),
         _ if invalid.is_empty() => None,
-        _ if invalid.contains(&0) => Some(
-            "the input is not UTF-8, and looks binary; if it is text, name its --encoding"
-                .to_owned(),
-        ),
+        _ if invalid.contains(&0) => Some(Advice::Binary),
         _ => {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(invalid, false);
-            Some(suggest(detector.guess(None, Utf8Detection::Deny)))
+            Some(Advice::suggesting(detector.guess(None, Utf8Detection::Deny)))
         }
     }
 }

@@ -3,6 +3,7 @@
 mod decoder;
 pub(crate) mod guess;
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 pub(crate) use decoder::Decoder;
@@ -64,8 +65,27 @@ impl Encoding {
     /// Whatever the first 64 KiB that are not plain ASCII look like.
     pub const GUESS: Self = Self(Choice::Guess);
 
+    /// A whole input as text, without its BOM, and whether any of it was invalid. Each invalid
+    /// stretch becomes U+FFFD.
+    pub fn decode(self, bytes: &[u8]) -> (Cow<'_, str>, bool) {
+        let encoding = match self.0 {
+            Choice::Unicode => encoding_rs::UTF_8,
+            Choice::Guess => guess::guess(bytes, true),
+            Choice::Declared(encoding) => return encoding.decode_with_bom_removal(bytes),
+            Choice::Oem(page) => {
+                let chars = bytes.iter().map(|&byte| page.decode(byte));
+                let is_invalid = chars.clone().any(|c| c.is_none());
+                return (
+                    chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect(),
+                    is_invalid,
+                );
+            }
+        };
+        let (text, _, is_invalid) = encoding.decode(bytes);
+        (text, is_invalid)
+    }
+
     /// The label of the UTF-16 that `head` looks like, though it has no BOM.
-    #[doc(hidden)]
     pub fn unmarked_utf16(head: &[u8]) -> Option<&'static str> {
         guess::utf16(head).map(encoding_rs::Encoding::name)
     }

@@ -3,10 +3,11 @@
 use ttyward_grammar::{Csi, Esc, Span};
 
 use super::Interpreter;
+use crate::interpret::sequences::{ALTERNATE_SCREEN, switches};
 use crate::line::{Edit, Kind, Move};
 use crate::rows::Jump;
-use crate::sequences::{ALTERNATE_SCREEN, switches};
-use crate::{CrPolicy, View, rule};
+use crate::text::rule;
+use crate::{CrPolicy, View};
 
 /// What a sequence asks for.
 enum Function {

@@ -1,17 +1,26 @@
 //! Gives the grammar's events their meaning in the readable, color, data and line views.
 
+pub(crate) mod audit;
+pub(crate) mod ci_marks;
 mod functions;
+pub(crate) mod link;
+pub(crate) mod pen;
+pub(crate) mod sequences;
+pub(crate) mod style;
 
 use ttyward_grammar::{ControlString, Event, Span};
 
-use crate::audit::Audit;
+use crate::Marker;
+use crate::interpret::audit::Audit;
+use crate::interpret::pen::{Pen, line_art};
+use crate::interpret::style::Style;
 use crate::line::columns::advance;
 use crate::line::{Edit, Kind, Move};
-use crate::pen::{Pen, line_art};
 use crate::rows::Rows;
-use crate::style::Style;
-use crate::writer::Writer;
-use crate::{CrPolicy, Options, View, rule, unicode};
+use crate::text::rule;
+use crate::text::unicode;
+use crate::write::Writer;
+use crate::{CrPolicy, Options, View};
 
 /// The most CRs that wait to see whether an LF follows.
 const MAX_WAITING_CRS: usize = 4096;
@@ -84,8 +93,8 @@ impl Interpreter {
         self.pen.style().hides()
     }
 
-    /// Whether nothing is pending that the express lane would not know of.
-    pub(crate) fn is_at_ease(&self) -> bool {
+    /// Whether nothing is pending that the fast path would not know of.
+    pub(crate) fn can_enter_fast_path(&self) -> bool {
         let busy = self.at_start || self.split || self.audit.in_link();
         !busy
             && self.takes_text_as_it_is()
@@ -187,9 +196,10 @@ impl Interpreter {
         self.print(char::from(code).encode_utf8(&mut [0; 2]), kind, span);
     }
 
-    fn print_marker(&mut self, words: &str, span: Span) {
+    fn print_marker(&mut self, marker: Marker<'_>, span: Span) {
         self.at_start = false;
-        self.rows.print(words, Kind::Marker, Style::default(), span, &mut self.writer);
+        let words = marker.words().to_string();
+        self.rows.print(&words, Kind::Marker, Style::default(), span, &mut self.writer);
     }
 
     #[inline]
@@ -292,7 +302,7 @@ impl Interpreter {
             CrPolicy::Escape => {
                 self.at_start = false;
                 self.rows.editor().release(&mut self.writer);
-                self.writer.marker(format_args!("x0D"), span);
+                self.writer.marker(Marker::Bytes("0D"), span);
             }
         }
     }
@@ -316,13 +326,12 @@ impl Interpreter {
 
     fn string(&mut self, string: &ControlString<'_>, span: Span) {
         if !string.terminated {
-            let (kind, len) = (string.kind.name(), string.payload_len);
-            self.print_marker(&format!("unterminated {kind}: {len} bytes"), span);
+            self.print_marker(Marker::Unterminated(string.kind.name(), string.payload_len), span);
         } else if self.pen.doubts(string.by_c1) && string.payload.contains(&b'\n') {
             // A terminal that knows no C1 codes shows these lines.
             let chars = String::from_utf8_lossy(string.payload).chars().count();
             self.writer.removed.hidden_chars += chars as u64;
-            self.print_marker(&format!("hidden: {chars} chars"), span);
+            self.print_marker(Marker::Hidden(chars as u64), span);
         }
     }
 }

@@ -12,9 +12,9 @@ use unicode_segmentation::GraphemeCursor;
 use super::columns::{advance, next_tab};
 use super::redraw::has_words;
 use super::{Kind, Row};
-use crate::ci_marks::{MAX_MARK, is_mark_byte, mark_at_end};
-use crate::style::Style;
-use crate::unicode::is_invisible;
+use crate::interpret::ci_marks::{MAX_MARK, is_mark_byte, mark_at_end};
+use crate::interpret::style::Style;
+use crate::text::unicode::is_invisible;
 
 /// A move right stops at the line's end or at column 1,000, whichever is greater.
 pub(super) const LAST_EMPTY_COLUMN: usize = 999;

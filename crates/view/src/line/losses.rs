@@ -4,8 +4,10 @@ use ttyward_grammar::Span;
 
 use super::Row;
 use super::redraw::{Shown, Weight, has_verdict, is_evident_redraw};
-use crate::writer::Writer;
-use crate::{WithheldKind, rule};
+use crate::Marker;
+use crate::WithheldKind;
+use crate::text::rule;
+use crate::write::Writer;
 
 /// How much of the text before a row is searched for a verdict that the row lost.
 const RECENT: usize = 2048;
@@ -115,7 +117,7 @@ impl Losses {
     #[inline]
     pub(super) fn write_marker(&mut self, writer: &mut Writer) {
         if let Some((chars, source)) = self.marker.take() {
-            writer.marker(format_args!("overwritten: {chars} chars"), source);
+            writer.marker(Marker::Overwritten(chars as u64), source);
         }
     }
 }

@@ -11,7 +11,9 @@ pub(crate) mod verdict;
 pub(crate) use editor::{Edit, Editor, Move};
 pub(crate) use losses::Deferred;
 pub use redraw::Weight;
-pub(crate) use redraw::{Shown, has_verdict, has_words, is_evident_redraw, looks_like_progress};
+pub(crate) use redraw::{
+    Shown, has_verdict, has_words, is_display, is_evident_redraw, looks_like_progress,
+};
 pub(crate) use row::{Kind, Row, Run, is_blank};
 
 /// The most text of one line that is held back.

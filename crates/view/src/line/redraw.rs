@@ -1,7 +1,7 @@
 //! Weighs lost text: tells a progress display from lost words, and those from a lost verdict.
 
 use super::verdict::{Form, verdicts};
-use crate::unicode::is_mark;
+use crate::text::unicode::is_mark;
 
 /// Units that follow a number in progress displays.
 const AMOUNT_UNITS: &[&str] = &[
@@ -124,7 +124,7 @@ pub(crate) fn looks_like_progress(text: &str) -> bool {
 
 /// Whether it has a sign of progress other than a time. Errors have times too, and `file:10:15`
 /// looks like one.
-fn is_display(text: &str) -> bool {
+pub(crate) fn is_display(text: &str) -> bool {
     measure(text) == Some(Measure::Amount) || has_drawing(text)
 }
 

@@ -6,7 +6,7 @@ use ttyward_grammar::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::columns::advance;
-use crate::style::Style;
+use crate::interpret::style::Style;
 
 /// What the text of a run stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use super::Rows;
 use crate::WithheldKind;
 use crate::line::redraw::{has_verdict, is_superseded, names};
 use crate::line::{Deferred, Row, Shown, Weight, has_words};
-use crate::writer::Writer;
+use crate::write::Writer;
 
 /// The most lost text that waits to be judged.
 const MAX_LOST: usize = 32 * 1024;

@@ -11,10 +11,10 @@
 //! It is dropped only if what replaces it has all its words.
 
 mod judge;
-mod line;
 mod moves;
 pub(crate) mod padding;
 mod release;
+mod window_row;
 mod wrap;
 
 use std::collections::VecDeque;
@@ -23,12 +23,12 @@ use std::ops::Range;
 use ttyward_grammar::Span;
 
 use self::judge::Lost;
-use self::line::Line;
 pub(crate) use self::moves::Jump;
+use self::window_row::WindowRow;
+use crate::interpret::style::Style;
 use crate::line::columns::NARROWEST;
 use crate::line::{Edit, Editor, Kind, Move};
-use crate::style::Style;
-use crate::writer::Writer;
+use crate::write::Writer;
 use crate::{Options, Size};
 
 /// The most rows in the window, which is the height of the tallest screen.
@@ -44,7 +44,7 @@ pub(crate) struct Rows {
     /// The open line. While there is a window, it joins wrapped rows on their way out.
     line: Editor,
     /// Empty while there is none.
-    window: VecDeque<Box<Line>>,
+    window: VecDeque<Box<WindowRow>>,
     /// The cursor's row, and the first row of the screen, as indices into the window.
     cursor: usize,
     top: usize,

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::line::Line;
+use super::window_row::WindowRow;
 use super::{MAX_ROWS, Rows};
 use crate::line::Edit;
-use crate::rule;
-use crate::writer::Writer;
+use crate::text::rule;
+use crate::write::Writer;
 
 /// What making or moving a row costs, in cells.
 const ROW_COST: usize = 16;
@@ -261,9 +261,9 @@ impl Rows {
         0
     }
 
-    pub(super) fn new_line(&mut self) -> Box<Line> {
+    pub(super) fn new_line(&mut self) -> Box<WindowRow> {
         self.next_id += 1;
-        Box::new(Line { id: self.next_id, ..Line::default() })
+        Box::new(WindowRow { id: self.next_id, ..WindowRow::default() })
     }
 
     fn make_rows(&mut self, len: usize) {

@@ -2,13 +2,17 @@
 
 use ttyward_grammar::Span;
 
-use super::line::Written;
+use super::window_row::Written;
 use super::{MAX_ROWS, MAX_TEXT, Rows};
+use crate::interpret::style::Style;
 use crate::line::{Editor, Kind, Row, Shown, Weight};
-use crate::recent::RECALLABLE;
-use crate::style::Style;
-use crate::writer::Writer;
-use crate::{Output, rule};
+use crate::text::rule;
+use crate::write::Writer;
+use crate::write::recent::RECALLABLE;
+use crate::{Marker, Output, Piece};
+
+/// The most columns that are kept free for hidden text in a line that is recalled.
+const MAX_MARKER_COLUMNS: usize = 120;
 
 impl Rows {
     /// Opens the window, with the open line at its end and the lines before that above it.
@@ -272,18 +276,25 @@ impl Rows {
     }
 }
 
-/// A range of text that has gone out, as a row. Its markers have been written, and are left out.
+/// A range of text that has gone out, as a row. Its markers have been written, so they only keep
+/// their columns.
 fn row_of(recent: &Output, range: std::ops::Range<usize>) -> Row {
     let mut row = Row::default();
     let mut start = range.start;
-    while start < range.end {
-        let rest = &recent.text[start..range.end];
-        let end = start + rest.find('⟦').unwrap_or(rest.len());
-        for (piece, source) in recent.map.pieces(start..end) {
-            row.push(&recent.text[piece], Kind::Text, Style::default(), source);
+    for piece in Marker::split(&recent.text[range]) {
+        match piece {
+            Piece::Text(text) => {
+                for (part, source) in recent.map.pieces(start..start + text.len()) {
+                    row.push(&recent.text[part], Kind::Text, Style::default(), source);
+                }
+                start += text.len();
+            }
+            Piece::Marker(marker, spelled) => {
+                let blanks = " ".repeat(marker.columns().min(MAX_MARKER_COLUMNS));
+                row.push(&blanks, Kind::Text, Style::default(), Span::default());
+                start += spelled.len();
+            }
         }
-        let marker = recent.text[end..range.end].find('⟧');
-        start = marker.map_or(range.end, |len| end + len + '⟧'.len_utf8());
     }
     row
 }

@@ -11,7 +11,7 @@ use crate::WithheldKind;
 use crate::line::Row;
 use crate::line::columns::NARROWEST;
 use crate::line::redraw::{is_superseded, names};
-use crate::writer::Writer;
+use crate::write::Writer;
 
 /// How much of the text before the open line is searched for an earlier frame of it.
 const RECENT: usize = 1024;

@@ -1,0 +1,81 @@
+//! What a hook keeps in the store, and when.
+
+use std::path::PathBuf;
+
+use ttyward::envelope::RawEntry;
+use ttyward::store::{Project, Settings, Store};
+use ttyward::{Redactor, Scanner, Trace};
+
+use super::Failure;
+
+/// All that one call adds to the store.
+pub(super) struct Record {
+    pub(super) folder: PathBuf,
+    pub(super) redactor: Redactor,
+    pub(super) scanner: Scanner,
+    /// A run for the entries to point to.
+    pub(super) evidence: Option<Evidence>,
+    /// Each with a key, if it may come twice.
+    pub(super) entries: Vec<(RawEntry, Option<String>)>,
+}
+
+pub(super) struct Evidence {
+    pub(super) command: Vec<u8>,
+    pub(super) streams: [String; 2],
+    pub(super) claimed_exit_code: Option<i32>,
+}
+
+/// What is left to do once the reply is written.
+pub(super) struct Pending {
+    store: Store,
+    record: Option<Record>,
+}
+
+impl Record {
+    /// Writes the record now if the store is free, so that a failure can be told in the reply.
+    pub(super) fn begin(self, settings: &Settings) -> Result<Option<Pending>, Failure> {
+        if self.entries.is_empty() {
+            return Ok(None);
+        }
+        let store = settings.open()?.without_tidying();
+        if store.await_turn(|| true).is_err() {
+            return Ok(Some(Pending { store, record: Some(self) }));
+        }
+        // On a full disk, what is due makes room for the next call.
+        self.write(&store).inspect_err(|_| _ = store.tidy())?;
+        Ok(Some(Pending { store, record: None }))
+    }
+
+    fn write(self, store: &Store) -> Result<(), Failure> {
+        let Self { folder, redactor, scanner, evidence, entries } = self;
+        let mut run_id = None;
+        if let Some(Evidence { command, streams, claimed_exit_code }) = evidence {
+            run_id = Some(ttyward::store_reported(
+                &command,
+                streams.each_ref().map(String::as_bytes),
+                claimed_exit_code,
+                store,
+                &Project::of(&folder),
+                &redactor,
+                &scanner,
+            )?);
+        }
+        let trace = Trace::of(&folder);
+        for (mut entry, key) in entries {
+            entry.run_id.clone_from(&run_id);
+            trace.add(store, &entry, key.as_deref(), &redactor, &scanner)?;
+        }
+        Ok(())
+    }
+}
+
+impl Pending {
+    pub(super) fn finish(self) -> Result<(), Failure> {
+        if let Some(record) = self.record {
+            record.write(&self.store)?;
+        }
+        // The record has landed, so a failure here is left for the next call or `gc` to meet.
+        _ = self.store.tidy();
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! What a client gets back from a hook.
+
+use std::io::{self, Write};
+
+use serde_json::Value;
+use ttyward::one_line;
+
+use super::Failure;
+
+/// A reply. It has no way to grant a permission or to change a tool's input.
+#[derive(Default)]
+pub(super) struct Reply {
+    pub(super) event: &'static str,
+    /// The `decision`, and the `reason` that the model gets.
+    pub(super) refusal: Option<(&'static str, String)>,
+    /// JSON in the shape of the tool's response.
+    pub(super) output: Option<String>,
+    /// Our own words to the model. They may carry authority, so they never quote output.
+    pub(super) context: Option<String>,
+    /// Our failures, for the user.
+    pub(super) failures: Vec<String>,
+}
+
+impl Reply {
+    pub(super) fn report<T>(&mut self, result: Result<T, Failure>) -> Option<T> {
+        result.map_err(|failure| self.failures.push(failure.to_string())).ok()
+    }
+
+    /// Writes one object, or nothing if there is nothing to say.
+    pub(super) fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let member = |key: &str, text: &str| format!("\"{key}\":{}", Value::from(text));
+        let (mut members, mut specific) = (Vec::new(), Vec::new());
+        if let Some((decision, reason)) = &self.refusal {
+            members.extend([member("decision", decision), member("reason", reason)]);
+        }
+        specific.extend(self.output.iter().map(|json| format!("\"updatedToolOutput\":{json}")));
+        specific.extend(self.context.iter().map(|text| member("additionalContext", text)));
+        if !specific.is_empty() {
+            let event = member("hookEventName", self.event);
+            members.push(format!("\"hookSpecificOutput\":{{{event},{}}}", specific.join(",")));
+        }
+        if !self.failures.is_empty() {
+            let failures = one_line(self.failures.join("; "));
+            members.push(member("systemMessage", &format!("ttyward: {failures}")));
+        }
+        if !members.is_empty() {
+            out.write_all(format!("{{{}}}\n", members.join(",")).as_bytes())?;
+        }
+        out.flush()
+    }
+}

@@ -1,0 +1,8 @@
+//! Feeding files, traces and transcripts to a scan.
+
+mod files;
+mod source;
+mod timed;
+
+pub use files::{scan_path, transcript_files};
+pub use source::scan_reader;

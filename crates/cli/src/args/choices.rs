@@ -1,0 +1,30 @@
+//! Flags whose values are named in a table.
+
+use ttyward::{Severity, Stream};
+
+/// A parser for a flag whose values are named in a table of name, value and help.
+pub(crate) fn choice<T: Clone + Send + Sync + 'static>(
+    table: &[(&'static str, T, &'static str)],
+) -> impl clap::builder::TypedValueParser<Value = T> + use<T> {
+    use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+    let names = PossibleValuesParser::new(
+        table.iter().map(|(name, _, help)| PossibleValue::new(*name).help(*help)),
+    );
+    let table = table.to_vec();
+    names.try_map(move |given| {
+        table
+            .iter()
+            .find(|(name, ..)| name.eq_ignore_ascii_case(&given))
+            .map(|(_, value, _)| value.clone())
+            .ok_or("not a listed value")
+    })
+}
+
+pub(crate) const STREAMS: &[(&str, Stream, &str)] =
+    &[("stdout", Stream::Stdout, "Standard output"), ("stderr", Stream::Stderr, "Standard error")];
+
+pub(crate) const LEVELS: &[(&str, Severity, &str)] = &[
+    ("high", Severity::High, "High only"),
+    ("medium", Severity::Medium, "Medium or High"),
+    ("low", Severity::Low, "Anything but Info"),
+];

@@ -1,0 +1,63 @@
+//! The config file's defaults for flags.
+//!
+//! They are put before the typed flags, so that one parser checks both and the typed ones win.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+use anyhow::{Context, anyhow, bail};
+use clap::{CommandFactory, Parser};
+use ttyward::{Config, FlagValue};
+
+use super::Cli;
+
+/// Flags that exclude each other, so that typing one drops the others' defaults.
+const FORMS: [&str; 3] = ["--json", "--plain", "--live"];
+
+/// The command line with the config's defaults, if it has any for its command.
+pub(crate) fn apply(config: &Config, words: &[OsString]) -> anyhow::Result<Option<Cli>> {
+    let Some(at) = super::command_positions(words).next() else { return Ok(None) };
+    let name = words[at].to_str().unwrap_or_default();
+    let Some(table) = config.flags.get(name).filter(|table| !table.is_empty()) else {
+        return Ok(None);
+    };
+    let place = || format!("config {}, table [{name}]", config.path.display());
+    let mut defaults = flags(name, table).with_context(place)?;
+    let is_form = |word: &OsString| FORMS.iter().any(|form| word == form);
+    if words.iter().take_while(|word| *word != "--").any(is_form) {
+        defaults.retain(|flag| !is_form(flag));
+    }
+    let all = [&words[..1], &words[at..=at], &defaults, &words[1..at], &words[at + 1..]].concat();
+    let parsed = Cli::try_parse_from(all).map_err(|error| anyhow!(super::explain(&error)));
+    parsed.map(Some).with_context(place)
+}
+
+fn flags(command: &str, table: &BTreeMap<String, FlagValue>) -> anyhow::Result<Vec<OsString>> {
+    let root = Cli::command();
+    let known = Vec::from_iter(
+        root.find_subcommand(command).into_iter().flat_map(clap::Command::get_arguments),
+    );
+    let mut flags = Vec::new();
+    for (key, value) in table {
+        let name = key.replace('_', "-").to_lowercase();
+        let Some(flag) = known.iter().find(|flag| flag.get_long() == Some(&name)) else {
+            bail!("`{key}` is not a flag of `ttyward {command}`");
+        };
+        let values = match value {
+            FlagValue::List(values) => values.as_slice(),
+            one => std::slice::from_ref(one),
+        };
+        for value in values {
+            match (flag.get_action().takes_values(), value) {
+                (false, FlagValue::Switch(true)) => flags.push(format!("--{name}").into()),
+                (false, FlagValue::Switch(false)) => {}
+                (false, _) => bail!("`{key}` must be true or false"),
+                (true, _) => match value.text() {
+                    Some(text) => flags.push(format!("--{name}={text}").into()),
+                    None => bail!("`{key}` must be a string or a number"),
+                },
+            }
+        }
+    }
+    Ok(flags)
+}

@@ -1,0 +1,95 @@
+//! One module for each command. None uses another.
+
+mod claim;
+mod clean;
+mod decision;
+mod explain;
+mod hook;
+mod manual;
+mod mcp;
+mod msg;
+mod report;
+mod run;
+mod scan;
+mod share;
+mod show;
+mod store;
+mod trace;
+
+use std::process::ExitCode;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Run a command under limits, and print its cleaned output and true status
+    Run(Box<run::RunArgs>),
+    /// Clean a file or standard input, as a streaming filter
+    Clean(clean::CleanArgs),
+    /// Print a stored run's cleaned text again: all of it, some lines, or a search
+    Show(show::ShowArgs),
+    /// Show what a terminal would have hidden or done, for a file or (operator only) a stored run
+    Explain(explain::ExplainArgs),
+    /// Scan files, traces and agents' transcripts for prompt injection
+    Scan(scan::ScanArgs),
+    /// Record and read what an agent observed, thought and did on this branch
+    #[command(subcommand)]
+    Trace(trace::TraceCommand),
+    /// Write an HTML or JSON review of a stored run, or of a range of dates
+    Report(report::ReportArgs),
+    /// List, check and trim the stored runs, and reach their raw evidence
+    #[command(subcommand)]
+    Store(store::StoreCommand),
+    /// Serve tools to an agent over MCP, or stand between it and another server
+    #[command(subcommand)]
+    Mcp(mcp::McpCommand),
+    /// Keep what a run printed attributed, and check a summary for claims that pass as facts
+    Claim(claim::ClaimArgs),
+    /// Record and list approvals and denials
+    Decision(decision::DecisionArgs),
+    /// Send and read messages between agents, kept in this git repository
+    #[command(subcommand)]
+    Msg(msg::MessageCommand),
+    /// Sync messages and traces with a git remote
+    #[command(subcommand)]
+    Share(share::ShareCommand),
+    /// Clean and record what an agent's own tools return, through its client's hooks
+    #[command(subcommand)]
+    Hook(hook::HookCommand),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(ttyward completions bash)")]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    #[command(after_help = "Example:\n  ttyward man run | man -l -")]
+    Man {
+        /// Print this command's page
+        command: Vec<String>,
+    },
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Run(args) => run::run(*args, context),
+            Self::Clean(args) => clean::clean(&args, context),
+            Self::Explain(args) => explain::explain(&args, context),
+            Self::Scan(args) => scan::scan(&args, context),
+            Self::Trace(command) => trace::trace(command, context),
+            Self::Claim(args) => claim::claim(args, context),
+            Self::Decision(args) => decision::decision(args, context),
+            Self::Msg(command) => msg::message(command, context),
+            Self::Share(command) => share::share(command, context),
+            Self::Mcp(command) => mcp::mcp(command, context),
+            Self::Show(args) => show::show(&args, context),
+            Self::Report(args) => report::report(&args, context),
+            Self::Store(command) => store::store(command, context),
+            Self::Hook(command) => hook::hook(&command, context),
+            Self::Completions { shell } => manual::completions(shell, context.output),
+            Self::Man { command } => manual::man(&command, context.output),
+        }
+    }
+}

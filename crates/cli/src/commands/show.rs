@@ -1,0 +1,96 @@
+//! `ttyward show`.
+
+use std::ops::RangeInclusive;
+use std::process::ExitCode;
+
+use ttyward::store::StoreError;
+use ttyward::{Budget, Envelope, Show, ShowError, Stream};
+
+use crate::args::choices::{STREAMS, choice};
+use crate::args::units;
+use crate::context::Context;
+
+const EXAMPLES: &str = "\
+Examples:
+  ttyward show 7f3a --lines 61:200         Read lines that a marker says were omitted
+  ttyward show last --grep 'error' -C 3    Search both streams, with line numbers
+  ttyward show last --stream stderr --json
+
+It prints a frame, as `run` does, and exits 0 whatever the run's own status was.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct ShowArgs {
+    /// A run's id, a unique prefix of it, or `last` for this project's newest
+    run: String,
+    /// Print these lines of stdout or --stream, numbered as in the `omitted` markers
+    #[arg(long, value_name = "A:B", value_parser = units::lines)]
+    lines: Option<RangeInclusive<u64>>,
+    /// Print these bytes of the chosen lines, to page through a very long one
+    #[arg(long, value_name = "A:B", value_parser = units::range)]
+    bytes: Option<(Option<u64>, Option<u64>)>,
+    /// Print the lines that match this regular expression, with their numbers
+    #[arg(long, value_name = "RE", allow_hyphen_values = true)]
+    grep: Option<String>,
+    /// With --grep, print this many lines around each match
+    #[arg(short = 'C', long, value_name = "N", default_value_t = 0)]
+    context: usize,
+    /// Print one stream only
+    #[arg(long, value_parser = choice(STREAMS), ignore_case = true)]
+    stream: Option<Stream>,
+    /// The most text to print
+    #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "24KiB")]
+    budget: Budget,
+    /// Print the envelope, with the chosen text, as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCode> {
+    let mut show = Show::default().budget(args.budget);
+    if let Some(stream) = args.stream {
+        show = show.stream(stream);
+    }
+    if let Some(lines) = &args.lines {
+        show = show.lines(lines.clone());
+    }
+    if let Some((start, end)) = args.bytes {
+        show = show.bytes(start.unwrap_or(0)..end.unwrap_or(u64::MAX));
+    }
+    if let Some(pattern) = &args.grep {
+        show = show.grep(pattern, args.context)?;
+    }
+    let (store, run) = context.run(&args.run)?;
+    // The record outlives its text, so it is printed before the failure.
+    let (envelope, failure) = match show.read(&store, &run) {
+        Err(ShowError::Store(expired @ StoreError::Expired { .. })) => {
+            (store.envelope(&run)?, Some(expired))
+        }
+        read => (read?, None),
+    };
+    // On a full disk it is open to us alone, and a pager may keep us here.
+    drop(store);
+    if args.json {
+        context.output.json(&envelope)
+    } else {
+        context.output.quoted(envelope.frame())
+    }?;
+    if let Some(hint) = hint(args, &envelope).filter(|_| !args.json && failure.is_none()) {
+        context.output.notice(hint);
+    }
+    failure.map_or(Ok(ExitCode::SUCCESS), |error| Err(error.into()))
+}
+
+/// Why nothing was shown, or how to read what was cut.
+fn hint(args: &ShowArgs, shown: &Envelope) -> Option<String> {
+    if args.grep.is_some() {
+        let is_empty = shown.stdout.text.is_empty() && shown.stderr.text.is_empty();
+        return is_empty.then(|| "no line matches".into());
+    }
+    let (stream, cut) = [Stream::Stdout, Stream::Stderr].into_iter().find_map(|stream| {
+        Some((stream, shown.stream(stream).omitted.iter().find(|cut| cut.stored)?))
+    })?;
+    let (first, last) = (cut.first_line, cut.last_line);
+    (args.lines.is_none() && first < last)
+        .then(|| format!("to read on, add --stream {stream} --lines {first}:{last}, or --grep RE"))
+}

@@ -1,0 +1,220 @@
+//! Cleaning every string in a JSON text, and nothing else in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use serde::de::IgnoredAny;
+use ttyward_redact::{Redactor, RuleError};
+use ttyward_scan::Scanner;
+use ttyward_view::{Findings, Inert, Options, Removed, Untrusted, View, one_line};
+
+use super::context::Label;
+use super::escapes;
+use super::strings::Strings;
+use super::tokens::{Token, Tokens};
+use crate::Rules;
+
+const MAX_DEPTH: usize = 128;
+/// What stands for an array in a path.
+const ARRAY: &str = "[]";
+
+/// Puts each string of a JSON text through the data view, redaction and the scan, with no budget.
+///
+/// All else stays byte for byte: shape, order, numbers and spacing, and strings that need no change.
+/// A secret is also known by its key and by the strings before it, as it would be in text.
+///
+/// ```
+/// let cleaned = ttyward_core::JsonCleaner::default().clean(br#"{"n": 1.10, "out": "\u001b[31mred"}"#)?;
+/// assert_eq!(cleaned.json, r#"{"n": 1.10, "out": "red"}"#);
+/// # Ok::<(), ttyward_core::JsonError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct JsonCleaner {
+    rules: Rules,
+    /// The data view, unless it is set.
+    options: Option<Options>,
+}
+
+/// A JSON text whose strings are inert.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CleanedJson {
+    /// The text.
+    pub json: String,
+    /// It differs from the input.
+    pub changed: bool,
+    /// What was suspect. A line number counts within its string.
+    pub findings: Findings,
+    /// What was removed or replaced.
+    pub removed: Removed,
+    /// How many secrets of each kind were masked.
+    pub redactions: BTreeMap<String, u64>,
+    /// How many keys were not inert, and were replaced by `⟦withheld key N⟧`.
+    pub withheld_keys: u64,
+    /// The text of the secrets of each kind that were masked outside a view.
+    secrets: Untrusted<BTreeMap<String, BTreeSet<String>>>,
+}
+
+/// Why a text could not be cleaned as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum JsonError {
+    /// It is not one JSON value.
+    #[error("it is not JSON: {0}")]
+    Syntax(Inert),
+    /// It is nested more than 128 deep.
+    #[error("it is nested more than 128 deep")]
+    TooDeep,
+}
+
+impl JsonError {
+    pub(super) fn syntax(error: impl std::fmt::Display) -> Self {
+        Self::Syntax(one_line(error.to_string()))
+    }
+}
+
+impl CleanedJson {
+    /// `redactor`, with the secrets that were masked here as rules of their kind. A copy of these
+    /// strings in another form has lost their keys, and with this it is still masked as they were.
+    ///
+    /// # Errors
+    /// If the secrets are too many for a rule. Such a copy must then not be kept.
+    pub fn teach(&self, mut redactor: Redactor) -> Result<Redactor, RuleError> {
+        for (kind, secrets) in self.secrets.expose_untrusted() {
+            // Backwards, so that no secret comes after its own start and is masked only in part.
+            let patterns = Vec::from_iter(secrets.iter().rev().map(|secret| regex::escape(secret)));
+            redactor = redactor.rule(kind, &patterns.join("|"))?;
+        }
+        Ok(redactor)
+    }
+
+    pub(super) fn note_secret(&mut self, kind: &str, secret: &str) {
+        *self.redactions.entry(kind.to_owned()).or_default() += 1;
+        let mut secrets = std::mem::take(&mut self.secrets).into_untrusted();
+        secrets.entry(kind.to_owned()).or_default().insert(secret.to_owned());
+        self.secrets = Untrusted::new(secrets);
+    }
+}
+
+impl JsonCleaner {
+    /// Masks and scans by `rules`.
+    #[must_use]
+    pub fn rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// Masks the secrets that `redactor` finds.
+    #[must_use]
+    pub fn redact(mut self, redactor: Redactor) -> Self {
+        self.rules.redactor = Some(redactor);
+        self
+    }
+
+    /// Scans for prompt injection. Hits become findings.
+    #[must_use]
+    pub fn scan(mut self, scanner: Scanner) -> Self {
+        self.rules.scanner = Some(scanner);
+        self
+    }
+
+    /// Puts the values through another view. Keys stay in the data view.
+    #[must_use]
+    pub fn options(self, options: Options) -> Self {
+        Self { options: Some(options), ..self }
+    }
+
+    /// Cleans one JSON value.
+    pub fn clean(&self, json: &[u8]) -> Result<CleanedJson, JsonError> {
+        self.clean_except(json, |_, _| false)
+    }
+
+    /// The same, but a string stays exact where `keep` says so, as one that must make a round trip.
+    /// It gets the keys that lead to the string, with `[]` for each array, and the string.
+    pub fn clean_except(
+        &self,
+        json: &[u8],
+        keep: impl Fn(&[String], &str) -> bool,
+    ) -> Result<CleanedJson, JsonError> {
+        let json = str::from_utf8(json).map_err(JsonError::syntax)?;
+        super::check(json)?;
+        let mut strings = self.strings(json);
+        walk(json, 0..json.len(), &mut strings, keep)?;
+        Ok(strings.finish(json.len()))
+    }
+
+    /// Cleans values that follow one another, as in JSON Lines. Each ends with an LF, and has no CR.
+    /// After an error, the result has those that came before it.
+    pub fn clean_values(&self, json: &str) -> (CleanedJson, Result<(), JsonError>) {
+        let mut strings = self.strings(json);
+        let mut end = 0;
+        let walked = values(json).try_for_each(|value| {
+            let value = value?;
+            walk(json, value.clone(), &mut strings, |_, _| false)?;
+            end = value.end;
+            Ok(())
+        });
+        let mut cleaned = strings.finish(end);
+        let mut lines = String::with_capacity(cleaned.json.len());
+        for value in values(&cleaned.json).map_while(Result::ok) {
+            // Between its strings, JSON has no control but a CR as white space.
+            lines.extend(cleaned.json[value].trim_ascii().split('\r'));
+            lines.push('\n');
+        }
+        cleaned.json = lines;
+        (cleaned, walked)
+    }
+
+    fn strings<'a>(&'a self, json: &'a str) -> Strings<'a> {
+        Strings::new(json, &self.rules, self.options.as_ref().unwrap_or(&Options::new(View::Data)))
+    }
+}
+
+/// The place of each value with the blanks before it, up to the first error.
+fn values(json: &str) -> impl Iterator<Item = Result<Range<usize>, JsonError>> {
+    let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
+    std::iter::from_fn(move || {
+        let start = values.byte_offset();
+        Some(values.next()?.map(|_| start..values.byte_offset()).map_err(JsonError::syntax))
+    })
+}
+
+/// Gives `strings` each key and string of the value at `place`.
+fn walk(
+    json: &str,
+    place: Range<usize>,
+    strings: &mut Strings<'_>,
+    keep: impl Fn(&[String], &str) -> bool,
+) -> Result<(), JsonError> {
+    let mut path: Vec<String> = Vec::new();
+    let mut follows_key = false;
+    strings.start_value();
+    for (token, within) in Tokens::new(&json[place.clone()]) {
+        let span = place.start + within.start..place.start + within.end;
+        match token {
+            Token::Object | Token::Array if path.len() == MAX_DEPTH => {
+                return Err(JsonError::TooDeep);
+            }
+            Token::Object | Token::Array => path.push(ARRAY.to_owned()),
+            Token::Close => _ = path.pop(),
+            Token::Key => {
+                let key = escapes::decode(&json[span.clone()]);
+                strings.add(span, &key, None);
+                if let Some(last) = path.last_mut() {
+                    last.clear();
+                    last.push_str(&String::from_utf8_lossy(&key));
+                }
+            }
+            Token::String => {
+                let value = escapes::decode(&json[span.clone()]);
+                if !keep(&path, &String::from_utf8_lossy(&value)) {
+                    let key = path.iter().rfind(|key| *key != ARRAY).map_or("", String::as_str);
+                    let label = if follows_key { Label::Key(key) } else { Label::KeyAbove(key) };
+                    strings.add(span, &value, Some(label));
+                }
+            }
+            Token::Scalar => {}
+        }
+        follows_key = token == Token::Key;
+    }
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! What the chosen view's output goes through: masking, the scan and retention.
+
+use std::sync::Arc;
+
+use ttyward_envelope::StreamRecord;
+use ttyward_redact::Redactor;
+use ttyward_view::{AssembledCommands, Inert, Keeper, Masks, Output, Report, View};
+
+use super::any_view::AnyView;
+use super::batch::Batch;
+use super::injection::InjectionStage;
+use super::matches::MatchSet;
+use super::plan::{Place, Plan};
+use super::reveal::Collector;
+use super::secrets::SecretStage;
+use super::{PipelineConfig, STEP, Summary};
+
+pub(super) struct OutputStages {
+    collector: Option<(Collector, Redactor)>,
+    commands: Option<AssembledCommands>,
+    secrets: Option<SecretStage>,
+    pub(super) masks: Masks,
+    injection: Option<InjectionStage>,
+    pub(super) keeper: Option<Keeper>,
+}
+
+impl OutputStages {
+    pub(super) fn new(config: &PipelineConfig, plan: &Plan) -> Self {
+        let redactor = config.rules.redactor.as_ref();
+        let searches_withheld = config.reveal || plan.searches(Place::Withheld);
+        // The strict view removes nothing, so it puts no command together.
+        let ci_service = config.ci_service.filter(|_| config.view() != View::Strict);
+        let injection = match InjectionStage::new(config) {
+            Some(stage) => (plan.scan == Place::Shown).then_some(stage),
+            None => config.scan_lost.then(InjectionStage::of_lost_text),
+        };
+        Self {
+            collector: redactor
+                .filter(|_| config.reveal)
+                .map(|redactor| (Collector::default(), redactor.clone())),
+            commands: ci_service.map(AssembledCommands::new),
+            secrets: redactor
+                .filter(|_| plan.searches(Place::Shown))
+                .map(|redactor| SecretStage::new(redactor, searches_withheld)),
+            masks: Masks::default(),
+            injection,
+            keeper: config.retain.map(Keeper::new),
+        }
+    }
+
+    /// Puts `bytes` through `view`, and writes what comes out.
+    pub(super) fn write_all(
+        &mut self,
+        view: &mut AnyView,
+        bytes: &[u8],
+        sink: &mut impl FnMut(&Inert),
+    ) {
+        for mut piece in bytes.chunks(STEP) {
+            while !piece.is_empty() {
+                self.write(view.step(&mut piece), false, sink);
+            }
+        }
+    }
+
+    pub(super) fn write(
+        &mut self,
+        output: Arc<Output>,
+        is_last: bool,
+        sink: &mut impl FnMut(&Inert),
+    ) {
+        let batch = self.mask(output, is_last);
+        if let Some(injection) = &mut self.injection {
+            injection.read(&batch);
+        }
+        if let Some(keeper) = &mut self.keeper {
+            keeper.push(batch.text());
+        }
+        sink(batch.text());
+    }
+
+    /// The stages that change text.
+    fn mask(&mut self, mut fresh: Arc<Output>, is_last: bool) -> Batch {
+        if let Some((collector, _)) = &mut self.collector {
+            collector.read(&fresh);
+        }
+        if let Some(disarmed) = self.commands.as_mut().and_then(|commands| commands.disarm(&fresh))
+        {
+            fresh = disarmed.into();
+        }
+        let released = match &mut self.secrets {
+            Some(secrets) => secrets.read(&fresh, is_last, &mut self.masks),
+            None => Arc::clone(&fresh),
+        };
+        let quotes = self.injection.as_ref().is_some_and(InjectionStage::quotes);
+        let mut batch = Batch::new(fresh, released, quotes.then_some(&self.masks));
+        if !self.masks.is_idle() {
+            self.masks.apply(&batch.released, batch.masked.insert(Inert::default()));
+        }
+        batch
+    }
+
+    /// Drops the masks that no later text needs. `in_view` gives the view's earliest source.
+    pub(super) fn forget_masks(&mut self, in_view: impl FnOnce() -> u64) {
+        // What the collector has is masked only at the end.
+        if !self.masks.is_empty() && self.collector.is_none() {
+            let held = self.secrets.as_ref().and_then(SecretStage::earliest_source);
+            self.masks.forget_before(in_view().min(held.unwrap_or(u64::MAX)));
+        }
+    }
+
+    pub(super) fn take_matches(&mut self) -> MatchSet {
+        self.injection.take().map(InjectionStage::finish).unwrap_or_default()
+    }
+
+    pub(super) fn finish(mut self, report: Report) -> Summary {
+        let matches = self.take_matches();
+        let mut record = StreamRecord::default();
+        report.encoding.clone_into(&mut record.encoding);
+        record.removed = report.removed;
+        let revealed =
+            self.collector.map(|(collector, redactor)| collector.reveal(&self.masks, &redactor));
+        Summary {
+            record,
+            redactions: self.masks.into_counts(),
+            kept: self.keeper.map(Keeper::finish).unwrap_or_default(),
+            looks_binary: report.looks_binary,
+            view_findings: report.findings,
+            matches,
+            revealed: revealed.unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Finds secrets in what a view shows and withholds, and says which raw bytes they came from.
+
+use std::sync::Arc;
+
+use ttyward_redact::{Redactor, Scanner, Secret};
+use ttyward_view::{Masks, Output, SourceMap, Span};
+
+use crate::fields::place_in_part;
+
+/// A scanner that knows how much it has read.
+struct CountedScanner {
+    /// `None` once the stream has ended.
+    scanner: Option<Scanner>,
+    read: u64,
+}
+
+impl CountedScanner {
+    fn new(redactor: &Redactor) -> Self {
+        Self { scanner: Some(redactor.scanner()), read: 0 }
+    }
+
+    fn feed(&mut self, text: &str, is_last: bool) -> Vec<Secret> {
+        self.read += text.len() as u64;
+        let mut secrets =
+            self.scanner.as_mut().map(|scanner| scanner.feed(text)).unwrap_or_default();
+        secrets.extend(self.scanner.take_if(|_| is_last).into_iter().flat_map(Scanner::finish));
+        secrets
+    }
+
+    fn settled(&self) -> u64 {
+        self.scanner.as_ref().map_or(self.read, Scanner::settled)
+    }
+}
+
+/// Masks the raw bytes behind `secrets`, which are in a text whose `map` begins at `start`.
+fn mask(secrets: &[Secret], map: &SourceMap, start: u64, masks: &mut Masks) {
+    for secret in secrets {
+        for span in map.sources(place_in_part(secret, start)) {
+            masks.add(span, secret.kind.clone());
+        }
+    }
+}
+
+/// Searches one view of a stream.
+pub(super) struct SecretStage {
+    redactor: Redactor,
+    shown: CountedScanner,
+    /// Only for views that may show what the readable one withholds.
+    withheld: Option<CountedScanner>,
+    /// Text that a secret may still turn out to cover.
+    held: Output,
+}
+
+impl SecretStage {
+    pub(super) fn new(redactor: &Redactor, search_withheld: bool) -> Self {
+        let withheld = search_withheld.then(|| CountedScanner::new(redactor));
+        Self {
+            redactor: redactor.clone(),
+            shown: CountedScanner::new(redactor),
+            withheld,
+            held: Output::default(),
+        }
+    }
+
+    /// Adds the secrets in `output` to `masks`, and gives the text in which all are now known.
+    pub(super) fn read(
+        &mut self,
+        output: &Arc<Output>,
+        is_last: bool,
+        masks: &mut Masks,
+    ) -> Arc<Output> {
+        for line in &output.unveiled {
+            let secrets = self.redactor.find(&format!("{}\n", line.text.expose_untrusted()));
+            mask(&secrets, &line.map, 0, masks);
+        }
+        if let Some(scanner) = &mut self.withheld {
+            for item in &output.withheld {
+                let start = scanner.read;
+                let secrets = scanner.feed(&format!("{}\n", item.text.expose_untrusted()), false);
+                mask(&secrets, &item.map, start, masks);
+            }
+        }
+        let start = self.shown.read - self.held.text.len() as u64;
+        let secrets = self.shown.feed(&output.text, is_last);
+        let settled = (self.shown.settled() - start) as usize;
+        if self.held.text.is_empty() && settled == output.text.len() {
+            mask(&secrets, &output.map, start, masks);
+            return Arc::clone(output);
+        }
+        self.held.append_text(output, 0..output.text.len());
+        mask(&secrets, &self.held.map, start, masks);
+        let mut released = Output::default();
+        let end = released.append_text(&self.held, 0..settled);
+        if end > 0 {
+            let all = std::mem::take(&mut self.held);
+            self.held.append_text(&all, end..all.text.len());
+        }
+        released.into()
+    }
+
+    /// The first raw byte behind the text that is held.
+    pub(super) fn earliest_source(&self) -> Option<u64> {
+        self.held.map.earliest_source()
+    }
+}
+
+/// Searches raw bytes as they stand, for views that show even what the readable one keeps nowhere:
+/// the far end of a long string, or the inside of a sequence.
+pub(super) struct RawSecretStage(CountedScanner);
+
+impl RawSecretStage {
+    pub(super) fn new(redactor: &Redactor) -> Self {
+        Self(CountedScanner::new(redactor))
+    }
+
+    /// Adds the secrets in `bytes` to `masks`, and says up to which offset all are known.
+    pub(super) fn read(&mut self, bytes: &[u8], is_last: bool, masks: &mut Masks) -> u64 {
+        let text: String = bytes
+            .iter()
+            .map(|&byte| if matches!(byte, b' '..=b'~' | b'\t') { char::from(byte) } else { '\n' })
+            .collect();
+        for secret in self.0.feed(&text, is_last) {
+            masks.add(Span { start: secret.range.start, end: secret.range.end }, secret.kind);
+        }
+        self.0.settled()
+    }
+}

@@ -1,0 +1,13 @@
+//! Where the user's folders and git repositories are.
+//!
+//! ```
+//! let folder = tempfile::tempdir()?;
+//! std::fs::create_dir(folder.path().join(".git"))?;
+//! assert_ne!(ttyward_host::git::work_tree(folder.path()), Some(folder.path().canonicalize()?));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+pub mod folders;
+pub mod git;

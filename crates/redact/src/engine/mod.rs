@@ -1,0 +1,6 @@
+//! Cuts a stream into pieces, and runs the rules over each.
+
+pub(crate) mod prefilter;
+pub(crate) mod scanner;
+pub(crate) mod search;
+pub(crate) mod settings;

@@ -1,0 +1,62 @@
+//! Which environment variables hold secrets.
+
+use crate::matchers::http;
+use crate::matchers::names::{self, Name};
+use crate::matchers::values;
+use crate::text::{Line, alnum, is_one_of};
+
+const SHORTEST: usize = 8;
+const SECRET_WORDS: &str =
+    "token tokens secret secrets password passwords passwd passphrase apikey";
+/// Words that make a name describe a secret and not hold it, as in `TOKEN_FILE`.
+const ABOUT: &str = "file files path dir directory id ids name names url uri endpoint host type \
+    kind mode ttl timeout expiry expires expiration length size limit count max min budget header \
+    prefix cmd command helper provider backend store manager arn ref version user username \
+    policy method source enabled region issuer audience scope format descriptor sock socket";
+
+/// The secrets in one variable: its whole value, or the passwords of the URLs in it.
+pub(crate) fn secrets<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
+    let mut found = url_passwords(value);
+    if holds_secret(name.as_bytes(), value.as_bytes()) {
+        found.push(value);
+    }
+    found.retain(|secret| is_distinctive(secret));
+    found
+}
+
+fn holds_secret(name: &[u8], value: &[u8]) -> bool {
+    let words = || name.split(|&byte| !alnum(byte));
+    let any = |list| words().any(|word| is_one_of(word, list));
+    match names::classify(name) {
+        Some(Name::Password | Name::Secret) => true,
+        Some(Name::Doubtful) if name == b"PWD" => false,
+        Some(Name::Doubtful) => {
+            values::has_digit(value) || values::is_generated(value) || value.contains(&b':')
+        }
+        None if any("webhook") && values::is_url(value) => value.len() >= 48,
+        None => {
+            let inner_key = name.windows(8).any(|part| part.eq_ignore_ascii_case(b"API_KEY_"));
+            (any(SECRET_WORDS) || inner_key || any("pat")) && !any(ABOUT) && !values::is_url(value)
+        }
+    }
+}
+
+/// Masking a word, a number or a path wherever it occurs would ruin ordinary output.
+fn is_distinctive(value: &str) -> bool {
+    let bytes = value.trim().as_bytes();
+    let word = values::is_plain_word(bytes) && !values::is_generated(bytes);
+    value.trim().chars().count() >= SHORTEST
+        && !(word || values::is_number(bytes) || values::is_path(bytes))
+}
+
+fn url_passwords(value: &str) -> Vec<&str> {
+    let line = Line { bytes: value.as_bytes(), start: 0, next: None, cut_short: false };
+    let password = |(at, _)| value.get(http::url_secret(line, at + 3)?);
+    value.match_indices("://").filter_map(password).collect()
+}
+
+/// `value` with its `%XX` escapes decoded, which is how a client uses a URL's password.
+pub(crate) fn unescaped(value: &str) -> Option<String> {
+    let plain = percent_encoding::percent_decode_str(value).decode_utf8().ok()?;
+    (plain != value && is_distinctive(&plain)).then(|| plain.into_owned())
+}

@@ -1,0 +1,141 @@
+//! Reading a stored run's cleaned text again.
+
+use std::ops::{Range, RangeInclusive};
+
+use regex::Regex;
+use ttyward_envelope::{Envelope, RunId, State};
+use ttyward_store::{Store, StoreError};
+use ttyward_view::{Budget, Excerpt, Focus, Inert, Kept, Stream};
+
+/// Which of a stored run's text to give. The default is both streams, within 24 KiB.
+///
+/// ```
+/// use ttyward::store::Settings;
+///
+/// let folder = tempfile::tempdir()?;
+/// let settings = Settings::at(folder.path());
+/// let run = ttyward::Run::new("seq").args(["100000"]).store(settings.clone()).blocking_output();
+/// let again = ttyward::Show::default().lines(50_000..=50_001).read(&settings.open()?, &run.run_id)?;
+/// assert_eq!(again.stdout.text, "50000\n50001\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Show {
+    stream: Option<Stream>,
+    lines: Option<RangeInclusive<u64>>,
+    bytes: Option<Range<u64>>,
+    search: Option<(Regex, usize)>,
+    budget: Budget,
+}
+
+/// Why text could not be given.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ShowError {
+    /// The pattern is not a regular expression.
+    #[error("bad pattern: {0}")]
+    Pattern(Inert),
+    /// The range starts after the last line.
+    #[error("{stream} has only {lines} lines")]
+    #[non_exhaustive]
+    PastTheEnd {
+        /// The stream that was asked for.
+        stream: Stream,
+        /// How many lines it has.
+        lines: u64,
+    },
+    /// The store failed, or no longer has the text.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Show {
+    /// Gives one stream only.
+    pub fn stream(self, stream: Stream) -> Self {
+        Self { stream: Some(stream), ..self }
+    }
+
+    /// Gives these lines, numbered as in the `omitted` markers. Unless a stream is named they are
+    /// stdout's, or stderr's if stdout is empty.
+    pub fn lines(self, lines: RangeInclusive<u64>) -> Self {
+        Self { lines: Some(lines), ..self }
+    }
+
+    /// Gives these bytes of the chosen lines, to page through a line that is longer than the budget.
+    pub fn bytes(self, bytes: Range<u64>) -> Self {
+        Self { bytes: Some(bytes), lines: self.lines.or(Some(1..=u64::MAX)), ..self }
+    }
+
+    /// Gives the lines that match a regular expression and `context` lines around each, all with
+    /// their numbers.
+    pub fn grep(self, pattern: &str, context: usize) -> Result<Self, ShowError> {
+        let pattern = Regex::new(pattern)
+            .map_err(|error| ShowError::Pattern(ttyward_view::pattern_fault(&error)))?;
+        Ok(Self { search: Some((pattern, context)), ..self })
+    }
+
+    /// Caps the text.
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// The run's envelope, with the chosen text. A run that has not finished has none.
+    pub fn read(&self, store: &Store, run: &RunId) -> Result<Envelope, ShowError> {
+        let mut envelope = store.envelope(run)?;
+        if envelope.state != State::Finished {
+            return Ok(envelope);
+        }
+        let mut text = store.text(run)?;
+        let only_stderr = text[0].total_bytes() == 0 && text[1].total_bytes() > 0;
+        let chosen = self.stream.or(self
+            .lines
+            .as_ref()
+            .map(|_| if only_stderr { Stream::Stderr } else { Stream::Stdout }));
+        for (stream, kept) in Stream::BOTH.into_iter().zip(&mut text) {
+            if chosen.is_some_and(|chosen| chosen != stream) {
+                *kept = Kept::default();
+            } else if let Some(lines) = &self.lines {
+                if *lines.start() > kept.total_lines().max(1) {
+                    return Err(ShowError::PastTheEnd { stream, lines: kept.total_lines() });
+                }
+                *kept = kept.lines(lines.clone());
+                if let Some(bytes) = &self.bytes {
+                    *kept = kept.bytes(bytes.clone());
+                }
+            }
+        }
+        let [stdout, stderr] = match (&self.search, &self.lines) {
+            (Some((pattern, context)), _) => self.search(&text, pattern, *context),
+            (None, Some(_)) => text.each_ref().map(|kept| kept.excerpt(self.budget, Focus::Start)),
+            (None, None) => {
+                envelope.set_text(&text, self.budget);
+                return Ok(envelope);
+            }
+        };
+        envelope.stdout.set_excerpt(stdout, true);
+        envelope.stderr.set_excerpt(stderr, true);
+        envelope.budget_bytes = self.budget.bytes().map(|bytes| bytes as u64);
+        Ok(envelope)
+    }
+
+    /// Each stream is sure of half of the budget, and gets what the other leaves.
+    fn search(&self, text: &[Kept; 2], pattern: &Regex, context: usize) -> [Excerpt; 2] {
+        let total = self.budget.bytes().unwrap_or(usize::MAX);
+        let search = |kept: &Kept, room| {
+            kept.search(
+                |line| pattern.find(line).map(|found| found.start()),
+                context,
+                Budget::Bytes(room),
+            )
+        };
+        let stderr = search(&text[1], total / 2);
+        let stdout = search(&text[0], total - stderr.text.len());
+        let stderr = if stderr.omitted.is_empty() {
+            stderr
+        } else {
+            search(&text[1], total - stdout.text.len())
+        };
+        [stdout, stderr]
+    }
+}

@@ -1,0 +1,86 @@
+//! Where cleaned text may be cut: between lines if possible, and never inside a grapheme, a
+//! marker, a strict escape or an SGR.
+
+use std::ops::Range;
+
+use unicode_segmentation::GraphemeCursor;
+
+use crate::Marker;
+
+/// A longer grapheme is cut like any other text.
+const MAX_GRAPHEME: usize = 1024;
+/// No SGR of the color view is longer.
+const MAX_SGR: usize = 96;
+
+/// The end of a head of at most `len` bytes.
+pub(super) fn head_end(text: &str, len: usize) -> usize {
+    if len >= text.len() {
+        return text.len();
+    }
+    match memchr::memrchr(b'\n', &text.as_bytes()[..len]) {
+        Some(at) if at + 1 >= len / 2 => at + 1,
+        _ => floor(text, len),
+    }
+}
+
+/// The start of a tail of at most `len` bytes.
+pub(super) fn tail_start(text: &str, len: usize) -> usize {
+    if len >= text.len() {
+        return 0;
+    }
+    let start = text.len() - len;
+    match memchr::memchr(b'\n', &text.as_bytes()[start - 1..]) {
+        Some(at) if at <= len / 2 => start + at,
+        _ => ceil(text, start),
+    }
+}
+
+/// The nearest place to cut at or before `at`.
+pub(super) fn floor(text: &str, at: usize) -> usize {
+    let at = text.floor_char_boundary(at);
+    let mut cursor = GraphemeCursor::new(at, text.len(), true);
+    let boundary = match cursor.is_boundary(text, 0) {
+        Ok(false) => {
+            cursor.prev_boundary(text, 0).ok().flatten().filter(|start| at - start <= MAX_GRAPHEME)
+        }
+        _ => None,
+    };
+    let at = boundary.unwrap_or(at);
+    enclosing(text, at).map_or(at, |unit| unit.start)
+}
+
+/// The nearest place to cut at or after `at`.
+pub(super) fn ceil(text: &str, at: usize) -> usize {
+    let at = text.ceil_char_boundary(at);
+    let at = enclosing(text, at).map_or(at, |unit| unit.end);
+    let mut cursor = GraphemeCursor::new(at, text.len(), true);
+    match cursor.is_boundary(text, 0) {
+        Ok(false) => cursor
+            .next_boundary(text, 0)
+            .ok()
+            .flatten()
+            .filter(|end| end - at <= MAX_GRAPHEME)
+            .unwrap_or(at),
+        _ => at,
+    }
+}
+
+/// The marker, SGR or strict escape that `at` is inside.
+fn enclosing(text: &str, at: usize) -> Option<Range<usize>> {
+    let bytes = text.as_bytes();
+    Marker::around(bytes, at).or_else(|| sgr_around(text, at)).or_else(|| escape_around(bytes, at))
+}
+
+fn sgr_around(text: &str, at: usize) -> Option<Range<usize>> {
+    let is_inner = |c: char| c.is_ascii_digit() || c == ';' || c == '[';
+    let from = text.floor_char_boundary(at.saturating_sub(MAX_SGR));
+    let before = text[from..at].trim_end_matches(is_inner).strip_suffix('\x1b')?;
+    let after = text[at..].trim_start_matches(is_inner).strip_prefix('m')?;
+    Some(from + before.len()..text.len() - after.len())
+}
+
+fn escape_around(text: &[u8], at: usize) -> Option<Range<usize>> {
+    let start = (at.saturating_sub(3)..at).find(|&start| text[start..].starts_with(b"\\x"))?;
+    let digits = text.get(start + 2..start + 4)?;
+    digits.iter().all(u8::is_ascii_hexdigit).then_some(start..start + 4)
+}

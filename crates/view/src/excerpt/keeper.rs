@@ -1,0 +1,128 @@
+//! Retains the head and the tail of a stream's text, and the errors between them.
+
+use super::errors::Picker;
+use super::kept::Place;
+use super::{Kept, cut};
+use crate::Inert;
+
+/// The least text that leaves the tail at once. It is longer than any marker.
+const MIN_BLOCK: usize = 512 * 1024;
+
+/// Collects cleaned text in bounded memory.
+///
+/// ```
+/// use ttyward_view::{Budget, Focus, Keeper, Options, clean};
+///
+/// let mut keeper = Keeper::new(1 << 20);
+/// keeper.push(&clean("step\n".repeat(1000).as_bytes(), &Options::default()).0);
+/// let excerpt = keeper.finish().excerpt(Budget::Bytes(64), Focus::Ends);
+/// assert!(excerpt.text.starts_with("step\n⟦omitted: lines 2-"));
+/// ```
+#[derive(Clone)]
+pub struct Keeper {
+    retain: usize,
+    /// The head, once it has been cut off, and then the errors.
+    kept: Kept,
+    tail: String,
+    /// How much of the start of `tail` is no longer part of it. Moving the rest up is costly.
+    evicted: usize,
+    tail_start: Place,
+    has_head: bool,
+    picker: Picker,
+    picked_bytes: usize,
+}
+
+impl std::fmt::Debug for Keeper {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Keeper").finish_non_exhaustive()
+    }
+}
+
+impl Keeper {
+    /// A keeper of at most `retain` bytes: half from the head, and the rest from the tail and from
+    /// error-looking lines before it.
+    pub fn new(retain: usize) -> Self {
+        let (kept, tail, tail_start, picker) = Default::default();
+        Self {
+            retain,
+            kept,
+            tail,
+            evicted: 0,
+            tail_start,
+            has_head: false,
+            picker,
+            picked_bytes: 0,
+        }
+    }
+
+    /// Adds the next text of the stream.
+    pub fn push(&mut self, text: &Inert) {
+        self.tail.push_str(text);
+        let half = self.retain / 2;
+        if !self.has_head {
+            // As soon as the cut is certain, while there is little after it to move.
+            if self.tail.len() <= self.retain.min(half + MIN_BLOCK) {
+                return;
+            }
+            let rest = self.tail.split_off(cut::head_end(&self.tail, half));
+            let head = std::mem::replace(&mut self.tail, rest);
+            self.tail_start = self.tail_start.after(&head);
+            self.kept.add(Place::default(), head);
+            self.has_head = true;
+        }
+        // Blocks are cut by content alone, so that the pieces pushed do not change what is picked.
+        let block = MIN_BLOCK.max(self.retain / 16);
+        while self.has_overflowed() && self.tail.len() - self.evicted > half + block {
+            let rest = &self.tail[self.evicted..];
+            let len = Some(cut::head_end(rest, block))
+                .filter(|&len| len > 0)
+                .unwrap_or(rest.floor_char_boundary(block));
+            self.evict(self.evicted..self.evicted + len);
+            self.evicted += len;
+        }
+        if self.evicted > half / 4 {
+            self.drop_evicted();
+        }
+    }
+
+    fn has_overflowed(&self) -> bool {
+        self.tail_start.offset + (self.tail.len() - self.evicted) as u64 > self.retain as u64
+    }
+
+    fn drop_evicted(&mut self) {
+        self.tail.drain(..std::mem::take(&mut self.evicted));
+    }
+
+    /// Ends the stream.
+    pub fn finish(mut self) -> Kept {
+        if self.has_overflowed() {
+            let surplus = cut::tail_start(&self.tail[self.evicted..], self.retain / 2);
+            self.evict(self.evicted..self.evicted + surplus);
+            let rest = &self.tail[self.evicted + surplus..];
+            let room = cut::tail_start(rest, self.retain / 2 - self.picked_bytes);
+            self.tail_start = self.tail_start.after(&rest[..room]);
+            self.evicted += surplus + room;
+            self.drop_evicted();
+        }
+        self.kept.end = self.tail_start.after(&self.tail);
+        self.kept.add(self.tail_start, self.tail);
+        self.kept
+    }
+
+    fn evict(&mut self, range: std::ops::Range<usize>) {
+        let text = &self.tail[range];
+        let (mut at, mut place) = (0, self.tail_start);
+        for pick in self.picker.pick(text, 0..text.len()) {
+            let allowance = self.retain / if pick.decisive { 8 } else { 16 };
+            let range = pick.context.start.max(at)..pick.context.end;
+            if !range.is_empty() && self.picked_bytes + range.len() <= allowance {
+                place = place.after(&text[at..range.start]);
+                self.kept.add(place, text[range.clone()].to_owned());
+                place = place.after(&text[range.clone()]);
+                at = range.end;
+                self.picked_bytes += range.len();
+            }
+        }
+        self.tail_start = place.after(&text[at..]);
+    }
+}
