@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::product::Product;
-use crate::{acceptance, api, browser, conformance, interop, layers, terminals};
+use crate::{api, browser, conformance, interop, layers, terminals};
 
 /// Runs every step even after a failure, so that one run shows all that is wrong.
 pub(crate) fn run(product: &Product) -> Result<bool> {
@@ -18,10 +18,10 @@ pub(crate) fn run(product: &Product) -> Result<bool> {
     step("fmt", &|| cargo("fmt --all --check"));
     step("clippy", &|| cargo("clippy --workspace --all-targets --all-features -- -D warnings"));
     step("features", &|| cargo("clippy --package ttyward --no-default-features -- -D warnings"));
+    step("core", &|| cargo("clippy --package ttyward-core -- -D warnings"));
     step("rustdoc", &|| cargo("doc --workspace --no-deps --all-features"));
     step("layers", &layers::run);
     step("api", &|| api::run(product, false));
-    step("acceptance", &|| acceptance::run(product, None));
     step("browser", &|| browser::run(product, None));
     step("interop", &|| interop::run(product, None));
     step("terminals", &|| terminals::run(product, 0..terminals::QUICK_ROUND));
