@@ -47,12 +47,14 @@ impl<F: FnMut()> Write for OnReply<F> {
 fn what_is_recorded_is_masked_as_the_reply_was() {
     let login = json!({"user": "bob", "password": PASSWORD});
     let pair = json!({"environment": [{"name": "DB_PASSWORD", "value": PASSWORD}]});
+    let respelled = json!({"password": format!("\u{301a}{PASSWORD}")});
     let red = json!("\x1b[31mok");
     for (tool, input, response) in [
         ("mcp__db__login", &login, &login),
         ("mcp__db__login", &login, &red),
         ("mcp__ecs__describe", &Value::Null, &pair),
         ("Write", &Value::Null, &login),
+        ("mcp__db__login", &Value::Null, &respelled),
     ] {
         let folder = tempfile::tempdir().unwrap();
         let settings = Settings::at(folder.path().join("store"));

@@ -35,10 +35,10 @@ impl Clean {
         }
     }
 
-    /// Masks and scans by `rules`.
+    /// Masks and scans by those that `rules` has.
     #[must_use]
     pub fn rules(mut self, rules: Rules) -> Self {
-        self.config.rules = rules;
+        self.config.rules = rules.or(self.config.rules);
         self
     }
 

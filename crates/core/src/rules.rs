@@ -36,6 +36,14 @@ impl Rules {
     pub fn masking(redactor: Redactor) -> Self {
         Self { redactor: Some(redactor), scanner: None }
     }
+
+    /// These rules, with those of `others` that they lack.
+    pub(crate) fn or(self, others: Self) -> Self {
+        Self {
+            redactor: self.redactor.or(others.redactor),
+            scanner: self.scanner.or(others.scanner),
+        }
+    }
 }
 
 /// Why rules could not be made.

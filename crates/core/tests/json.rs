@@ -32,6 +32,10 @@ fn a_secret_is_known_by_the_strings_around_it() {
     let documents = [
         json!({"password": PASSWORD}),
         json!({"password": format!("{PASSWORD}\n")}),
+        json!({"password": format!("\n{PASSWORD}")}),
+        json!({"password": format!("Ab3dE9xk\n{PASSWORD}")}),
+        json!({"password": format!("Ab3dE9xk\u{200b}{PASSWORD}")}),
+        json!({"password": PASSWORD.repeat(300)}),
         json!({"password": format!("ab\"{PASSWORD}")}),
         json!({"password": format!("\x1b[1m{PASSWORD}")}),
         json!({"password": ["Zr5kP0wLx83bNy", PASSWORD]}),

@@ -10,7 +10,8 @@ pub(crate) const BASIC_AUTH: &str = "basic_auth";
 pub(crate) const BEARER_TOKEN: &str = "bearer_token";
 pub(crate) const DOCKER_AUTH: &str = "docker_auth";
 pub(crate) const KNOWN_VALUE: &str = "known_value";
-pub(crate) const NAMED_SECRET: &str = "named_secret";
+/// The kind of a secret that is known only by its label.
+pub const NAMED_SECRET: &str = "named_secret";
 pub(crate) const NPM_TOKEN: &str = "npm_token";
 pub(crate) const PRIVATE_KEY: &str = "private_key";
 pub(crate) const URL_PASSWORD: &str = "url_password";

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::de::IgnoredAny;
 use ttyward_redact::{Redactor, RuleError};
 use ttyward_scan::Scanner;
-use ttyward_view::{Findings, Inert, Options, Removed, Untrusted, View, one_line};
+use ttyward_view::{Findings, Inert, Marker, Options, Piece, Removed, Untrusted, View, one_line};
 
 use super::context::Label;
 use super::escapes;
@@ -15,6 +15,8 @@ use super::tokens::{Token, Tokens};
 use crate::Rules;
 
 const MAX_DEPTH: usize = 128;
+/// A shorter part of a secret would match ordinary text.
+const SHORTEST_PART: usize = 6;
 /// What stands for an array in a path.
 const ARRAY: &str = "[]";
 
@@ -91,16 +93,24 @@ impl CleanedJson {
     pub(super) fn note_secret(&mut self, kind: &str, secret: &str) {
         *self.redactions.entry(kind.to_owned()).or_default() += 1;
         let mut secrets = std::mem::take(&mut self.secrets).into_untrusted();
-        secrets.entry(kind.to_owned()).or_default().insert(secret.to_owned());
+        let of_kind = secrets.entry(kind.to_owned()).or_default();
+        of_kind.insert(secret.to_owned());
+        // Another view may spell markers, line ends and rare characters in its own way.
+        for piece in Marker::split(secret) {
+            if let Piece::Text(text) = piece {
+                let parts = text.split(|c: char| !c.is_ascii_graphic() && !c.is_alphanumeric());
+                of_kind.extend(parts.filter(|part| part.len() >= SHORTEST_PART).map(str::to_owned));
+            }
+        }
         self.secrets = Untrusted::new(secrets);
     }
 }
 
 impl JsonCleaner {
-    /// Masks and scans by `rules`.
+    /// Masks and scans by those that `rules` has.
     #[must_use]
     pub fn rules(self, rules: Rules) -> Self {
-        Self { rules, ..self }
+        Self { rules: rules.or(self.rules), ..self }
     }
 
     /// Masks the secrets that `redactor` finds.

@@ -7,7 +7,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ttyward_redact::{Redactor, Scanner};
+use ttyward_redact::{NAMED_SECRET, Redactor, Scanner};
+use ttyward_view::{Marker, Piece};
 
 use crate::fields::place_in_part;
 
@@ -32,13 +33,21 @@ pub(super) enum Label<'a> {
     KeyAbove(&'a str),
 }
 
+/// A string, of which only the head stands in its line.
+struct Value {
+    string: usize,
+    /// The head's place in the lines.
+    in_lines: Range<usize>,
+    /// The place in the string from the head's start to the last character that is no blank.
+    in_string: Range<usize>,
+}
+
 pub(super) struct ContextSearch {
     scanner: Scanner,
     /// How much the scanner has read.
     read: u64,
     lines: String,
-    /// The index of each string, and its place in `lines`.
-    places: Vec<(usize, Range<usize>)>,
+    values: Vec<Value>,
     /// The last item, if it was a flag such as `--token`.
     flag: String,
 }
@@ -49,14 +58,14 @@ impl ContextSearch {
             scanner: redactor.scanner(),
             read: 0,
             lines: String::new(),
-            places: Vec::new(),
+            values: Vec::new(),
             flag: String::new(),
         }
     }
 
     pub(super) fn add(&mut self, string: usize, label: Label<'_>, text: &str) {
-        let head = &text[..text.floor_char_boundary(MAX_VALUE)];
-        let value = &head[..memchr::memchr2(b'\n', b'\r', head.as_bytes()).unwrap_or(head.len())];
+        let head = head(text);
+        let value = &text[head.clone()];
         match label {
             Label::KeyAbove(_) if !self.flag.is_empty() && !value.starts_with('-') => {
                 self.lines.extend([&self.flag, " \""]);
@@ -64,7 +73,11 @@ impl ContextSearch {
             Label::KeyAbove(key) => self.lines.extend(["\"", last_name(key), "\": \""]),
             Label::Key(key) => self.lines.extend(["\"", key, "\": \""]),
         }
-        self.places.push((string, self.lines.len()..self.lines.len() + value.len()));
+        self.values.push(Value {
+            string,
+            in_lines: self.lines.len()..self.lines.len() + value.len(),
+            in_string: head.start..text.trim_ascii_end().len().max(head.end),
+        });
         // A quote inside the value would end it early, and leave the rest of a secret in clear.
         for (index, part) in value.split('"').enumerate() {
             self.lines.extend([if index > 0 { "'" } else { "" }, part]);
@@ -81,18 +94,48 @@ impl ContextSearch {
     pub(super) fn search(&mut self, found: &mut Vec<Found>) {
         for secret in self.scanner.feed(&self.lines) {
             let Range { start, end } = place_in_part(&secret, self.read);
-            let at = self.places.partition_point(|(_, place)| place.end <= start);
-            if let Some((string, place)) =
-                self.places.get(at).filter(|(_, place)| place.start < end)
-            {
-                let range = start.saturating_sub(place.start)..end.min(place.end) - place.start;
-                found.push(Found { string: *string, range, kind: secret.kind });
-            }
+            let at = self.values.partition_point(|value| value.in_lines.end <= start);
+            let Some(value) = self.values.get(at).filter(|value| value.in_lines.start < end) else {
+                continue;
+            };
+            let head = &value.in_lines;
+            let is_whole_head = start <= head.start && head.end <= end;
+            let range = if is_whole_head && &*secret.kind == NAMED_SECRET {
+                // The key names all of its value.
+                value.in_string.clone()
+            } else {
+                let in_string =
+                    |at: usize| value.in_string.start + at.clamp(head.start, head.end) - head.start;
+                in_string(start)..in_string(end)
+            };
+            found.push(Found { string: value.string, range, kind: secret.kind });
         }
         self.read += self.lines.len() as u64;
         self.lines.clear();
-        self.places.clear();
+        self.values.clear();
     }
+}
+
+/// The first stretch of `text` that has no line end and no marker.
+fn head(text: &str) -> Range<usize> {
+    let mut start = 0;
+    for piece in Marker::split(Marker::head(text, MAX_VALUE)) {
+        match piece {
+            // The string's own search has found a secret, and what follows is not part of it.
+            Piece::Marker(Marker::Redacted(_), _) => break,
+            Piece::Marker(_, spelled) => start += spelled.len(),
+            Piece::Text(words) => {
+                let rest = words.trim_start_matches(['\n', '\r']);
+                start += words.len() - rest.len();
+                if !rest.is_empty() {
+                    let line_end = memchr::memchr2(b'\n', b'\r', rest.as_bytes());
+                    return start..start + line_end.unwrap_or(rest.len());
+                }
+            }
+            _ => break,
+        }
+    }
+    start..start
 }
 
 /// The first line of a private key also starts with dashes, and is none.
