@@ -52,6 +52,9 @@ pub enum ShareError {
     /// Other writers won every race.
     #[error("other writers kept changing the log; try again")]
     Contended,
+    /// The remote has the ref of the log with this name, and something else is in it.
+    #[error("the remote's refs/ttyward/{0} holds no log")]
+    NotALog(&'static str),
 }
 
 /// How a git command ended.

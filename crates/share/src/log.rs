@@ -240,7 +240,9 @@ impl Repository {
         mut content: Vec<u8>,
         lines: &[&[u8]],
     ) -> Result<String, ShareError> {
-        content.extend(content.last().filter(|&&last| last != b'\n').map(|_| b'\n'));
+        if !content.is_empty() && !content.ends_with(b"\n") {
+            content.push(b'\n');
+        }
         for line in lines {
             content.extend(line.iter().chain(b"\n"));
         }

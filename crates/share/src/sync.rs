@@ -102,9 +102,11 @@ impl Repository {
     fn pull_log<T: Record>(&self, remote: &str, pulled: &mut Pulled) -> Result<u64, ShareError> {
         let Some(tip) = self.fetch::<T>(remote)? else { return Ok(0) };
         pulled.found_log = true;
-        // A ref that holds no log is one malformed record. A log that cannot be read is an error,
-        // or a check of the messages would pass on nothing.
-        let content = if self.holds_log(&tip)? { self.content(Some(&tip))? } else { b"?".to_vec() };
+        // Without the log, a check of the messages would pass on nothing.
+        if !self.holds_log(&tip)? {
+            return Err(ShareError::NotALog(T::NAME));
+        }
+        let content = self.content(Some(&tip))?;
         let cut = content.len() as u64 > MAX_OUTPUT;
         let whole = if cut {
             content[..content.len() / 2].iter().rposition(|&byte| byte == b'\n').unwrap_or(0)

@@ -65,6 +65,15 @@ fn a_log_that_cannot_be_read_fails_the_pull() {
 }
 
 #[test]
+fn a_ref_that_holds_no_log_fails_the_pull() {
+    let team = Team::new();
+    team.sh("cd a; git push -q origin $(git -c user.name=a -c user.email=a@a.invalid \
+        commit-tree -m empty $(git mktree </dev/null)):refs/ttyward/msg");
+    let pulled = team.open("a").pull(None);
+    assert!(matches!(pulled, Err(ShareError::NotALog("msg"))), "{pulled:?}");
+}
+
+#[test]
 fn a_clone_without_blobs_gets_those_of_the_log() {
     let team = Team::new();
     team.sh(r#"git -C hub config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$PWD/hub" b"#);
