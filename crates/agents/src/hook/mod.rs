@@ -11,6 +11,7 @@ use std::io::{self, Read, Write};
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 use ttyward::share::ShareError;
 use ttyward::store::{Settings, StoreError};
+use ttyward::view::CiCommands;
 use ttyward::{Config, JsonError, Redactor, Scanner, one_line};
 
 use self::payload::Payload;
@@ -127,7 +128,8 @@ impl Hook {
             _ => reply.write(out)?,
         }
         if let Some(Err(failure)) = pending.map(Pending::finish) {
-            _ = writeln!(io::stderr(), "ttyward: {}", one_line(failure.to_string()));
+            let failure = CiCommands::inline().disarm(&one_line(failure.to_string()));
+            _ = writeln!(io::stderr(), "ttyward: {failure}");
         }
         Ok(())
     }

@@ -1,12 +1,16 @@
 //! What a hook keeps in the store, and when.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use ttyward::envelope::RawEntry;
 use ttyward::store::{Project, Settings, Store};
 use ttyward::{Redactor, Scanner, Trace};
 
 use super::Failure;
+
+/// How long a locked store is waited for after the reply. A client also waits for the hook's exit.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// All that one call adds to the store.
 pub(super) struct Record {
@@ -72,6 +76,8 @@ impl Record {
 impl Pending {
     pub(super) fn finish(self) -> Result<(), Failure> {
         if let Some(record) = self.record {
+            let began = Instant::now();
+            self.store.await_turn(|| began.elapsed() > PATIENCE)?;
             record.write(&self.store)?;
         }
         // The record has landed, so a failure here is left for the next call or `gc` to meet.

@@ -41,8 +41,10 @@ pub(crate) fn parse(line: &[u8]) -> Option<(EntryKind, Author, &[u8])> {
 /// A line that starts no entry continues the one before. Unless it is indented, it is also counted,
 /// and never passes for the words of the user or the agent.
 pub(crate) fn scan(input: impl BufRead, source: &mut Source<'_>) -> io::Result<()> {
-    let (mut start, mut kind, mut author, mut text) =
-        (1, EntryKind::Observe, Author::Tool, Vec::new());
+    let mut start = 1;
+    let mut kind = EntryKind::Observe;
+    let mut author = Author::Tool;
+    let mut text = Vec::new();
     let read = lines(input, |line_no, line| {
         let stray = author != Author::Tool && !line[0].is_ascii_whitespace();
         let parsed = parse(line).or_else(|| {
