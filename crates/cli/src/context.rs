@@ -35,7 +35,7 @@ impl Context {
     }
 
     /// The configured rules, and the values of the variables that `names` lists.
-    pub(crate) fn redactor_with(
+    pub(crate) fn redactor_without_environment(
         &self,
         names: &[String],
         overrides: &[(String, String)],
@@ -67,7 +67,7 @@ impl Context {
 
     /// The same, and the secrets of our own environment.
     pub(crate) fn redactor(&self, names: &[String]) -> Redactor {
-        self.redactor_with(names, &[]).environment(std::env::vars_os())
+        self.redactor_without_environment(names, &[]).environment(std::env::vars_os())
     }
 
     /// The store, without what has outlived its retention.
@@ -79,7 +79,7 @@ impl Context {
     }
 
     /// The store, and the run in it that `name` means.
-    pub(crate) fn run(&self, name: &str) -> anyhow::Result<(Store, RunId)> {
+    pub(crate) fn find_run(&self, name: &str) -> anyhow::Result<(Store, RunId)> {
         let store = self.store_to_read()?;
         let run = store.resolve(name, &Project::current())?;
         Ok((store, run))

@@ -13,7 +13,6 @@ use std::process::ExitCode;
 
 use args::Cli;
 use clap::Parser;
-use commands::Command;
 use context::Context;
 use output::Output;
 use ttyward::{Clean, Config, Options, Redactor, View};
@@ -66,7 +65,7 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
     let (config, config_error) = match Config::load(typed.config.as_deref()) {
         Ok(config) => (config, None),
         // A bad config must not stop a hook from cleaning.
-        Err(error) if matches!(typed.command, Command::Hook(_)) => (Config::default(), Some(error)),
+        Err(error) if typed.command.is_hook_call() => (Config::default(), Some(error)),
         Err(error) => return Err(error.into()),
     };
     let cli = args::defaults::apply(&config, words)?.unwrap_or(typed);

@@ -135,6 +135,23 @@ fn live_lines_come_early_and_a_signal_keeps_them() {
 }
 
 #[test]
+fn a_closed_stdout_passes_no_failed_check() {
+    let home = Home::new();
+    home.run(&[], "echo fine");
+    let claim = home.ttyward(&["claim", "add", "last", "--lines", "1", "--json"]).json();
+    let other_digest = "0".repeat(64);
+    for (args, code) in [
+        (&["claim", "verify", claim["claim_id"].as_str().unwrap(), "--", "false"][..], 1),
+        (&["store", "verify", "last", "--sha256", &other_digest], 1),
+        (&["scan", "no-such-file"], 2),
+    ] {
+        let closed = std::io::pipe().unwrap().1;
+        let status = home.command(args).stdout(closed).output().unwrap().status;
+        assert_eq!(status.code(), Some(code), "{args:?}");
+    }
+}
+
+#[test]
 fn a_closed_stdout_ends_a_command_silently() {
     let home = Home::new();
     for args in [

@@ -114,14 +114,16 @@ fn our_failures_are_reported_and_never_block() {
     let home = Home::new();
     for payload in ["", "[1]", "{}", "{\"a\":"] {
         let printed = home.piped(&["hook", "run", "codex"], payload);
-        assert!(printed.code == Some(0) && printed.json()["systemMessage"].is_string());
+        assert_eq!(printed.code, Some(0));
+        assert!(printed.stdout.contains("nothing was checked"), "{printed:?}");
     }
     home.ttyward(&["hook", "run", "nobody"]).refused(1, "nobody");
     home.write("bad", "not = [toml");
-    for flag in ["--store", "--config"] {
+    for (flag, failure) in [("--store", "not recorded"), ("--config", "config bad")] {
         let payload = after("PostToolUse", "Bash", bash(HIDDEN)).to_string();
         let printed = home.piped(&[flag, "bad", "hook", "run", "claude"], payload);
-        assert!(printed.code == Some(0) && printed.json()["systemMessage"].is_string());
+        assert_eq!(printed.code, Some(0));
+        assert!(printed.json()["systemMessage"].as_str().unwrap().contains(failure), "{printed:?}");
         assert!(printed.stdout.contains("⟦hidden: 13 chars⟧"));
     }
 }

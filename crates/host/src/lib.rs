@@ -1,4 +1,4 @@
-//! Where the user's folders and git repositories are.
+//! The user's folders and git repositories, and this process's standard streams.
 //!
 //! ```
 //! let folder = tempfile::tempdir()?;
@@ -11,3 +11,4 @@
 
 pub mod folders;
 pub mod git;
+pub mod streams;

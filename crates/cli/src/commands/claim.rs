@@ -15,6 +15,7 @@ use ttyward::{Encoding, Run, Stream, one_line};
 use crate::args::choices::{STREAMS, choice};
 use crate::args::units;
 use crate::context::{Context, read_whole};
+use crate::output::verdict;
 
 const MAX_SUMMARY: u64 = 4 << 20;
 
@@ -92,7 +93,7 @@ pub(crate) fn claim(args: ClaimArgs, context: &Context) -> anyhow::Result<ExitCo
     };
     match args.command {
         ClaimCommand::Add { run, lines, stream } => {
-            let (store, run) = context.run(&run)?;
+            let (store, run) = context.find_run(&run)?;
             print_one(&store.add_claim(&store.cite(run, stream, lines)?)?)?;
         }
         ClaimCommand::List { project } => {
@@ -115,11 +116,9 @@ pub(crate) fn claim(args: ClaimArgs, context: &Context) -> anyhow::Result<ExitCo
                 .scan(Some(context.config.scanner.clone()))
                 .own_process()
                 .blocking_output();
-            if !args.json {
-                context.output.quoted(run.frame())?;
-            }
-            print_one(&context.config.store.open()?.add_check(&claim.claim_id, &run)?)?;
-            return Ok(ExitCode::from(u8::from(!run.status.success())));
+            let checked = context.config.store.open()?.add_check(&claim.claim_id, &run)?;
+            let framed = if args.json { Ok(()) } else { context.output.quoted(run.frame()) };
+            return verdict(run.status.success(), framed.and_then(|()| print_one(&checked)));
         }
         ClaimCommand::Check { file } => return check(&file, args.json, context),
     }
@@ -154,10 +153,5 @@ fn check(file: &Path, json: bool, context: &Context) -> anyhow::Result<ExitCode>
     } else {
         context.output.text(text)
     };
-    // A closed stdout must not turn a failed check into a pass.
-    if problems.is_empty() {
-        printed.map(|()| ExitCode::SUCCESS).map_err(Into::into)
-    } else {
-        Ok(ExitCode::from(1))
-    }
+    verdict(problems.is_empty(), printed)
 }

@@ -83,7 +83,7 @@ impl ExplainArgs {
     }
 
     fn of_run(&self, name: &str, context: &Context) -> anyhow::Result<Vec<Explanation>> {
-        let (store, run) = match context.run(name) {
+        let (store, run) = match context.find_run(name) {
             Err(error) if matches!(error.downcast_ref(), Some(StoreError::UnknownRun(_))) => {
                 bail!("`{name}` is neither a file nor a stored run")
             }

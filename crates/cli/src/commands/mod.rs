@@ -72,6 +72,10 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub(crate) fn is_hook_call(&self) -> bool {
+        matches!(self, Self::Hook(hook::HookCommand::Run { .. }))
+    }
+
     pub(crate) fn run(self, context: &Context) -> anyhow::Result<ExitCode> {
         match self {
             Self::Run(args) => run::run(*args, context),

@@ -98,11 +98,11 @@ pub(crate) fn scan(args: &ScanArgs, context: &Context) -> anyhow::Result<ExitCod
     if args.fail_on.is_some_and(|level| report.worst() >= Some(level)) {
         return Ok(ExitCode::from(1));
     }
-    printed?;
-    match report.notes.iter().find(|note| note.unreadable) {
-        Some(note) => anyhow::bail!("{}: {}", note.source, note.message),
-        None => Ok(ExitCode::SUCCESS),
+    if let Some(note) = report.notes.iter().find(|note| note.unreadable) {
+        anyhow::bail!("{}: {}", note.source, note.message);
     }
+    printed?;
+    Ok(ExitCode::SUCCESS)
 }
 
 impl ScanArgs {

@@ -60,7 +60,7 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
     if let Some(pattern) = &args.grep {
         show = show.grep(pattern, args.context)?;
     }
-    let (store, run) = context.run(&args.run)?;
+    let (store, run) = context.find_run(&args.run)?;
     // The record outlives its text, so it is printed before the failure.
     let (envelope, failure) = match show.read(&store, &run) {
         Err(ShowError::Store(expired @ StoreError::Expired { .. })) => {

@@ -80,7 +80,10 @@ pub(crate) fn trace(command: TraceCommand, context: &Context) -> anyhow::Result<
                 entry.map_err(|error| context.output.notice(error.to_string())).ok()
             }) {
                 last.push_back(entry);
-                earlier += last.drain(..last.len().saturating_sub(limit as usize)).count();
+                if last.len() > limit as usize {
+                    last.pop_front();
+                    earlier += 1;
+                }
             }
             if earlier > 0 {
                 context.output.notice(format!(

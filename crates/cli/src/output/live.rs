@@ -6,12 +6,13 @@ use std::io::{self, Write};
 use ttyward::envelope::{Frame, RunId};
 use ttyward::view::{CiCommands, LiveHead};
 use ttyward::{Budget, Envelope, Stream};
+use ttyward_host::streams::BlockingStream;
 
-use super::{Fence, Output, Patient};
+use super::{Fence, Output};
 
 pub(crate) struct Live {
-    out: Patient,
-    err: Patient,
+    out: BlockingStream,
+    err: BlockingStream,
     framed: bool,
     /// While it stands both streams go to stdout, since it covers no other.
     fence: Option<Fence>,
@@ -34,8 +35,8 @@ impl Live {
         let fence = output.fence()?;
         let unfenced = output.service.filter(|_| fence.is_none());
         Ok(Self {
-            out: Patient::stdout()?,
-            err: Patient::stderr()?,
+            out: BlockingStream::stdout()?,
+            err: BlockingStream::stderr()?,
             framed,
             fence,
             commands: unfenced.map(|service| [service; 3].map(CiCommands::of)),

@@ -3,23 +3,25 @@
 //! A CI runner takes commands from what a step prints. [`Output`] knows which runner reads, and
 //! each of its methods keeps outside text from spelling a command.
 
+mod escaped;
 mod live;
 mod progress;
 mod sink;
-mod stream;
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
 
 use ttyward::envelope::Risk;
 use ttyward::view::{CiCommands, CiService, rule_names};
 use ttyward::{Inert, one_line};
+use ttyward_host::streams::BlockingStream;
 
+pub(crate) use self::escaped::Escaped;
 pub(crate) use self::live::Live;
 pub(crate) use self::progress::Progress;
 use self::sink::Fence;
 pub(crate) use self::sink::{SINKS, Sink};
-pub(crate) use self::stream::{Escaped, Patient};
 
 pub(crate) const BUDGET_TOO_SMALL: &str =
     "text was omitted, and the budget is too small even for the marker";
@@ -94,12 +96,12 @@ impl Output {
 
     /// Standard output for JSON, which never spells any service's command.
     pub(crate) fn json_stream(self) -> io::Result<impl Write> {
-        Ok(Escaped::json(Patient::stdout()?))
+        Ok(Escaped::json(BlockingStream::stdout()?))
     }
 
     /// Standard output with no defence, for bytes that must stay exact or that have their own.
-    pub(crate) fn unguarded(self) -> io::Result<Patient> {
-        Patient::stdout()
+    pub(crate) fn unguarded(self) -> io::Result<BlockingStream> {
+        BlockingStream::stdout()
     }
 
     /// Tells the user something on stderr. It may quote outside text, so it goes through the line view.
@@ -113,7 +115,7 @@ impl Output {
         if let Some(service) = self.service {
             line = CiCommands::of(service).disarm(&line);
         }
-        _ = Patient::stderr().and_then(|mut stderr| stderr.write_all(line.as_bytes()));
+        _ = BlockingStream::stderr().and_then(|mut stderr| stderr.write_all(line.as_bytes()));
     }
 
     /// Gives each finding above Low a line on stderr, and the advice on the encoding one.
@@ -141,9 +143,17 @@ impl Output {
 }
 
 fn print(text: impl Display) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(BUFFER, Patient::stdout()?);
+    let mut out = BufWriter::with_capacity(BUFFER, BlockingStream::stdout()?);
     write!(out, "{text}")?;
     out.flush()
+}
+
+/// The exit code of a check. A closed stdout must not turn one that failed into a pass.
+pub(crate) fn verdict(has_passed: bool, printed: io::Result<()>) -> anyhow::Result<ExitCode> {
+    match printed {
+        Err(error) if has_passed || error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::from(u8::from(!has_passed))),
+    }
 }
 
 pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {

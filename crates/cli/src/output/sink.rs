@@ -38,7 +38,7 @@ impl Fence {
     pub(super) fn open() -> io::Result<Self> {
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(io::Error::other)?;
-        let token = format!("{:032x}", u128::from_le_bytes(random));
+        let token = hex::encode(random);
         print(format_args!("::stop-commands::{token}\n"))?;
         Ok(Self { token })
     }

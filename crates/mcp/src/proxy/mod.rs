@@ -81,7 +81,7 @@ impl Proxy {
         Self { store: config.store, redactor, scanner: config.scanner, ..Self::new(name) }
     }
 
-    /// Starts `server` and relays until stdin closes, or SIGTERM, SIGINT or SIGHUP arrives. It takes
+    /// Starts `server` and relays until stdin closes, or TERM, INT, HUP or QUIT arrives. It takes
     /// over stdio and those signals for good, so the process should exit afterwards.
     pub fn run(&self, server: Command) -> Result<(), ProxyError> {
         process::run(self, server)
@@ -90,5 +90,6 @@ impl Proxy {
 
 /// Tells the operator, by way of the client's log.
 fn report(message: &str) {
-    _ = io::stderr().write_all(format!("ttyward: {}\n", one_line(message)).as_bytes());
+    let message = ttyward::view::CiCommands::inline().disarm(&one_line(message));
+    _ = io::stderr().write_all(format!("ttyward: {message}\n").as_bytes());
 }

@@ -14,6 +14,7 @@ use ttyward::envelope::Status;
 use ttyward::view::CiCommands;
 use ttyward::{Clean, Limits, Options, Rules, Stopper, View, one_line};
 use ttyward_capture::Running;
+use ttyward_host::streams::BlockingStream;
 
 use super::relay::{MAX_PENDING, Relay};
 use super::{Proxy, ProxyError, report};
@@ -34,7 +35,7 @@ enum Event {
 
 /// What has happened so far.
 #[derive(Default)]
-struct Seen {
+struct Lifecycle {
     client_left: bool,
     signalled: bool,
     output_ended: bool,
@@ -46,11 +47,11 @@ struct Seen {
 struct Events {
     sender: Sender<Event>,
     inbox: Receiver<Event>,
-    seen: Seen,
+    seen: Lifecycle,
 }
 
 impl Events {
-    fn wait(&mut self, limit: Duration, until: fn(&Seen) -> bool) {
+    fn wait(&mut self, limit: Duration, until: fn(&Lifecycle) -> bool) {
         let began = Instant::now();
         while !until(&self.seen)
             && let Ok(event) = self.inbox.recv_timeout(limit.saturating_sub(began.elapsed()))
@@ -75,7 +76,7 @@ impl Events {
     }
 }
 
-impl Seen {
+impl Lifecycle {
     fn is_asked_to_end(&self) -> bool {
         self.client_left || self.signalled
     }
@@ -88,7 +89,7 @@ fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
 pub(super) fn run(proxy: &Proxy, command: Command) -> Result<(), ProxyError> {
     let relay = Arc::new(Relay::new(proxy));
     let (sender, inbox) = mpsc::channel();
-    let mut events = Events { sender, inbox, seen: Seen::default() };
+    let mut events = Events { sender, inbox, seen: Lifecycle::default() };
     let (lines, queue) = mpsc::sync_channel(MAX_PENDING);
     watch_signals(&events).map_err(ProxyError::Setup)?;
     let program = one_line(command.get_program().as_encoded_bytes());
@@ -102,7 +103,10 @@ pub(super) fn run(proxy: &Proxy, command: Command) -> Result<(), ProxyError> {
     if let Some(timeout) = proxy.timeout {
         let (relay, lines) = (relay.clone(), Arc::downgrade(&lines));
         spawn(move || {
-            while lines.upgrade().map(|lines| relay.expire(timeout, &lines)).is_some() {
+            while let Some(lines) = lines.upgrade() {
+                relay.expire(timeout, &lines);
+                // Held through the sleep, it would keep the server's input open.
+                drop(lines);
                 thread::sleep((timeout / 10).clamp(TICK, GRACE));
             }
         })
@@ -110,17 +114,19 @@ pub(super) fn run(proxy: &Proxy, command: Command) -> Result<(), ProxyError> {
     }
     let client = relay.clone();
     let sender = events.sender.clone();
+    let stdin = BlockingStream::stdin().map_err(ProxyError::Setup)?;
     let read_client = move || {
-        client.read_client(io::stdin().lock(), &lines);
+        client.read_client(BufReader::new(stdin), &lines);
         // This is told before the queue closes, so the server's end is not taken for a failure.
         _ = sender.send(Event::ClientLeft);
     };
     spawn(read_client).map_err(ProxyError::Setup)?;
-    let Err(reason) = server.and_then(|server| see_out(&server, &mut events, &relay)) else {
+    let Err(reason) = server.and_then(|server| await_server_end(&server, &mut events, &relay))
+    else {
         return Ok(());
     };
     // The client hears why on each request, which tells it more than a closed pipe would.
-    events.wait(Duration::MAX, Seen::is_asked_to_end);
+    events.wait(Duration::MAX, Lifecycle::is_asked_to_end);
     Err(ProxyError::Server(one_line(reason)))
 }
 
@@ -130,6 +136,7 @@ fn watch_signals(events: &Events) -> io::Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut hangup = signal(SignalKind::hangup())?;
+    let mut quit = signal(SignalKind::quit())?;
     drop(entered);
     events.spawn(move || {
         runtime.block_on(async {
@@ -137,6 +144,7 @@ fn watch_signals(events: &Events) -> io::Result<()> {
                 _ = terminate.recv() => {}
                 _ = interrupt.recv() => {}
                 _ = hangup.recv() => {}
+                _ = quit.recv() => {}
             }
         });
         Event::Signalled
@@ -209,7 +217,11 @@ impl Write for Log {
 }
 
 /// Returns once the server is gone. The error says why, if the client was still there.
-fn see_out(server: &Server, events: &mut Events, relay: &Arc<Relay>) -> Result<(), String> {
+fn await_server_end(
+    server: &Server,
+    events: &mut Events,
+    relay: &Arc<Relay>,
+) -> Result<(), String> {
     events.wait(Duration::MAX, |seen| {
         seen.is_asked_to_end() || seen.output_ended || seen.status.is_some()
     });

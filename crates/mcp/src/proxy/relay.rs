@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use ttyward::json;
+use ttyward_host::streams::BlockingStream;
 
 use super::guard::Guard;
 use super::wire::{self, Line};
@@ -46,7 +47,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 fn to_client(line: String) {
     // A client that has gone closes our stdin too, which ends the proxy.
-    _ = wire::write_line(&mut io::stdout().lock(), line);
+    let _whole_line = io::stdout().lock();
+    _ = BlockingStream::stdout().and_then(|mut stdout| wire::write_line(&mut stdout, line));
 }
 
 impl Relay {
@@ -65,10 +67,13 @@ impl Relay {
                 }
                 Line::Whole(line) if line.trim_ascii().is_empty() => {}
                 Line::Whole(line) => match wire::parse(line) {
-                    Some(line) => wire::messages(&line)
-                        .filter_map(|message| self.send(message, server).err())
-                        .flatten()
-                        .for_each(to_client),
+                    Some(line) => {
+                        for message in wire::messages(&line) {
+                            if let Err(Some(answer)) = self.send(message, server) {
+                                to_client(answer);
+                            }
+                        }
+                    }
                     None => to_client(wire::error("null", PARSE_ERROR, "this is not JSON-RPC")),
                 },
             }

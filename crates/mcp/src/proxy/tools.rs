@@ -137,7 +137,7 @@ impl Tools {
         notices.dedup();
         notices.extend(reasons.iter().map(|r| format!("a tool is withheld: {}", self.explain(*r))));
         self.announce(notices);
-        (!reasons.is_empty()).then(|| wire::with_items(message, "tools", kept.into_iter()))?
+        if reasons.is_empty() { None } else { wire::with_items(message, "tools", kept.into_iter()) }
     }
 
     fn states(&self, tools: &[(String, ToolDefinition)], say: &mut Vec<String>) -> Vec<PinState> {

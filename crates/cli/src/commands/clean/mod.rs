@@ -11,12 +11,13 @@ use anyhow::Context as _;
 use ttyward::envelope::End;
 use ttyward::view::rule_names;
 use ttyward::{Budget, Clean, JsonCleaner, TextRecord, View};
+use ttyward_host::streams::BlockingStream;
 
 use crate::args::choices::choice;
 use crate::args::units;
 use crate::args::view::ViewArgs;
 use crate::context::Context;
-use crate::output::{BUDGET_TOO_SMALL, Patient, SINKS, Sink};
+use crate::output::{BUDGET_TOO_SMALL, SINKS, Sink};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -69,7 +70,7 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
     };
     let mut input: Box<dyn Read> = match path {
         Some(path) => Box::new(open(path).with_context(cannot_read)?),
-        None => Box::new(Patient::stdin()?),
+        None => Box::new(BlockingStream::stdin()?),
     };
     let mut settings =
         Clean::new(args.view.options(View::Readable)).budget(args.budget).digest(args.json);
@@ -80,11 +81,16 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
             !args.json && args.budget == Budget::Unlimited,
             "--input json prints the JSON itself, whole, so it takes no --json or --budget"
         );
+        let options = args.view.options(View::Data);
+        anyhow::ensure!(
+            options.view != View::Screen,
+            "--input json takes no --view screen, which would add line ends to its strings"
+        );
         let mut cleaner = JsonCleaner::default().scan(context.config.scanner.clone());
         if let Some(redactor) = redactor {
             cleaner = cleaner.redact(redactor);
         }
-        json::filter(input, cleaner, args.view.options(View::Data), output)?;
+        json::filter(input, cleaner, options, output)?;
         return Ok(ExitCode::SUCCESS);
     }
     if let Some(redactor) = redactor {

@@ -70,7 +70,7 @@ fn serve(args: ServeArgs, context: &Context) -> anyhow::Result<ExitCode> {
         ensure!(root.is_dir(), "--root {} is not a folder", root.display());
     }
     let mut policy = Policy::configured(context.config.clone());
-    policy.redactor = context.redactor_with(&args.secret_env, &[]);
+    policy.redactor = context.redactor_without_environment(&args.secret_env, &[]);
     policy.limits = args.limits.limits();
     policy.budget = args.budget;
     policy.root = args.root;

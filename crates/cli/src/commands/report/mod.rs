@@ -13,13 +13,14 @@ use anyhow::{Context as _, ensure};
 use jiff::Timestamp;
 use ttyward::Budget;
 use ttyward::store::{Project, StoreError, TraceFilter};
+use ttyward_host::streams::BlockingStream;
 use ttyward_report::{RangeReport, RunReport};
 
 use crate::args::dates;
 use crate::args::units;
 use crate::context::Context;
 use crate::operator;
-use crate::output::{Escaped, Output, Patient, Progress};
+use crate::output::{Escaped, Output, Progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -99,7 +100,7 @@ pub(crate) fn report(args: &ReportArgs, context: &Context) -> anyhow::Result<Exi
 
 impl ReportArgs {
     fn of_run(&self, name: &str, context: &Context) -> anyhow::Result<RunReport> {
-        let (store, run) = context.run(name)?;
+        let (store, run) = context.find_run(name)?;
         let mut report = RunReport::read(&store, &run, self.budget)?;
         if self.reveal {
             let (run, identity) = (report.envelope(), self.identity.as_deref());
@@ -172,7 +173,7 @@ impl ReportArgs {
         }
     }
 
-    fn open(&self) -> io::Result<Patient> {
+    fn open(&self) -> io::Result<BlockingStream> {
         let mode = if self.reveal { 0o600 } else { 0o666 };
         let file = File::options()
             .write(true)
@@ -184,6 +185,6 @@ impl ReportArgs {
         if self.reveal && file.metadata()?.is_file() {
             file.set_permissions(Permissions::from_mode(mode))?;
         }
-        Ok(Patient(file))
+        Ok(BlockingStream::from(file))
     }
 }

@@ -115,7 +115,7 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
     let limits = args.limits.limits();
     let retain = limits.retain;
     let redactor = (!args.evidence.no_redact)
-        .then(|| context.redactor_with(&args.evidence.secret_env, &args.child.env));
+        .then(|| context.redactor_without_environment(&args.evidence.secret_env, &args.child.env));
     let run = args.child.describe(&args.command, output)?.options(options).limits(limits);
     let run = args
         .evidence

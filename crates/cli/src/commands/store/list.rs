@@ -22,7 +22,7 @@ pub(super) fn list(
         store.envelope(run).map_err(|error| output.notice(error.to_string())).ok()
     });
     let runs: Vec<Envelope> = readable.collect();
-    output.either(json, &runs, runs.iter().filter(|_| !json).map(row).collect())?;
+    output.either(json, &runs, runs.iter().map(row).collect())?;
     if ids.len() > limit as usize {
         output.notice("there are older runs; raise --limit to list them");
     }

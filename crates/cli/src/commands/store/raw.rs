@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, ensure};
 use ttyward::Stream;
 use ttyward::envelope::RawGap;
+use ttyward_host::streams::BlockingStream;
 
 use crate::args::choices::{STREAMS, choice};
 use crate::context::Context;
 use crate::operator::raw::reveal;
-use crate::output::Patient;
 
 const DEFAULT_RANGE: u64 = 256;
 const MAX_RANGE: u64 = 64 * 1024;
@@ -32,7 +32,7 @@ pub(crate) struct RawArgs {
 
 impl RawArgs {
     fn reveal(&self, context: &Context, verb: &str) -> anyhow::Result<(Vec<u8>, Option<RawGap>)> {
-        let (store, run) = context.run(&self.run)?;
+        let (store, run) = context.find_run(&self.run)?;
         let run = store.envelope(&run)?;
         let raw = reveal(
             &store,
@@ -94,7 +94,7 @@ pub(crate) fn export(args: &RawArgs, output: &Path, context: &Context) -> anyhow
     options.append(true).mode(0o600).custom_flags(rustix::fs::OFlags::NOCTTY.bits() as i32);
     // What exists is checked first, so that a refusal asks nothing and leaves no file.
     let existing = match output.as_os_str() == "-" {
-        true => Some(context.output.unguarded()?.0),
+        true => Some(File::from(context.output.unguarded()?)),
         false => {
             output.exists().then(|| options.open(output)).transpose().with_context(cannot_write)?
         }
@@ -109,7 +109,8 @@ pub(crate) fn export(args: &RawArgs, output: &Path, context: &Context) -> anyhow
     }
     let (bytes, gap) = args.reveal(context, "export")?;
     let file: io::Result<File> = existing.map_or_else(|| options.create_new(true).open(output), Ok);
-    file.and_then(|file| Patient(file).write_all(&bytes)).with_context(cannot_write)?;
+    file.and_then(|file| BlockingStream::from(file).write_all(&bytes))
+        .with_context(cannot_write)?;
     if let Some(gap) = gap {
         context.output.notice(format!(
             "{} bytes that were not retained are missing at offset {}",

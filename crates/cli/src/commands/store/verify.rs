@@ -11,6 +11,7 @@ use ttyward::{Envelope, Stream, one_line};
 use crate::args::choices::{STREAMS, choice};
 use crate::context::Context;
 use crate::output::Progress;
+use crate::output::verdict;
 
 #[derive(clap::Args)]
 pub(crate) struct VerifyArgs {
@@ -47,7 +48,7 @@ pub(super) fn verify(args: &VerifyArgs, context: &Context) -> anyhow::Result<Exi
             }
         }
         Some(name) => {
-            let (store, run) = context.run(name)?;
+            let (store, run) = context.find_run(name)?;
             let mut verified = store.verify_run(&run);
             if let Some(digest) = &args.sha256 {
                 match matching_stream(&store.envelope(&run)?, args.stream, digest)? {
@@ -71,8 +72,7 @@ pub(super) fn verify(args: &VerifyArgs, context: &Context) -> anyhow::Result<Exi
     )?;
     let (ok, mut json) = (verified.problems.is_empty(), serde_json::to_value(&verified)?);
     json["ok"] = ok.into();
-    context.output.either(args.json, &json, text)?;
-    Ok(ExitCode::from(u8::from(!ok)))
+    verdict(ok, context.output.either(args.json, &json, text))
 }
 
 /// The stream whose digest this is: that of all that was observed, or of what was retained.
