@@ -19,7 +19,7 @@ impl Bounded {
     /// Reads up to `limit` bytes, and one more to learn whether that was all.
     pub fn read(input: impl Read, limit: u64) -> io::Result<Self> {
         let mut bytes = Vec::new();
-        let is_cut = input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit;
+        let is_cut = input.take(limit.saturating_add(1)).read_to_end(&mut bytes)? as u64 > limit;
         bytes.truncate(limit as usize);
         Ok(Self { bytes, is_cut })
     }

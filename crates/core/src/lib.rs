@@ -38,7 +38,7 @@ pub use inspect::Inspection;
 pub use json::clean::{CleanedJson, JsonCleaner, JsonError};
 pub use message::{MESSAGE_WARNING, deliver, secrets_in};
 pub use pipeline::reveal::{Revealed, Unseen, UnseenKind};
-pub use pipeline::{Pipeline, PipelineConfig, Summary};
+pub use pipeline::{Pipeline, PipelineConfig, StreamReport};
 pub use rules::{RedactConfig, Redactions, Rules, RulesError, ScanConfig};
 pub use scan::{Position, Scan, Source};
 pub use streams::Streams;

@@ -93,10 +93,15 @@ impl Block {
 }
 
 /// The bits of `block` that end a run long enough to be read as base64.
+///
+/// Each step doubles the length that a bit stands for. From `0111_1011`, a shift by 1 leaves the ends of
+/// runs of two, `0111_0010`, and then a shift by 2 those of runs of four, `0100_0000`.
 #[inline(always)]
 fn long_runs(earlier: u64, block: u64) -> u64 {
-    let both = u128::from(block) << 64 | u128::from(earlier);
-    let runs = (0..base64::SHORTEST.ilog2()).fold(both, |runs, step| runs & runs << (1 << step));
+    let mut runs = u128::from(block) << 64 | u128::from(earlier);
+    for step in 0..base64::SHORTEST.ilog2() {
+        runs &= runs << (1 << step);
+    }
     (runs >> 64) as u64
 }
 

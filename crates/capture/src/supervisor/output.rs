@@ -13,7 +13,6 @@ use crate::{Captured, Chunk};
 
 /// Chunks that may wait for the consumer before reading pauses.
 const QUEUED_CHUNKS: usize = 8;
-const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
 
 /// A chunk on its way to the consumer.
 ///
@@ -111,7 +110,7 @@ impl Output {
     /// Takes what the pipes hold now, however full the queue is, and gives its size.
     pub(crate) fn sweep(&mut self) -> u64 {
         let mut total = 0;
-        for index in 0..STREAMS.len() {
+        for index in 0..Stream::BOTH.len() {
             let waiting = self.pipes.most_waiting(index);
             let mut taken = 0;
             // One read past what was waiting finds an EOF, yet a live writer cannot keep us here.
@@ -132,7 +131,7 @@ impl Output {
         if length == 0 {
             return;
         }
-        let (stream, bytes) = (STREAMS[index], self.pipes.last_read(length));
+        let (stream, bytes) = (Stream::BOTH[index], self.pipes.last_read(length));
         if !self.queue.is_closed() {
             let _ = self.queue.send(Queued { chunk: Chunk { stream, bytes: bytes.into() }, _slot });
         }

@@ -56,7 +56,7 @@ pub struct PipelineConfig {
     pub options: Options,
     /// What is masked and scanned for.
     pub rules: Rules,
-    /// Keep up to this much of the text, for [`Summary::kept`].
+    /// Keep up to this much of the text, for [`StreamReport::kept`].
     pub retain: Option<usize>,
     /// Give the readable view's findings even in the strict view, which has none of its own.
     pub findings_in_strict: bool,
@@ -91,7 +91,7 @@ impl PipelineConfig {
 /// What a [`Pipeline`] learned about a whole stream.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Summary {
+pub struct StreamReport {
     /// A record with the encoding and the counts filled in.
     pub record: StreamRecord,
     /// How many secrets of each kind were masked.
@@ -104,7 +104,7 @@ pub struct Summary {
     pub(crate) revealed: Revealed,
 }
 
-impl Summary {
+impl StreamReport {
     /// The view's findings and the scan's.
     pub fn findings(&self) -> Findings {
         let mut findings = self.view_findings.clone();
@@ -155,7 +155,7 @@ impl Pipeline {
     }
 
     /// Ends the stream, and gives `sink` the rest of its text. The next bytes begin a new one.
-    pub fn finish(&mut self, sink: &mut impl FnMut(&Inert)) -> Summary {
+    pub fn finish(&mut self, sink: &mut impl FnMut(&Inert)) -> StreamReport {
         let stages = self.stages.take().unwrap_or_else(|| Stages::new(&self.config));
         let Stages { prepass, mut view, mut output, observed_bytes } = stages;
         let prepass = prepass.map(|prepass| prepass.finish(&mut output.masks));
@@ -179,7 +179,7 @@ impl Pipeline {
     }
 
     /// Reads a whole stream.
-    pub fn whole(&mut self, bytes: &[u8]) -> (Inert, Summary) {
+    pub fn whole(&mut self, bytes: &[u8]) -> (Inert, StreamReport) {
         let mut text = Inert::default();
         let mut sink = |more: &Inert| text.push(more);
         self.feed(bytes, &mut sink);

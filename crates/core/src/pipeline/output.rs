@@ -13,7 +13,7 @@ use super::matches::MatchSet;
 use super::plan::{Place, Plan};
 use super::reveal::Collector;
 use super::secrets::SecretStage;
-use super::{PipelineConfig, STEP, Summary};
+use super::{PipelineConfig, STEP, StreamReport};
 
 pub(super) struct OutputStages {
     collector: Option<(Collector, Redactor)>,
@@ -112,14 +112,14 @@ impl OutputStages {
         self.injection.take().map(InjectionStage::finish).unwrap_or_default()
     }
 
-    pub(super) fn finish(mut self, report: Report) -> Summary {
+    pub(super) fn finish(mut self, report: Report) -> StreamReport {
         let matches = self.take_matches();
         let mut record = StreamRecord::default();
         report.encoding.clone_into(&mut record.encoding);
         record.removed = report.removed;
         let revealed =
             self.collector.map(|(collector, redactor)| collector.reveal(&self.masks, &redactor));
-        Summary {
+        StreamReport {
             record,
             redactions: self.masks.into_counts(),
             kept: self.keeper.map(Keeper::finish).unwrap_or_default(),

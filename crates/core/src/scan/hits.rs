@@ -4,7 +4,7 @@ use ttyward_envelope::{Disguise, Hit};
 use ttyward_view::{Finding, Inert, Marker, Severity, one_line, rule_names};
 
 use super::Scan;
-use crate::Summary;
+use crate::StreamReport;
 use crate::pipeline::matches::LocatedMatch;
 
 impl Scan {
@@ -59,7 +59,7 @@ impl Scan {
     }
 
     /// The hits in a stream: those of the rules, and hidden text whatever it says.
-    pub(super) fn hits(&mut self, summary: Summary) -> Vec<Hit> {
+    pub(super) fn hits(&mut self, summary: StreamReport) -> Vec<Hit> {
         self.report.hits_omitted += summary.matches.omitted;
         let hidden = summary
             .view_findings

@@ -1,5 +1,6 @@
 //! A program on a terminal, which the host types into and watches.
 
+mod frame;
 mod key;
 pub(crate) mod responder;
 mod snapshot;
@@ -12,7 +13,7 @@ pub use key::Key;
 pub use snapshot::Snapshot;
 use ttyward_capture::{Input, InputError, Running, Stopper};
 use ttyward_envelope::{Envelope, RunId};
-use ttyward_view::{Budget, Finding, Inert, Marker, Size};
+use ttyward_view::{Budget, Inert, Size};
 use until::Condition;
 pub use until::{Until, Waited};
 
@@ -183,35 +184,6 @@ impl Terminal {
     pub fn output_so_far(&self, budget: Budget) -> Envelope {
         let so_far = lock(&self.shared).recorder.as_ref().map(|recorder| recorder.so_far(budget));
         so_far.unwrap_or_else(|| self.final_envelope())
-    }
-
-    /// The program as it stands, in a frame within `budget`: its screen, or its output so far if it
-    /// has none. With `history`, a screen comes after the lines that have scrolled off it. `note`
-    /// follows the status.
-    pub fn frame(&self, history: bool, budget: Budget, note: Option<&'static str>) -> String {
-        let snapshot = self.snapshot();
-        let screen = snapshot.text_within(budget);
-        let has_screen = self.input.is_some();
-        let shows_output = history || !has_screen;
-        let run = self.output_so_far(match budget.bytes() {
-            _ if !shows_output => Budget::Bytes(0),
-            Some(bytes) => Budget::Bytes(bytes - screen.len()),
-            None => budget,
-        });
-        let output = if shows_output { run.frame().to_string() } else { String::new() };
-        let mut facts = vec![run.outcome()];
-        facts.extend(note.map(str::to_owned));
-        let line = |words: String| format!("{}\n", Marker::Words(&words));
-        let id = &self.id;
-        if !has_screen {
-            return output + &line(format!("terminal {id}: {}", facts.join("; ")));
-        }
-        let (column, row) = snapshot.cursor;
-        facts.push(format!("{}, cursor at row {} column {}", snapshot.size, row + 1, column + 1));
-        let rules = Finding::serious_rules(snapshot.findings.iter().chain(&run.risk.findings));
-        facts.extend(rules.iter().map(|rule| format!("finding: {rule}")));
-        let opening = line(format!("terminal {id}: untrusted screen"));
-        format!("{output}{opening}{screen}{}", line(format!("end {id}: {}", facts.join("; "))))
     }
 
     /// Blocks until something happens, the program ends, or `timeout` has passed.

@@ -129,7 +129,8 @@ impl Window {
     /// The same for the first four places. Gives those that remain.
     #[inline(always)]
     fn list_four(&mut self, start: u16, mut found: u64, count: usize) -> u64 {
-        // Built as one word, as the compiler would otherwise make slow vector code of it.
+        // Built as one word, as the compiler would otherwise make slow vector code of it. With a start
+        // of 0x40 and bits 1, 2, 5 and 9, each quarter gets the start and one bit: 0x0049_0045_0042_0041.
         let mut places = 0x0001_0001_0001_0001 * u64::from(start);
         for shift in [0, 16, 32, 48] {
             places += u64::from(found.trailing_zeros()) << shift;

@@ -10,8 +10,11 @@ use super::unicode::is_bracket;
 use crate::Inert;
 
 /// The words that follow the bracket in markers and in the frame of a run.
-const FIRST_WORDS: [&str; 10] = [
+const FIRST_WORDS: [&str; 13] = [
     "omitted",
+    "terminal",
+    "ttyward",
+    "withheld",
     "run",
     "end",
     "stdout",

@@ -55,7 +55,7 @@ impl Child {
         }
     }
 
-    pub(crate) fn kept(reaper: Pid, link: UnixStream) -> io::Result<Self> {
+    pub(crate) fn under_reaper(reaper: Pid, link: UnixStream) -> io::Result<Self> {
         let greet = move || {
             calls::await_input(&link, START_WAIT)?;
             let Ok(Report::Started(pid, containment)) = receive(&link) else {

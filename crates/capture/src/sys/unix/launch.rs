@@ -127,7 +127,7 @@ fn start(exec: &Exec<'_>, pipes: &Pipes, guard: bool) -> io::Result<Result<Child
         return Ok(Err(Failure::decode(message)));
     }
     match link {
-        Some(link) => Child::kept(pid, link).map(Ok),
+        Some(link) => Child::under_reaper(pid, link).map(Ok),
         None => Child::direct(pid).map(Ok),
     }
 }
