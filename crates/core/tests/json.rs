@@ -42,6 +42,10 @@ fn a_secret_is_known_by_the_strings_around_it() {
         json!({"environment": [{"name": "DB_PASSWORD", "value": PASSWORD}]}),
         json!({"Cmd": ["app", "--token", PASSWORD]}),
         json!(key_lines("")),
+        key_lines("")
+            .iter()
+            .map(|line| json!({"level": "info", "msg": line, "ts": "12:00"}))
+            .collect(),
         json!({"cells": [{"source": key_lines("\n")}]}),
         json!({"lines": key_lines("\r\n")}),
     ];
@@ -53,6 +57,14 @@ fn a_secret_is_known_by_the_strings_around_it() {
             serde_json::from_str::<Value>(&cleaned.json).unwrap();
         }
     }
+}
+
+#[test]
+fn the_neighbours_of_a_secret_stay() {
+    let begin = "-----BEGIN RSA PRIVATE KEY-----";
+    let cleaned = clean(&json!({"a": begin, "sha": "3f786850e387550fdab836ed7e6dc881de23001b"}));
+    assert!(cleaned.json.contains("3f786850"), "{}", cleaned.json);
+    assert!(!clean(&json!(["--api-key", "Key for the service"])).changed);
 }
 
 #[test]

@@ -54,4 +54,4 @@ mod text;
 
 pub use engine::scanner::{Scanner, Secret};
 pub use redactor::{Redactor, RuleError};
-pub use rules::NAMED_SECRET;
+pub use rules::{NAMED_SECRET, PRIVATE_KEY};

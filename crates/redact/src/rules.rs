@@ -13,7 +13,8 @@ pub(crate) const KNOWN_VALUE: &str = "known_value";
 /// The kind of a secret that is known only by its label.
 pub const NAMED_SECRET: &str = "named_secret";
 pub(crate) const NPM_TOKEN: &str = "npm_token";
-pub(crate) const PRIVATE_KEY: &str = "private_key";
+/// The kind of a private key, or of one line of it.
+pub const PRIVATE_KEY: &str = "private_key";
 pub(crate) const URL_PASSWORD: &str = "url_password";
 
 /// The kinds that no [`Token`] row names.

@@ -2,12 +2,13 @@
 //! name, a flag's by the flag, and the lines of a private key by the first.
 //!
 //! Each string value is written as a line, as it would stand in pretty JSON, and these lines are
-//! searched as one text.
+//! searched as one text. The lines of a private key are searched apart, since other members may stand
+//! between them, as in a log whose every line is an object.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use ttyward_redact::{NAMED_SECRET, Redactor, Scanner};
+use ttyward_redact::{NAMED_SECRET, PRIVATE_KEY, Redactor, Scanner};
 use ttyward_view::{Marker, Piece};
 
 use crate::fields::place_in_part;
@@ -16,6 +17,7 @@ use crate::fields::place_in_part;
 const MAX_VALUE: usize = 4096;
 /// How much of a key is repeated for each item of its array.
 const MAX_NAME: usize = 64;
+const BEGIN: &str = "-----BEGIN ";
 
 /// A secret, at its place in the string with this index.
 pub(super) struct Found {
@@ -43,11 +45,10 @@ struct Value {
 }
 
 pub(super) struct ContextSearch {
-    scanner: Scanner,
-    /// How much the scanner has read.
-    read: u64,
-    lines: String,
-    values: Vec<Value>,
+    labelled: Lines,
+    of_private_key: Lines,
+    /// The name under which a private key has begun and not yet ended, numbers aside.
+    private_key_name: Option<String>,
     /// The last item, if it was a flag such as `--token`.
     flag: String,
 }
@@ -55,10 +56,9 @@ pub(super) struct ContextSearch {
 impl ContextSearch {
     pub(super) fn new(redactor: &Redactor) -> Self {
         Self {
-            scanner: redactor.scanner(),
-            read: 0,
-            lines: String::new(),
-            values: Vec::new(),
+            labelled: Lines::new(redactor),
+            of_private_key: Lines::new(redactor),
+            private_key_name: None,
             flag: String::new(),
         }
     }
@@ -66,33 +66,71 @@ impl ContextSearch {
     pub(super) fn add(&mut self, string: usize, label: Label<'_>, text: &str) {
         let head = head(text);
         let value = &text[head.clone()];
-        match label {
-            Label::KeyAbove(_) if !self.flag.is_empty() && !value.starts_with('-') => {
-                self.lines.extend([&self.flag, " \""]);
+        let is_flags_value = || !value.starts_with('-') && !value.contains(' ');
+        let opening = match label {
+            Label::KeyAbove(_) if !self.flag.is_empty() && is_flags_value() => {
+                ["", &self.flag, " "]
             }
-            Label::KeyAbove(key) => self.lines.extend(["\"", last_name(key), "\": \""]),
-            Label::Key(key) => self.lines.extend(["\"", key, "\": \""]),
-        }
-        self.values.push(Value {
-            string,
-            in_lines: self.lines.len()..self.lines.len() + value.len(),
-            in_string: head.start..text.trim_ascii_end().len().max(head.end),
-        });
-        // A quote inside the value would end it early, and leave the rest of a secret in clear.
-        for (index, part) in value.split('"').enumerate() {
-            self.lines.extend([if index > 0 { "'" } else { "" }, part]);
-        }
-        self.lines.push_str("\"\n");
-
+            Label::KeyAbove(key) => ["\"", last_name(key), "\": "],
+            Label::Key(key) => ["\"", key, "\": "],
+        };
+        self.labelled.add(string, opening, text, head.clone());
         self.flag.clear();
         if matches!(label, Label::KeyAbove(_)) && is_flag(value) {
             self.flag.push_str(value);
+        }
+
+        let (Label::Key(key) | Label::KeyAbove(key)) = label;
+        let name = || last_name(key).trim_end_matches(|c: char| c.is_ascii_digit());
+        if value.len() > BEGIN.len() && value.contains(BEGIN) {
+            self.private_key_name = Some(name().to_owned());
+        }
+        if self.private_key_name.as_deref().is_some_and(|open| open == name()) {
+            self.of_private_key.add(string, [""; 3], text, head);
+            if text.contains("-----END ") {
+                self.private_key_name = None;
+            }
         }
     }
 
     /// Searches the lines that were added since the last call.
     pub(super) fn search(&mut self, found: &mut Vec<Found>) {
-        for secret in self.scanner.feed(&self.lines) {
+        self.labelled.search(found, |kind| kind != PRIVATE_KEY);
+        self.of_private_key.search(found, |kind| kind == PRIVATE_KEY);
+    }
+}
+
+/// Strings, each as a line of one text.
+struct Lines {
+    scanner: Scanner,
+    /// How much the scanner has read.
+    read: u64,
+    lines: String,
+    values: Vec<Value>,
+}
+
+impl Lines {
+    fn new(redactor: &Redactor) -> Self {
+        Self { scanner: redactor.scanner(), read: 0, lines: String::new(), values: Vec::new() }
+    }
+
+    fn add(&mut self, string: usize, opening: [&str; 3], text: &str, head: Range<usize>) {
+        self.lines.extend(opening);
+        self.lines.push('"');
+        self.values.push(Value {
+            string,
+            in_lines: self.lines.len()..self.lines.len() + head.len(),
+            in_string: head.start..text.trim_ascii_end().len().max(head.end),
+        });
+        // A quote inside the value would end it early, and leave the rest of a secret in clear.
+        for (index, part) in text[head].split('"').enumerate() {
+            self.lines.extend([if index > 0 { "'" } else { "" }, part]);
+        }
+        self.lines.push_str("\"\n");
+    }
+
+    fn search(&mut self, found: &mut Vec<Found>, is_wanted: fn(&str) -> bool) {
+        for secret in self.scanner.feed(&self.lines).into_iter().filter(|it| is_wanted(&it.kind)) {
             let Range { start, end } = place_in_part(&secret, self.read);
             let at = self.values.partition_point(|value| value.in_lines.end <= start);
             let Some(value) = self.values.get(at).filter(|value| value.in_lines.start < end) else {
@@ -156,5 +194,5 @@ fn a_long_key_is_not_read_again_for_each_item() {
     for key in ["token=".repeat(680), "token_".repeat(680)] {
         search.add(0, Label::KeyAbove(&key), "value");
     }
-    assert!(search.lines.len() < 2 * MAX_NAME, "{}", search.lines);
+    assert!(search.labelled.lines.len() < 2 * MAX_NAME, "{}", search.labelled.lines);
 }
