@@ -132,23 +132,30 @@ impl Repository {
         Ok(entry.split(' ').nth(1) == Some("blob"))
     }
 
-    /// Where a push to `remote` goes. That may be another repository than a fetch reads.
-    fn push_target(&self, remote: &str) -> Result<String, ShareError> {
+    /// Where a push to `remote` goes. Those may be other repositories than a fetch reads.
+    fn push_targets(&self, remote: &str) -> Vec<String> {
         let url = |args: &[&str]| {
             self.line("remote", &[&["get-url"], args, &["--", remote]].concat(), b"")
         };
         let is_mirror = self.line("config", &["--bool", &format!("remote.{remote}.mirror")], b"");
-        Ok(match (url(&[]), url(&["--push"])) {
+        match (url(&[]), url(&["--push", "--all"])) {
             // A mirror takes no refspec under its name.
             (Ok(fetch), Ok(push)) if fetch != push || is_mirror.is_ok_and(|it| it == "true") => {
-                push
+                push.lines().map(str::to_owned).collect()
             }
-            _ => remote.to_owned(),
-        })
+            _ => vec![remote.to_owned()],
+        }
     }
 
     fn push_log<T: Record>(&self, remote: &str, ours: &[u8]) -> Result<u64, ShareError> {
-        let remote = &self.push_target(remote)?;
+        let mut most = 0;
+        for target in self.push_targets(remote) {
+            most = most.max(self.push_log_to::<T>(&target, ours)?);
+        }
+        Ok(most)
+    }
+
+    fn push_log_to<T: Record>(&self, remote: &str, ours: &[u8]) -> Result<u64, ShareError> {
         let mut tip = self.fetch::<T>(remote)?;
         let mut failures = 0;
         until_won(|| {

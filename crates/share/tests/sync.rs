@@ -98,6 +98,14 @@ fn settings_for_pushing_code_do_not_apply() {
 }
 
 #[test]
+fn a_push_goes_to_each_push_url() {
+    let team = Team::new();
+    team.sh(r#"for r in v w; do git init -q --bare $r; git -C a remote set-url --add --push origin "$PWD/$r"; done"#);
+    assert_eq!(team.send_and_push("a", "one").unwrap(), 1);
+    assert_eq!([team.count("v"), team.count("w")], [1, 1]);
+}
+
+#[test]
 fn a_push_builds_on_the_log_that_it_goes_to() {
     let team = Team::new();
     team.sh(r#"git init -q --bare fork; git -C a config remote.origin.pushurl "$PWD/fork""#);
