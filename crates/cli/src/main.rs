@@ -68,6 +68,6 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
         Err(error) if typed.command.is_hook_call() => (Config::default(), Some(error)),
         Err(error) => return Err(error.into()),
     };
-    let cli = args::defaults::apply(&config, words)?.unwrap_or(typed);
+    let cli = args::defaults::apply(&config, &typed, words)?.unwrap_or(typed);
     cli.command.run(&Context::new(config, config_error, cli.store))
 }

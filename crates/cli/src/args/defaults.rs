@@ -13,9 +13,14 @@ use super::Cli;
 
 /// Flags that exclude each other, so that typing one drops the others' defaults.
 const FORMS: [&str; 3] = ["--json", "--plain", "--live"];
+const FOR_LOGS: [&str; 3] = ["--view=", "--brief", "--against="];
 
 /// The command line with the config's defaults, if it has any for its command.
-pub(crate) fn apply(config: &Config, words: &[OsString]) -> anyhow::Result<Option<Cli>> {
+pub(crate) fn apply(
+    config: &Config,
+    typed: &Cli,
+    words: &[OsString],
+) -> anyhow::Result<Option<Cli>> {
     let Some(at) = super::command_positions(words).next() else { return Ok(None) };
     let name = words[at].to_str().unwrap_or_default();
     let Some(table) = config.flags.get(name).filter(|table| !table.is_empty()) else {
@@ -26,6 +31,13 @@ pub(crate) fn apply(config: &Config, words: &[OsString]) -> anyhow::Result<Optio
     let is_form = |word: &OsString| FORMS.iter().any(|form| word == form);
     if words.iter().take_while(|word| *word != "--").any(is_form) {
         defaults.retain(|flag| !is_form(flag));
+    }
+    // Defaults for reading logs must not rewrite the strings of JSON.
+    if typed.command.cleans_json() {
+        let is_for_logs = |flag: &OsString| {
+            FOR_LOGS.iter().any(|name| flag.as_encoded_bytes().starts_with(name.as_bytes()))
+        };
+        defaults.retain(|flag| !is_for_logs(flag));
     }
     let all = [&words[..1], &words[at..=at], &defaults, &words[1..at], &words[at + 1..]].concat();
     let parsed = Cli::try_parse_from(all).map_err(|error| anyhow!(super::explain(&error)));

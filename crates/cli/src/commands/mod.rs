@@ -72,6 +72,10 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub(crate) fn cleans_json(&self) -> bool {
+        matches!(self, Self::Clean(args) if args.is_json_input())
+    }
+
     pub(crate) fn is_hook_call(&self) -> bool {
         matches!(self, Self::Hook(hook::HookCommand::Run { .. }))
     }

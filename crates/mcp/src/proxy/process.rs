@@ -234,8 +234,9 @@ fn await_server_end(
         (_, Some(Status { exit_code: Some(code), .. })) => {
             format!("the server ended (exit status: {code})")
         }
-        (_, Some(Status { signal: Some(signal), .. })) => {
-            format!("the server ended (signal: {signal})")
+        (_, Some(Status { signal: Some(signal), signal_name, .. })) => {
+            let name = signal_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+            format!("the server ended (signal: {signal}{name})")
         }
         _ => "the server ended".to_owned(),
     };

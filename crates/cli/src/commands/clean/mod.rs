@@ -59,6 +59,12 @@ pub(crate) struct CleanArgs {
     view: ViewArgs,
 }
 
+impl CleanArgs {
+    pub(super) fn is_json_input(&self) -> bool {
+        self.input.eq_ignore_ascii_case("json")
+    }
+}
+
 pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let output = context.output.or_sink(args.sink);
     let path = args.file.as_ref().filter(|path| path.as_os_str() != "-");
@@ -76,7 +82,7 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
         Clean::new(args.view.options(View::Readable)).budget(args.budget).digest(args.json);
     let redactor =
         (args.redact || !args.secret_env.is_empty()).then(|| context.redactor(&args.secret_env));
-    if args.input.eq_ignore_ascii_case("json") {
+    if args.is_json_input() {
         anyhow::ensure!(
             !args.json && args.budget == Budget::Unlimited,
             "--input json prints the JSON itself, whole, so it takes no --json or --budget"
