@@ -7,8 +7,8 @@ use anyhow::Context as _;
 use ttyward::envelope::RunId;
 use ttyward::input::Bounded;
 use ttyward::share::Repository;
-use ttyward::store::{Project, Store};
-use ttyward::{Config, ConfigError, Redactor, Trace};
+use ttyward::store::{Project, Store, StoreError};
+use ttyward::{Config, ConfigError, Redactor, Selection, Trace};
 
 use crate::output::Output;
 
@@ -83,6 +83,30 @@ impl Context {
         let store = self.store_to_read()?;
         let run = store.resolve(name, &Project::current())?;
         Ok((store, run))
+    }
+
+    /// `selection`, against the run that `name` means. For `last` that is the one that `last_pass`
+    /// finds. There may well be none yet, so nothing that goes wrong there stops the command.
+    pub(crate) fn against(
+        &self,
+        selection: Selection,
+        name: Option<&str>,
+        last_pass: impl FnOnce(&Store, &Project) -> Result<Option<RunId>, StoreError>,
+    ) -> anyhow::Result<Selection> {
+        let Some(name) = name else { return Ok(selection) };
+        if name != "last" {
+            let (store, run) = self.find_run(name).context("--against")?;
+            return Ok(selection.against(store.baseline(&run).context("--against")?));
+        }
+        let baseline = self.config.store.open().and_then(|store| {
+            last_pass(&store, &Project::current())?.map(|run| store.baseline(&run)).transpose()
+        });
+        match baseline {
+            Ok(Some(baseline)) => return Ok(selection.against(baseline)),
+            Ok(None) => self.output.notice("--against: this command has no passing run here yet"),
+            Err(error) => self.output.notice(format!("--against: {error}")),
+        }
+        Ok(selection)
     }
 }
 

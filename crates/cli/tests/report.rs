@@ -105,7 +105,8 @@ fn a_range_counts_by_day_rule_and_trace() {
     assert_eq!((&january["total"]["runs"], &january["commits"]), (&json!(0), &Value::Null));
     assert_eq!(data(&home, &["--since", "1h"])["total"]["failed_runs"], 1);
     let years = page(&home, &["--since", "0001-01-01", "--until", "9000-01-01"]);
-    assert!(years.contains("&#60;b&#62;") && years.matches("<g>").count() <= 124);
+    assert!(years.contains("&#60;b&#62;"));
+    assert!(years.matches("<g>").count() <= 3 * 62, "each of three charts has 62 columns at most");
 }
 
 #[test]

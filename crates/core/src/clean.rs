@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use ttyward_envelope::{End, TextRecord};
 use ttyward_redact::Redactor;
 use ttyward_scan::Scanner;
-use ttyward_view::{Budget, CiService, Focus, Inert, Options, View};
+use ttyward_view::{Budget, CiService, Inert, Options, Selection, View};
 
 use crate::{Pipeline, PipelineConfig, Rules};
 
@@ -16,6 +16,7 @@ use crate::{Pipeline, PipelineConfig, Rules};
 pub struct Clean {
     config: PipelineConfig,
     budget: Budget,
+    selection: Selection,
     digest: bool,
 }
 
@@ -31,6 +32,7 @@ impl Clean {
         Self {
             config: PipelineConfig { options, scan_lost: true, ..PipelineConfig::default() },
             budget: Budget::Unlimited,
+            selection: Selection::default(),
             digest: true,
         }
     }
@@ -64,10 +66,17 @@ impl Clean {
         self
     }
 
-    /// Caps the text. It keeps the head, the tail and error-looking lines from between them.
+    /// Caps the text. It keeps the failures with their messages, and then the ends.
     #[must_use]
     pub fn budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
+    }
+
+    /// Sets how lines are chosen. A brief text is given at the end, and with no budget it is chosen
+    /// from 16 MiB at most.
+    #[must_use]
+    pub fn select(self, selection: Selection) -> Self {
+        Self { selection, ..self }
     }
 
     /// Sets whether the record gets the SHA-256 of the input. It does by default.
@@ -162,20 +171,24 @@ fn write_through<T>(
 struct Filter {
     pipeline: Pipeline,
     view: View,
-    budget: Budget,
+    /// `None` if the text is passed on as it comes.
+    cut: Option<(Budget, Selection)>,
     hasher: Option<Sha256>,
 }
 
 impl Filter {
     fn new(settings: &Clean) -> Self {
         const LEAST_RETAINED: usize = 4 << 20;
+        const RETAINED_WITH_NO_BUDGET: usize = 16 << 20;
         let mut config = settings.config.clone();
-        config.retain =
-            settings.budget.bytes().map(|most| most.saturating_mul(3).max(LEAST_RETAINED));
+        config.retain = match settings.budget.bytes() {
+            Some(most) => Some(most.saturating_mul(3).max(LEAST_RETAINED)),
+            None => settings.selection.is_brief().then_some(RETAINED_WITH_NO_BUDGET),
+        };
         Self {
             view: config.view(),
+            cut: config.retain.map(|_| (settings.budget, settings.selection.clone())),
             pipeline: Pipeline::new(config),
-            budget: settings.budget,
             hasher: settings.digest.then(Sha256::new),
         }
     }
@@ -184,20 +197,21 @@ impl Filter {
         if let Some(hasher) = &mut self.hasher {
             hasher.update(bytes);
         }
-        match self.budget {
-            Budget::Unlimited => self.pipeline.feed(bytes, sink),
-            _ => self.pipeline.feed(bytes, &mut |_| {}),
+        match self.cut {
+            None => self.pipeline.feed(bytes, sink),
+            Some(_) => self.pipeline.feed(bytes, &mut |_| {}),
         }
     }
 
     fn finish(mut self, sink: &mut impl FnMut(&Inert)) -> TextRecord {
-        let summary = if self.budget == Budget::Unlimited {
-            self.pipeline.finish(sink)
-        } else {
+        let summary = if let Some((budget, selection)) = &self.cut {
             let mut summary = self.pipeline.finish(&mut |_| {});
-            summary.record.set_excerpt(summary.kept.excerpt(self.budget, Focus::Errors), false);
+            let excerpt = selection.excerpt(&summary.kept, *budget, summary.findings().list());
+            summary.record.set_excerpt(excerpt, false);
             sink(&std::mem::take(&mut summary.record.text));
             summary
+        } else {
+            self.pipeline.finish(sink)
         };
         let mut record = TextRecord::default();
         record.view = self.view;

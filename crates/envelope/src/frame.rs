@@ -83,6 +83,7 @@ impl Frame<'_> {
                 .map(|secrets| format!("{secrets} redacted")),
         );
         parts.extend(run.evidence.failure.map(|failure| failure.to_string()));
+        parts.extend(self.flagged_lines());
         parts.extend(self.findings());
         line(&format!("end {}: {}", run.run_id, parts.join("; ")))
     }
@@ -140,6 +141,30 @@ impl Frame<'_> {
             .find(|name| *name != "UTF-8");
         let advice = advice.map(|finding| one_line(&finding.message).replace(';', ","));
         advice.or(other.map(|name| format!("read as {}", one_line(name))))
+    }
+
+    /// Where the findings above Low are, for a reader who may not have been given those lines.
+    fn flagged_lines(&self) -> Option<String> {
+        const MAX_LISTED: usize = 8;
+        let run = self.0;
+        if !(run.brief || run.stdout.truncated || run.stderr.truncated) {
+            return None;
+        }
+        let mut serious = Vec::from_iter(run.risk.findings.iter().filter(|it| it.is_serious()));
+        serious.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let mut places = Vec::new();
+        for finding in serious {
+            let stream = if finding.stream == Some(Stream::Stderr) { "stderr " } else { "" };
+            let place = format!("{stream}line {}", finding.line_no);
+            if !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        if places.len() > MAX_LISTED {
+            let more = places.split_off(MAX_LISTED).len();
+            places.push(format!("and {more} more"));
+        }
+        (!places.is_empty()).then(|| format!("flagged: {}", places.join(", ")))
     }
 
     fn findings(&self) -> Option<String> {

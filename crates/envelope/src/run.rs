@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use ttyward_view::{Budget, Focus, Inert, Kept, Size, Stream, View};
+use ttyward_view::{Budget, Excerpt, Inert, Kept, Selection, Size, Stream, View};
 
 use crate::{
     ChunkOrder, Containment, Evidence, Limits, Mode, Replies, Risk, RunId, SpawnFailure, Status,
@@ -59,6 +59,12 @@ pub struct Envelope {
     pub limits: Option<Limits>,
     /// The most bytes of text that both streams together may have here.
     pub budget_bytes: Option<u64>,
+    /// Routine lines were folded in the text here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub brief: bool,
+    /// How many bytes of text the caller got when the run ended, if ttyward gave it any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given_bytes: Option<u64>,
     /// Which descendants a stop could reach, if a child was started.
     pub containment: Option<Containment>,
     /// The order in which output was read.
@@ -154,6 +160,8 @@ impl Envelope {
             evidence: Evidence::default(),
             limits: None,
             budget_bytes: None,
+            brief: false,
+            given_bytes: None,
             containment: None,
             order: ChunkOrder::default(),
             decision_id: None,
@@ -162,15 +170,29 @@ impl Envelope {
         }
     }
 
-    /// Gives both streams their text, cut to `budget`. Unless the run succeeded, the cut spares
-    /// error-looking lines.
-    pub fn set_text(&mut self, [stdout, stderr]: &[Kept; 2], budget: Budget) {
-        let focus = if self.status.success() { Focus::Ends } else { Focus::Errors };
+    /// Gives both streams the lines of `text` that `selection` chooses within `budget`.
+    pub fn select_text(&mut self, text: &[Kept; 2], budget: Budget, selection: &Selection) {
+        let excerpts = selection.excerpts(text.each_ref(), budget, &self.risk.findings);
+        self.set_text(excerpts, budget, selection);
+    }
+
+    /// Gives both streams the excerpts that `selection` chose within `budget`.
+    pub fn set_text(
+        &mut self,
+        [stdout, stderr]: [Excerpt; 2],
+        budget: Budget,
+        selection: &Selection,
+    ) {
         let stored = self.evidence.text == crate::Availability::Kept;
-        let excerpts = budget.share(stdout, stderr, focus);
-        self.stdout.set_excerpt(excerpts.0, stored);
-        self.stderr.set_excerpt(excerpts.1, stored);
+        self.stdout.set_excerpt(stdout, stored);
+        self.stderr.set_excerpt(stderr, stored);
         self.budget_bytes = budget.bytes().map(|bytes| bytes as u64);
+        self.brief = selection.is_brief();
+    }
+
+    /// How many bytes were read from both streams.
+    pub fn printed_bytes(&self) -> u64 {
+        self.stdout.observed_bytes.saturating_add(self.stderr.observed_bytes)
     }
 
     /// The streams that a reader would look at: stdout, and stderr if it had any bytes.

@@ -11,7 +11,11 @@ fn finished(stdout: &str, budget: Budget) -> Envelope {
     for stream in ttyward_view::Stream::BOTH {
         run.stream_mut(stream).end = ttyward_envelope::End::Eof;
     }
-    run.set_text(&[Kept::from(Inert::validate(stdout.into()).unwrap()), Kept::default()], budget);
+    run.select_text(
+        &[Kept::from(Inert::validate(stdout.into()).unwrap()), Kept::default()],
+        budget,
+        &ttyward_view::Selection::default(),
+    );
     run
 }
 

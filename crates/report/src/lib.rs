@@ -16,8 +16,10 @@
 mod explain;
 mod html;
 mod scan;
+mod stats;
 mod words;
 
 pub use explain::{Explanation, Item, Place};
 pub use html::{Commits, RangeReport, RunReport};
 pub use scan::{github_annotations, github_warning, github_warnings, sarif, scan_text};
+pub use stats::Stats;

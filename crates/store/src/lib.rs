@@ -20,6 +20,7 @@ mod claims;
 mod codec;
 mod decisions;
 mod error;
+mod passes;
 mod pins;
 mod project;
 mod read;
@@ -28,6 +29,7 @@ mod retention;
 mod schema;
 mod seal;
 mod settings;
+mod shows;
 mod trace;
 mod verify;
 
@@ -43,6 +45,7 @@ pub use record::{Coverage, Raw, Recording};
 pub use retention::{Collected, Retention};
 pub use seal::{Identity, Recipient};
 pub use settings::Settings;
+pub use shows::Shows;
 pub use trace::TraceFilter;
 pub use verify::Verified;
 

@@ -57,8 +57,8 @@ pub use ttyward_share as share;
 pub use ttyward_store as store;
 pub use ttyward_view as view;
 pub use ttyward_view::{
-    Budget, CrPolicy, Encoding, Finding, Inert, Marker, Options, Severity, Size, Stream, View,
-    one_line,
+    Baseline, Budget, CrPolicy, Encoding, Finding, Inert, Marker, Options, Selection, Severity,
+    Size, Stream, View, one_line,
 };
 
 #[cfg(doctest)]

@@ -14,7 +14,7 @@
 //! ```
 //!
 //! [`Cleaner`] does the same for a stream. [`Keeper`] retains a bounded part of its text, and
-//! [`Kept::excerpt`] cuts that to a budget. [`Masks`] hides the text that came from secret bytes, and
+//! [`Selection`] cuts that to a budget. [`Masks`] hides the text that came from secret bytes, and
 //! [`device`] is for a view that has its own model of a terminal.
 
 #![forbid(unsafe_code)]
@@ -34,13 +34,15 @@ mod write;
 
 pub use cleaner::{Cleaner, Report, clean, one_line, passes_unchanged, pattern_fault};
 pub use encoding::{Encoding, UnknownEncoding};
-pub use excerpt::{Budget, Excerpt, Focus, Keeper, Kept, LiveHead, Omitted, OmittedReason};
+pub use excerpt::{
+    Baseline, Budget, Excerpt, Focus, Keeper, Kept, LiveHead, Omitted, OmittedReason, Selection,
+};
 pub use options::{CrPolicy, Options, View};
 pub use size::{BadSize, Size};
 pub use text::ci_commands::{AssembledCommands, CiCommands, CiService};
 pub use text::finding::{Finding, Findings, Severity};
 pub use text::inert::{Inert, NotInert, Untrusted};
-pub use text::marker::{Marker, Piece};
+pub use text::marker::{Folded, Marker, Piece};
 pub use text::mask::Masks;
 pub use text::output::{Output, SourceMap, Withheld, WithheldKind};
 pub use text::removed::Removed;

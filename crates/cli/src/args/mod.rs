@@ -1,5 +1,6 @@
 //! The command line as a whole, and the flags that several commands have.
 
+pub(crate) mod brief;
 pub(crate) mod choices;
 pub(crate) mod dates;
 pub(crate) mod defaults;

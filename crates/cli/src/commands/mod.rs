@@ -13,6 +13,7 @@ mod run;
 mod scan;
 mod share;
 mod show;
+mod stats;
 mod store;
 mod trace;
 
@@ -37,6 +38,8 @@ pub(crate) enum Command {
     Trace(trace::TraceCommand),
     /// Write an HTML or JSON review of a stored run, or of a range of dates
     Report(report::ReportArgs),
+    /// Count the bytes that runs printed and gave, by day and by program
+    Stats(stats::StatsArgs),
     /// List, check and trim the stored runs, and reach their raw evidence
     #[command(subcommand)]
     Store(store::StoreCommand),
@@ -94,6 +97,7 @@ impl Command {
             Self::Mcp(command) => mcp::mcp(command, context),
             Self::Show(args) => show::show(&args, context),
             Self::Report(args) => report::report(&args, context),
+            Self::Stats(args) => stats::stats(&args, context),
             Self::Store(command) => store::store(command, context),
             Self::Hook(command) => hook::hook(&command, context),
             Self::Completions { shell } => manual::completions(shell, context.output),

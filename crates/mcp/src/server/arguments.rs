@@ -50,6 +50,7 @@ pub(super) struct Command {
     pub(super) cwd: Option<String>,
     pub(super) timeout: Option<Amount>,
     pub(super) budget: Option<Amount>,
+    pub(super) brief: Option<bool>,
     pub(super) pty: Option<bool>,
     pub(super) size: Option<String>,
 }
@@ -62,6 +63,8 @@ pub(super) struct Show {
     pub(super) lines: Option<Amount>,
     pub(super) grep: Option<String>,
     pub(super) context: Option<usize>,
+    pub(super) tail: Option<u64>,
+    pub(super) brief: Option<bool>,
     pub(super) stream: Option<Stream>,
     pub(super) budget: Option<Amount>,
 }

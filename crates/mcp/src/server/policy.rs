@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ttyward::store::{Project, Settings};
-use ttyward::{Budget, Config, Limits, Redactor, Run, Scanner, Size};
+use ttyward::{Budget, Config, Limits, Redactor, Run, Scanner, Selection, Size};
 
 use super::Refusal;
 use super::arguments::{Amount, Command};
@@ -23,6 +23,8 @@ pub struct Policy {
     pub limits: Limits,
     /// The most text in a result.
     pub budget: Budget,
+    /// Whether a `run` is brief unless the call says otherwise.
+    pub brief: bool,
     /// The folder that commands must start in or under.
     pub root: Option<PathBuf>,
     /// If not empty, the only programs that run, and then without a shell.
@@ -43,6 +45,7 @@ impl Default for Policy {
             scanner: Scanner::default(),
             limits: Limits::default(),
             budget: Budget::default(),
+            brief: false,
             root: None,
             allow: Vec::new(),
             handoff: Duration::from_secs(30),
@@ -53,9 +56,10 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// The default policy, with the rules and the store of a config.
+    /// The default policy, with the rules, the store and the `brief` of a config.
     pub fn configured(config: Config) -> Self {
         Self {
+            brief: config.is_on("run", "brief"),
             store: config.store,
             redactor: config.redactor,
             scanner: config.scanner,
@@ -79,14 +83,18 @@ impl Policy {
         }))
     }
 
+    fn selection(&self, brief: Option<bool>) -> Selection {
+        Selection::default().brief(brief.unwrap_or(self.brief))
+    }
+
     pub(super) fn describe(&self, asked: &Command, pty: bool) -> Result<Run, Refusal> {
-        let argv = self.argv(&asked.command)?;
+        let run = self.command(&asked.command)?;
         let mut limits = self.limits.clone();
         let timeout =
             asked.timeout.as_ref().map(Amount::time).transpose()?.filter(|time| !time.is_zero());
         limits.timeout = timeout.into_iter().chain(limits.timeout).min();
-        let run = Run::new(&argv[0])
-            .args(&argv[1..])
+        let run = run
+            .select(self.selection(asked.brief))
             .cwd(self.folder(asked.cwd.as_deref())?)
             .limits(limits)
             .budget(self.budget(asked.budget.as_ref())?);
@@ -102,15 +110,15 @@ impl Policy {
         })
     }
 
-    /// The program and its arguments, which are never empty.
-    fn argv(&self, command: &str) -> Result<Vec<String>, Refusal> {
+    fn command(&self, command: &str) -> Result<Run, Refusal> {
         if self.allow.is_empty() {
-            let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
-            return Ok([shell, "-c", command].map(str::to_owned).into());
+            return Ok(Run::shell(command));
         }
         let words = shlex::split(command).ok_or("the command has an unclosed quote")?;
         match words.first() {
-            Some(program) if self.allow.contains(program) => Ok(words),
+            Some(program) if self.allow.contains(program) => {
+                Ok(Run::new(program).args(&words[1..]))
+            }
             _ => Err(Refusal(format!(
                 "this server allows only these programs, without a shell: {}",
                 self.allow.join(", ")

@@ -1,8 +1,8 @@
 //! The tools that read the store. They see only this project's runs.
 
-use ttyward::Show;
-use ttyward::envelope::RunId;
+use ttyward::envelope::{RunId, State};
 use ttyward::store::Store;
+use ttyward::{Marker, Selection, Show};
 
 use super::{Policy, Refusal, Reply, arguments};
 
@@ -25,11 +25,22 @@ pub(super) fn show(policy: &Policy, asked: arguments::Show) -> Reply {
     if let Some(lines) = asked.lines {
         show = show.lines(lines.lines()?);
     }
-    if let Some(pattern) = asked.grep {
-        show = show.grep(&pattern, asked.context.unwrap_or(0))?;
+    if let Some(lines) = asked.tail {
+        show = show.tail(lines);
+    }
+    show = show.select(Selection::default().brief(asked.brief.unwrap_or(false)));
+    if let Some(pattern) = &asked.grep {
+        show = show.grep(pattern, asked.context.unwrap_or(0))?;
     }
     let (store, run) = find(policy, &asked.run)?;
-    Ok(show.read(&store, &run)?.frame().to_string())
+    let shown = show.read(&store, &run)?;
+    store.note_show(&shown);
+    let mut reply = shown.frame().to_string();
+    let is_empty = shown.stdout.text.is_empty() && shown.stderr.text.is_empty();
+    if asked.grep.is_some() && is_empty && shown.state == State::Finished {
+        reply += &format!("{}\n", Marker::Words("ttyward: no line matches"));
+    }
+    Ok(reply)
 }
 
 pub(super) fn claim_add(policy: &Policy, asked: arguments::ClaimAdd) -> Reply {

@@ -54,6 +54,7 @@ pub(super) fn list(policy: &Policy) -> Vec<Tool> {
         json!({"type": "integer", "description": "The most bytes of text"}),
     );
     let (flag, handle) = (json!({"type": "boolean"}), json!({"terminal": terminal}));
+    let brief = json!({"type": "boolean", "description": "Fold passing tests, progress and repeats. Use it for tests, builds and installs"});
     let running = format!(
         "Run a command and get its cleaned output and true exit status. After {}s it gives the output so far and a terminal handle.",
         policy.handoff.as_secs()
@@ -64,14 +65,14 @@ pub(super) fn list(policy: &Policy) -> Vec<Tool> {
             Effect::Anything,
             &running,
             &["command"],
-            json!({"command": command, "cwd": cwd, "timeout": timeout, "budget": budget, "pty": flag}),
+            json!({"command": command, "cwd": cwd, "timeout": timeout, "budget": budget, "brief": brief, "pty": flag}),
         ),
         tool(
             "show",
             Effect::Reads,
             "Read omitted lines of an earlier run, or search its output, with no rerun.",
             &["run"],
-            json!({"run": run, "lines": lines, "grep": string("A regular expression"), "context": {"type": "integer"}, "stream": stream, "budget": budget}),
+            json!({"run": run, "lines": lines, "grep": string("A regular expression"), "context": {"type": "integer"}, "tail": {"type": "integer"}, "stream": stream, "budget": budget, "brief": flag}),
         ),
         tool(
             "claim_add",

@@ -62,6 +62,14 @@ pub(super) fn by_outcome(counts: &Counts) -> Parts {
     vec![("Failed", counts.failed_runs), ("Other", counts.runs - counts.failed_runs)]
 }
 
+/// In kB, rounded up.
+pub(super) fn by_bytes(counts: &Counts) -> Parts {
+    vec![
+        ("Given", counts.given_bytes.div_ceil(1000)),
+        ("Saved", counts.saved_bytes().div_ceil(1000)),
+    ]
+}
+
 pub(super) fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }

@@ -17,6 +17,7 @@ use ttyward::{Envelope, one_line};
 
 pub use commits::Commits;
 pub use range::RangeReport;
+pub(crate) use range::day;
 pub use run::RunReport;
 
 const STYLE: &str = include_str!("../../templates/style.css");

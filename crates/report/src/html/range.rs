@@ -20,6 +20,7 @@ const MAX_GROUPS: usize = 4000;
 /// The most runs that are told apart in all traces together.
 const MAX_TRACED_RUNS: usize = 100_000;
 const MAX_RISKIEST: usize = 20;
+const MAX_FAILED: usize = 50;
 const MAX_NAME: usize = 200;
 
 /// Runs, trace entries and their findings, counted by day, by rule and by trace.
@@ -34,6 +35,8 @@ pub struct RangeReport {
     pub(super) by_rule: BTreeMap<String, Counts>,
     pub(super) by_trace: BTreeMap<String, Counts>,
     pub(super) riskiest_runs: Vec<RiskyRun>,
+    /// The newest first.
+    pub(super) failed_runs: Vec<FailedRun>,
     pub(super) commits: Option<Commits>,
     pub(super) damaged: u64,
     /// A limit was reached, so the groups add up to less than the total.
@@ -52,6 +55,17 @@ pub(super) struct Counts {
     pub(super) low: u64,
     pub(super) info: u64,
     pub(super) findings_omitted: u64,
+    /// Of the runs whose record says what was given.
+    pub(super) printed_bytes: u64,
+    pub(super) given_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct FailedRun {
+    pub(super) run_id: RunId,
+    pub(super) started_at: Timestamp,
+    pub(super) command: String,
+    pub(super) outcome: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -69,7 +83,13 @@ impl Counts {
         self.high + self.medium + self.low + self.info
     }
 
+    pub(super) fn saved_bytes(&self) -> u64 {
+        self.printed_bytes.saturating_sub(self.given_bytes)
+    }
+
     pub(super) fn add(&mut self, other: &Self) {
+        self.printed_bytes = self.printed_bytes.saturating_add(other.printed_bytes);
+        self.given_bytes = self.given_bytes.saturating_add(other.given_bytes);
         self.runs += other.runs;
         self.failed_runs += other.failed_runs;
         self.entries += other.entries;
@@ -103,6 +123,7 @@ impl RangeReport {
             by_rule: BTreeMap::new(),
             by_trace: BTreeMap::new(),
             riskiest_runs: Vec::new(),
+            failed_runs: Vec::new(),
             commits: None,
             damaged: 0,
             truncated: false,
@@ -113,8 +134,23 @@ impl RangeReport {
     /// Counts a run and its findings.
     pub fn add_run(&mut self, run: &Envelope) {
         let failed = run.state != State::Running && !run.status.success();
-        let record = Counts { runs: 1, failed_runs: failed.into(), ..Counts::default() };
+        let mut record = Counts { runs: 1, failed_runs: failed.into(), ..Counts::default() };
+        if let Some(given) = run.given_bytes {
+            record.printed_bytes = run.printed_bytes();
+            record.given_bytes = given;
+        }
         self.add(run.started_at, record, &run.risk);
+        if failed {
+            let at = self.failed_runs.partition_point(|newer| newer.started_at > run.started_at);
+            let failed = FailedRun {
+                run_id: run.run_id.clone(),
+                started_at: run.started_at,
+                command: clipped(&command_line(run), MAX_NAME),
+                outcome: run.outcome(),
+            };
+            self.failed_runs.insert(at, failed);
+            self.failed_runs.truncate(MAX_FAILED);
+        }
         let worst = run.risk.findings.iter().map(|finding| finding.severity).max();
         let Some(severity) = worst.filter(|&worst| worst > Severity::Info) else { return };
         let rank = (run.risk.risk_score, run.started_at);
@@ -187,6 +223,6 @@ fn add_to<K: Ord>(groups: &mut BTreeMap<K, Counts>, key: K, counts: &Counts) -> 
     has_room
 }
 
-pub(super) fn day(at: Timestamp) -> Date {
+pub(crate) fn day(at: Timestamp) -> Date {
     Offset::UTC.to_datetime(at).date()
 }

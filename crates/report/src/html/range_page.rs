@@ -14,7 +14,7 @@ pub(super) struct RangePage<'a> {
     notices: Vec<String>,
     traces: String,
     periods: Vec<Period>,
-    timelines: [Columns; 2],
+    timelines: [Columns; 3],
     /// What a row of each chart is, and the chart.
     groups: [(&'static str, Bars<'a>); 2],
 }
@@ -29,6 +29,7 @@ impl<'a> RangePage<'a> {
             traces: counted(report.by_trace.len() as u64, "trace"),
             timelines: [
                 Columns::new(format!("Runs {unit}"), &periods, chart::by_outcome),
+                Columns::new(format!("kB of output {unit}"), &periods, chart::by_bytes),
                 Columns::new(format!("Findings {unit}"), &periods, chart::by_severity),
             ],
             periods,

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use serde::Serialize;
-use ttyward::envelope::RunId;
+use ttyward::envelope::{RunId, State};
 use ttyward::store::{Store, StoreError};
-use ttyward::view::{Focus, Kept};
-use ttyward::{Budget, Envelope, Inert, Stream};
+use ttyward::view::{Excerpt, Focus, Kept};
+use ttyward::{Budget, Envelope, Inert, Selection, Stream};
 
 use super::run_page::RunPage;
 use crate::Explanation;
@@ -16,6 +16,10 @@ const MAX_BYTES: usize = 512 * 1024;
 const MAX_ROWS: usize = 10_000;
 /// How much of a line is quoted beside its finding, when the text leaves the line out.
 const MAX_QUOTED: usize = 1024;
+/// The size of the excerpt that a failed run's page opens on, and how many failures it links to.
+const CAUSE_BYTES: usize = 2048;
+const MAX_FAILURES: usize = 50;
+const MAX_FAILURE_NAME: usize = 300;
 
 /// A run's record and text, with its findings in place.
 #[derive(Clone, Debug, Serialize)]
@@ -25,14 +29,19 @@ pub struct RunReport {
     /// How many lines stdout and stderr have, uncut.
     #[serde(skip)]
     pub(super) total_lines: [u64; 2],
-    pub(super) cut_lines: Vec<CutLine>,
+    /// The lines that have a finding and that the budget cut.
+    pub(super) cut_lines: Vec<QuotedLine>,
+    /// The line that names each failure of a run that failed.
+    pub(super) failures: Vec<QuotedLine>,
+    /// The weightiest lines of each stream of such a run.
+    #[serde(skip)]
+    pub(super) cause: [Excerpt; 2],
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) revealed: Option<Vec<Explanation>>,
 }
 
-/// A line that has a finding and that the budget cut.
 #[derive(Clone, Debug, Serialize)]
-pub(super) struct CutLine {
+pub(super) struct QuotedLine {
     pub(super) stream: Stream,
     pub(super) line_no: u64,
     pub(super) text: Inert,
@@ -51,12 +60,17 @@ impl RunReport {
             run: store.envelope(run)?,
             total_lines: [0; 2],
             cut_lines: Vec::new(),
+            failures: Vec::new(),
+            cause: Default::default(),
             revealed: None,
         };
         if let Some(text) = &text {
             report.total_lines = text.each_ref().map(Kept::total_lines);
             report.fit(text, budget);
             report.quote_cut_lines(text);
+            if report.run.state == State::Finished && !report.run.status.success() {
+                report.find_cause(text);
+            }
         }
         Ok(report)
     }
@@ -76,20 +90,31 @@ impl RunReport {
         RunPage::new(self)
     }
 
-    fn fit(&mut self, [stdout, stderr]: &[Kept; 2], chosen: Option<Budget>) {
+    fn fit(&mut self, text: &[Kept; 2], chosen: Option<Budget>) {
         let run = &mut self.run;
-        let focus = if run.status.success() { Focus::Ends } else { Focus::Errors };
         let mut bytes = MAX_BYTES;
         loop {
-            let budget = chosen.unwrap_or(Budget::Bytes(bytes));
-            let (out, err) = budget.share(stdout, stderr, focus);
-            if chosen.is_some() || out.text.lines().count() + err.text.lines().count() <= MAX_ROWS {
-                run.stdout.set_excerpt(out, true);
-                run.stderr.set_excerpt(err, true);
-                run.budget_bytes = budget.bytes().map(|bytes| bytes as u64);
+            run.select_text(text, chosen.unwrap_or(Budget::Bytes(bytes)), &Selection::default());
+            let rows = run.stdout.text.lines().count() + run.stderr.text.lines().count();
+            if chosen.is_some() || rows <= MAX_ROWS {
                 return;
             }
-            bytes = bytes * 3 / 4;
+            bytes = (bytes * MAX_ROWS / rows).min(bytes * 9 / 10);
+        }
+    }
+
+    fn find_cause(&mut self, text: &[Kept; 2]) {
+        for (stream, kept) in Stream::BOTH.into_iter().zip(text) {
+            for line_no in kept.failures(MAX_FAILURES - self.failures.len()) {
+                let line = kept.lines(line_no..=line_no);
+                let text = line.excerpt(Budget::Bytes(MAX_FAILURE_NAME), Focus::Start).text;
+                self.failures.push(QuotedLine { stream, line_no, text });
+            }
+        }
+        // A short text is its own cause.
+        if text.iter().map(Kept::total_bytes).sum::<u64>() > CAUSE_BYTES as u64 {
+            let (brief, budget) = (Selection::default().brief(true), Budget::Bytes(CAUSE_BYTES));
+            self.cause = brief.excerpts(text.each_ref(), budget, &self.run.risk.findings);
         }
     }
 
@@ -105,7 +130,7 @@ impl RunReport {
                 let kept = if stream == Stream::Stdout { stdout } else { stderr };
                 let line = kept.lines(line_no..=line_no);
                 let text = line.excerpt(Budget::Bytes(MAX_QUOTED), Focus::Ends).text;
-                self.cut_lines.push(CutLine { stream, line_no, text });
+                self.cut_lines.push(QuotedLine { stream, line_no, text });
             }
         }
     }

@@ -7,6 +7,7 @@ use ttyward::envelope::{Availability, Mode, Origin, State};
 use ttyward::{Envelope, Finding, Severity, Stream, View};
 
 use super::lines::{self, Piece};
+use super::run::QuotedLine;
 use super::{RunReport, command_line, inert, time};
 use crate::Explanation;
 use crate::words::{clipped, counted};
@@ -23,6 +24,8 @@ pub(super) struct RunPage<'a> {
     notices: Vec<String>,
     /// The most severe first.
     findings: Vec<Note>,
+    failures: Vec<Failure<'a>>,
+    cause: Vec<(Stream, Vec<Row<'a>>)>,
     sections: Vec<Section<'a>>,
     revealed: Option<&'a [Explanation]>,
 }
@@ -38,6 +41,12 @@ struct Note {
     anchor: Option<String>,
 }
 
+struct Failure<'a> {
+    name: Vec<Piece<'a>>,
+    place: String,
+    anchor: Option<String>,
+}
+
 struct Section<'a> {
     stream: Stream,
     summary: String,
@@ -47,11 +56,18 @@ struct Section<'a> {
 struct Row<'a> {
     line_no: u64,
     pieces: Vec<Piece<'a>>,
+    /// A link to a failure leads here.
+    has_failure: bool,
     /// Each finding, and its line if that was cut.
     notes: Vec<(Note, Vec<Piece<'a>>)>,
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    fn new(run: &Envelope, (line_no, text): (u64, &'a str)) -> Self {
+        let pieces = lines::pieces(text, run.view == View::Data);
+        Self { line_no, pieces, has_failure: false, notes: Vec::new() }
+    }
+
     fn worst(&self) -> Option<Severity> {
         self.notes.iter().map(|(note, _)| note.severity).max()
     }
@@ -69,8 +85,27 @@ impl<'a> RunPage<'a> {
         let mut findings: Vec<_> =
             findings.map(|finding| place(finding, report, &mut sections)).collect();
         findings.sort_by_key(|note| Reverse(note.severity));
+        let link = |line: &'a QuotedLine| {
+            let row = row_of(&mut sections, line.stream, line.line_no);
+            Failure {
+                name: lines::pieces(line.text.trim(), run.view == View::Data),
+                place: format!("{} line {}", line.stream, line.line_no),
+                anchor: row.map(|row| {
+                    row.has_failure = true;
+                    format!("{}-{}", line.stream, row.line_no)
+                }),
+            }
+        };
+        let failures = report.failures.iter().map(link).collect();
+        let cause = Stream::BOTH.into_iter().zip(&report.cause);
+        let cause =
+            cause.filter(|(_, excerpt)| !excerpt.text.is_empty()).map(|(stream, excerpt)| {
+                (stream, excerpt.lines().map(|line| Row::new(run, line)).collect())
+            });
         Self {
             run,
+            failures,
+            cause: cause.collect(),
             command: command_line(run),
             facts: facts(run),
             notices: notices(run),
@@ -92,11 +127,6 @@ impl<'a> RunPage<'a> {
 impl<'a> Section<'a> {
     fn new(run: &'a Envelope, stream: Stream, total: u64) -> Self {
         let record = run.stream(stream);
-        let row = |(line_no, row)| Row {
-            line_no,
-            pieces: lines::pieces(row, run.view == View::Data),
-            notes: Vec::new(),
-        };
         Self {
             stream,
             summary: format!(
@@ -105,9 +135,20 @@ impl<'a> Section<'a> {
                 counted(record.observed_bytes, "byte"),
                 inert(&record.encoding)
             ),
-            rows: record.lines().map(row).collect(),
+            rows: record.lines().map(|line| Row::new(run, line)).collect(),
         }
     }
+}
+
+/// The row of a line, or of the cut that holds it.
+fn row_of<'s, 'a>(
+    sections: &'s mut [Section<'a>],
+    stream: Stream,
+    line_no: u64,
+) -> Option<&'s mut Row<'a>> {
+    let rows = &mut sections.iter_mut().find(|section| section.stream == stream)?.rows;
+    let after = rows.partition_point(|row| row.line_no <= line_no);
+    rows.get_mut(after.saturating_sub(1))
 }
 
 /// Puts a finding under its line, or under the cut that holds its line.
@@ -122,14 +163,13 @@ fn place<'a>(finding: &Finding, report: &'a RunReport, sections: &mut [Section<'
         place: format!("{name}line {line_no}"),
         anchor: None,
     };
-    if let Some(section) = sections.iter_mut().find(|section| Some(section.stream) == stream)
-        && let at = section.rows.partition_point(|row| row.line_no <= line_no)
-        && let Some(row) = section.rows.get_mut(at.saturating_sub(1))
+    if let Some(stream) = stream
+        && let Some(row) = row_of(sections, stream, line_no)
     {
-        note.anchor = Some(format!("{}-{}", section.stream, row.line_no));
+        note.anchor = Some(format!("{stream}-{}", row.line_no));
         let mut cut = report.cut_lines.iter();
         let quoted = cut
-            .find(|line| (Some(line.stream), line.line_no) == (stream, line_no))
+            .find(|line| (line.stream, line.line_no) == (stream, line_no))
             .map(|line| lines::pieces(&line.text, report.run.view == View::Data));
         row.notes.push((note.clone(), quoted.unwrap_or_default()));
     }

@@ -97,6 +97,11 @@ pub enum ConfigError {
 }
 
 impl Config {
+    /// Whether a command's table turns on a flag that takes no value.
+    pub fn is_on(&self, command: &str, flag: &str) -> bool {
+        self.flags.get(command).and_then(|table| table.get(flag)) == Some(&FlagValue::Switch(true))
+    }
+
     /// Reads the file at `given`, or else the user's own if there is one.
     pub fn load(given: Option<&Path>) -> Result<Self, ConfigError> {
         let usual = || Some(ttyward_host::folders::config()?.join("config.toml"));

@@ -8,13 +8,13 @@ pub(crate) mod spool;
 
 use std::ffi::OsString;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ttyward_capture::{Command, Stdin};
 use ttyward_core::{PipelineConfig, Rules};
 use ttyward_envelope::{Envelope, Limits, Mode};
-use ttyward_view::{Budget, Options, Size, View};
+use ttyward_view::{Budget, Options, Selection, Size, View};
 
 use self::archive::Destinations;
 pub use self::command_record::RecordCommand;
@@ -48,6 +48,7 @@ pub struct Run {
     replies: Vec<crate::Query>,
     destinations: Destinations,
     budget: Budget,
+    selection: Selection,
     decision_id: Option<String>,
     record_command: RecordCommand,
 }
@@ -66,9 +67,16 @@ impl Run {
             replies: crate::Query::USUAL.into(),
             destinations: Destinations::default(),
             budget: Budget::default(),
+            selection: Selection::default(),
             decision_id: None,
             record_command: RecordCommand::default(),
         }
+    }
+
+    /// A run of one line of shell: bash's where there is one, and else sh's.
+    pub fn shell(line: impl Into<OsString>) -> Self {
+        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
+        Self::new(shell).arg("-c").arg(line)
     }
 
     fn pipeline_config(&self) -> PipelineConfig {
@@ -187,6 +195,32 @@ impl Run {
     /// Caps the text of both streams together.
     pub fn budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
+    }
+
+    /// Sets how the lines of the text are chosen.
+    ///
+    /// ```
+    /// use ttyward::{Run, Selection};
+    ///
+    /// let tests = Run::shell("seq -f 'test case_%g ... ok' 500; echo 500 passed");
+    /// let envelope = tests.select(Selection::default().brief(true)).blocking_output();
+    /// assert_eq!(envelope.stdout.text, "⟦omitted: lines 1-500, 500 passing⟧\n500 passed\n");
+    /// ```
+    pub fn select(self, selection: Selection) -> Self {
+        Self { selection, ..self }
+    }
+
+    /// The newest run of the same command in `project` that passed, and whose text is still stored.
+    #[cfg(feature = "store")]
+    pub fn last_pass(
+        &self,
+        store: &ttyward_store::Store,
+        project: &ttyward_store::Project,
+    ) -> Result<Option<ttyward_envelope::RunId>, ttyward_store::StoreError> {
+        let redactor = self.pipeline_config().rules.redactor;
+        let command =
+            RecordCommand::Full.record(&self.command, redactor.as_ref(), &mut Default::default());
+        store.last_pass(project, &command.argv, None)
     }
 
     /// Sets the rules that mask secrets, or with `None` masks none. The values of the child's

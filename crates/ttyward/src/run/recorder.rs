@@ -6,7 +6,7 @@ use ttyward_capture::{Chunk, HeldSignals, Outcome, Retained, Running, SpawnError
 use ttyward_core::fields::masked_field;
 use ttyward_core::{PipelineConfig, Streams};
 use ttyward_envelope::{End, Envelope, Mode, Origin, State};
-use ttyward_view::{Budget, Inert, Kept, Stream, View};
+use ttyward_view::{Budget, Inert, Kept, Selection, Stream, View};
 
 use super::archive::Archive;
 use super::{RecordCommand, Run, Text};
@@ -18,6 +18,9 @@ use crate::terminal::responder::Responder;
 pub(crate) struct RunRecorder {
     pub(crate) envelope: Envelope,
     budget: Budget,
+    selection: Selection,
+    /// How much text the caller took as it came.
+    streamed_bytes: u64,
     /// `None` once the streams have ended.
     streams: Option<Streams>,
     kept: [Kept; 2],
@@ -69,6 +72,8 @@ impl RunRecorder {
         Self {
             envelope,
             budget: run.budget,
+            selection: run.selection.clone(),
+            streamed_bytes: 0,
             streams,
             kept: Default::default(),
             ready: VecDeque::new(),
@@ -102,6 +107,7 @@ impl RunRecorder {
     pub(crate) fn read(&mut self, chunk: Option<Chunk>, live: bool) {
         let mut queue = |stream, text: &Inert| {
             if live && !text.is_empty() {
+                self.streamed_bytes += text.len() as u64;
                 self.ready.push_back(Text { stream, text: text.clone() });
             }
         };
@@ -128,8 +134,15 @@ impl RunRecorder {
         let raw = outcome.map(|outcome| note_outcome(&mut envelope, outcome)).unwrap_or_default();
         let was_interrupted = envelope.status.interrupted_by.is_some();
         let is_urgent = || was_interrupted || held.as_ref().is_some_and(HeldSignals::any);
+        let excerpts =
+            self.selection.excerpts(self.kept.each_ref(), self.budget, &envelope.risk.findings);
+        envelope.given_bytes = Some(match self.budget {
+            // The caller wants no text at the end, having had it all along.
+            Budget::Bytes(0) => self.streamed_bytes,
+            _ => excerpts.iter().map(|excerpt| excerpt.text.len() as u64).sum(),
+        });
         self.archive.finish(&mut envelope, &self.kept, raw, is_urgent);
-        envelope.set_text(&self.kept, self.budget);
+        envelope.set_text(excerpts, self.budget, &self.selection);
         tracing::debug!(run = %envelope.run_id, outcome = %envelope.outcome(), "run ended");
         envelope
     }
@@ -168,7 +181,7 @@ impl RunRecorder {
             .try_into()
             .unwrap_or(0);
         if let Some(streams) = self.streams.as_ref().filter(|_| budget != Budget::Bytes(0)) {
-            envelope.set_text(&streams.kept_so_far(), budget);
+            envelope.select_text(&streams.kept_so_far(), budget, &self.selection);
         }
         envelope
     }

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use regex::Regex;
 use ttyward_envelope::{Envelope, RunId, State};
 use ttyward_store::{Store, StoreError};
-use ttyward_view::{Budget, Excerpt, Focus, Inert, Kept, Stream};
+use ttyward_view::{Budget, Excerpt, Focus, Inert, Kept, Selection, Stream};
 
 /// Which of a stored run's text to give. The default is both streams, within 24 KiB.
 ///
@@ -26,7 +26,9 @@ pub struct Show {
     lines: Option<RangeInclusive<u64>>,
     bytes: Option<Range<u64>>,
     search: Option<(Regex, usize)>,
+    tail: Option<u64>,
     budget: Budget,
+    selection: Selection,
 }
 
 /// Why text could not be given.
@@ -75,6 +77,16 @@ impl Show {
         Ok(Self { search: Some((pattern, context)), ..self })
     }
 
+    /// Gives the last `lines` lines of each stream, or of the chosen lines.
+    pub fn tail(self, lines: u64) -> Self {
+        Self { tail: Some(lines), ..self }
+    }
+
+    /// Sets how lines are chosen where no range, tail or search chooses them.
+    pub fn select(self, selection: Selection) -> Self {
+        Self { selection, ..self }
+    }
+
     /// Caps the text.
     pub fn budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
@@ -104,12 +116,17 @@ impl Show {
                     *kept = kept.bytes(bytes.clone());
                 }
             }
+            if let Some(tail) = self.tail {
+                let last = kept.total_lines();
+                *kept = kept.lines(last.saturating_sub(tail) + 1..=last);
+            }
         }
         let [stdout, stderr] = match (&self.search, &self.lines) {
             (Some((pattern, context)), _) => self.search(&text, pattern, *context),
+            _ if self.tail.is_some() => self.budget.share(&text[0], &text[1], Focus::Ends).into(),
             (None, Some(_)) => text.each_ref().map(|kept| kept.excerpt(self.budget, Focus::Start)),
             (None, None) => {
-                envelope.set_text(&text, self.budget);
+                envelope.select_text(&text, self.budget, &self.selection);
                 return Ok(envelope);
             }
         };

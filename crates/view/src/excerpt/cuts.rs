@@ -1,7 +1,7 @@
 //! Text that was cut, and what is known of each gap in it.
 
 use super::kept::Place;
-use crate::Inert;
+use crate::{Folded, Inert};
 
 /// Text that fits a budget.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,6 +50,31 @@ pub enum OmittedReason {
     Budget,
     /// Some or all of it was past what is retained of a stream.
     Retention,
+    /// A brief excerpt folded tests that passed.
+    Passing,
+    /// A brief excerpt folded progress.
+    Progress,
+    /// A brief excerpt folded lines like earlier ones.
+    Repeats,
+    /// A brief excerpt folded source code or a long list.
+    Listing,
+    /// A brief excerpt folded lines that the passing run also printed.
+    Known,
+    /// It is not text.
+    Binary,
+}
+
+impl From<Folded> for OmittedReason {
+    fn from(kind: Folded) -> Self {
+        match kind {
+            Folded::Passing => Self::Passing,
+            Folded::Progress => Self::Progress,
+            Folded::Repeats => Self::Repeats,
+            Folded::Listing => Self::Listing,
+            Folded::Known => Self::Known,
+            Folded::Binary => Self::Binary,
+        }
+    }
 }
 
 impl Excerpt {

@@ -1,12 +1,14 @@
-//! Retains the head and the tail of a stream's text, and the errors between them.
+//! Retains the head and the tail of a stream's text, and the failures between them.
 
-use super::errors::Picker;
 use super::kept::Place;
+use super::select::Sifter;
 use super::{Kept, cut};
 use crate::Inert;
 
 /// The least text that leaves the tail at once. It is longer than any marker.
 const MIN_BLOCK: usize = 512 * 1024;
+/// One part in this many of what is retained may be saved from the middle.
+const SIFTED_SHARE: usize = 8;
 
 /// Collects cleaned text in bounded memory.
 ///
@@ -21,15 +23,14 @@ const MIN_BLOCK: usize = 512 * 1024;
 #[derive(Clone)]
 pub struct Keeper {
     retain: usize,
-    /// The head, once it has been cut off, and then the errors.
+    /// The head, once it has been cut off.
     kept: Kept,
     tail: String,
     /// How much of the start of `tail` is no longer part of it. Moving the rest up is costly.
     evicted: usize,
     tail_start: Place,
     has_head: bool,
-    picker: Picker,
-    picked_bytes: usize,
+    sifter: Sifter,
 }
 
 impl std::fmt::Debug for Keeper {
@@ -40,18 +41,16 @@ impl std::fmt::Debug for Keeper {
 
 impl Keeper {
     /// A keeper of at most `retain` bytes: half from the head, and the rest from the tail and from
-    /// error-looking lines before it.
+    /// the failures before it.
     pub fn new(retain: usize) -> Self {
-        let (kept, tail, tail_start, picker) = Default::default();
         Self {
             retain,
-            kept,
-            tail,
+            kept: Kept::default(),
+            tail: String::new(),
             evicted: 0,
-            tail_start,
+            tail_start: Place::default(),
             has_head: false,
-            picker,
-            picked_bytes: 0,
+            sifter: Sifter::new(retain / SIFTED_SHARE),
         }
     }
 
@@ -77,8 +76,7 @@ impl Keeper {
             let len = Some(cut::head_end(rest, block))
                 .filter(|&len| len > 0)
                 .unwrap_or(rest.floor_char_boundary(block));
-            self.evict(self.evicted..self.evicted + len);
-            self.evicted += len;
+            self.evict(len);
         }
         if self.evicted > half / 4 {
             self.drop_evicted();
@@ -96,33 +94,24 @@ impl Keeper {
     /// Ends the stream.
     pub fn finish(mut self) -> Kept {
         if self.has_overflowed() {
-            let surplus = cut::tail_start(&self.tail[self.evicted..], self.retain / 2);
-            self.evict(self.evicted..self.evicted + surplus);
-            let rest = &self.tail[self.evicted + surplus..];
-            let room = cut::tail_start(rest, self.retain / 2 - self.picked_bytes);
-            self.tail_start = self.tail_start.after(&rest[..room]);
-            self.evicted += surplus + room;
+            self.shorten_tail(self.retain / 2);
+            if !self.sifter.is_empty() {
+                self.shorten_tail(self.retain / 2 - self.retain / SIFTED_SHARE);
+            }
             self.drop_evicted();
         }
+        self.sifter.finish(&mut self.kept);
         self.kept.end = self.tail_start.after(&self.tail);
         self.kept.add(self.tail_start, self.tail);
         self.kept
     }
 
-    fn evict(&mut self, range: std::ops::Range<usize>) {
-        let text = &self.tail[range];
-        let (mut at, mut place) = (0, self.tail_start);
-        for pick in self.picker.pick(text, 0..text.len()) {
-            let allowance = self.retain / if pick.decisive { 8 } else { 16 };
-            let range = pick.context.start.max(at)..pick.context.end;
-            if !range.is_empty() && self.picked_bytes + range.len() <= allowance {
-                place = place.after(&text[at..range.start]);
-                self.kept.add(place, text[range.clone()].to_owned());
-                place = place.after(&text[range.clone()]);
-                at = range.end;
-                self.picked_bytes += range.len();
-            }
-        }
-        self.tail_start = place.after(&text[at..]);
+    fn shorten_tail(&mut self, len: usize) {
+        self.evict(cut::tail_start(&self.tail[self.evicted..], len));
+    }
+
+    fn evict(&mut self, len: usize) {
+        self.tail_start = self.sifter.feed(self.tail_start, &self.tail[self.evicted..][..len]);
+        self.evicted += len;
     }
 }

@@ -1,10 +1,10 @@
 //! How much of a stream may be shown under a budget before its size is known.
 
 use super::Budget;
-use super::choose::LONGEST_MARKER;
+use super::assemble::LONGEST_MARKER;
 
 /// Gives out the first lines of a stream as they come. Every excerpt under [`Budget::share`] begins
-/// with them.
+/// with them, and so does that of a [`Selection::after_live_head`](super::Selection::after_live_head).
 #[derive(Clone, Copy, Debug)]
 pub struct LiveHead {
     room: usize,

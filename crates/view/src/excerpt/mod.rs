@@ -1,19 +1,20 @@
 //! Bounds on text: what is kept of a stream, and what a reader gets of that.
 
-mod choose;
+mod assemble;
 mod cut;
 mod cuts;
-mod errors;
 mod keeper;
 mod kept;
 mod live;
 mod search;
+mod select;
 
-pub use choose::Focus;
+pub use assemble::Focus;
 pub use cuts::{Excerpt, Omitted, OmittedReason};
 pub use keeper::Keeper;
 pub use kept::Kept;
 pub use live::LiveHead;
+pub use select::{Baseline, Selection};
 
 /// The most bytes of text that a reader gets, markers included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
 
-use super::choose::LONGEST_MARKER;
+use super::assemble::LONGEST_MARKER;
 use super::kept::{Piece, Place};
 use super::{Budget, Excerpt, Kept, Omitted, OmittedReason, cut};
 use crate::Inert;

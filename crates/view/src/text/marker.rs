@@ -54,12 +54,49 @@ pub enum Marker<'a> {
     Redacted(&'a str),
     /// A cut of whole lines, from the first to the last.
     OmittedLines(u64, u64),
+    /// Whole lines, from the first to the last, that were folded: how many are of which kind.
+    Folded(u64, u64, u64, Folded),
     /// A cut of this many bytes.
     OmittedBytes(u64),
     /// A key of a JSON object that was not inert, by its number.
     WithheldKey(u64),
     /// Other words of ours, such as a line of a frame. They are never parsed back.
     Words(&'a str),
+}
+
+/// What a [`Marker::Folded`] counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Folded {
+    /// Lines like earlier ones.
+    Repeats,
+    /// Lines that say that a test passed.
+    Passing,
+    /// Lines of progress.
+    Progress,
+    /// Lines that the passing run also printed.
+    Known,
+    /// Lines of source code, or of a long list.
+    Listing,
+    /// Lines of binary data.
+    Binary,
+}
+
+impl Folded {
+    /// A fold of several kinds is named by the first of these that it has.
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Repeats, Self::Passing, Self::Progress, Self::Known, Self::Listing, Self::Binary];
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Repeats => "repeated",
+            Self::Passing => "passing",
+            Self::Progress => "of progress",
+            Self::Known => "as before",
+            Self::Listing => "of a listing",
+            Self::Binary => "binary",
+        }
+    }
 }
 
 /// A stretch of cleaned text.
@@ -105,7 +142,12 @@ impl<'a> Marker<'a> {
             Some(("omitted", rest)) => match rest.strip_prefix("lines ") {
                 Some(lines) => {
                     let (first, last) = lines.split_once('-')?;
-                    Self::OmittedLines(number(first)?, number(last)?)
+                    let Some((last, folded)) = last.split_once(", ") else {
+                        return Some(Self::OmittedLines(number(first)?, number(last)?));
+                    };
+                    let (count, words) = folded.split_once(' ')?;
+                    let kind = Folded::ALL.into_iter().find(|kind| kind.words() == words)?;
+                    Self::Folded(number(first)?, number(last)?, number(count)?, kind)
                 }
                 None => Self::OmittedBytes(bytes(rest)?),
             },
@@ -203,6 +245,9 @@ impl<'a> Marker<'a> {
             Self::Unterminated(kind, bytes) => write!(f, "unterminated {kind}: {bytes} bytes"),
             Self::Redacted(kind) => write!(f, "redacted: {kind}"),
             Self::OmittedLines(first, last) => write!(f, "omitted: lines {first}-{last}"),
+            Self::Folded(first, last, count, kind) => {
+                write!(f, "omitted: lines {first}-{last}, {count} {}", kind.words())
+            }
             Self::OmittedBytes(bytes) => write!(f, "omitted: {bytes} bytes"),
             Self::WithheldKey(number) => write!(f, "withheld key {number}"),
             Self::Words(words) => f.write_str(words),
@@ -243,7 +288,7 @@ impl Inert {
 }
 
 fn is_inner(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b" :+-_".contains(&byte)
+    byte.is_ascii_alphanumeric() || b" :+-_,".contains(&byte)
 }
 
 fn is_hex(byte: u8) -> bool {
@@ -255,7 +300,7 @@ mod tests {
     use super::Marker::*;
     use super::*;
 
-    const ALL: [Marker<'static>; 10] = [
+    const ALL: [Marker<'static>; 11] = [
         Bytes("CD E5"),
         CodePoint('\u{202e}'),
         Invisible(6),
@@ -264,6 +309,7 @@ mod tests {
         Unterminated("OSC", 25),
         Redacted("github_token"),
         OmittedLines(61, u64::MAX),
+        Marker::Folded(2, 90, 44, super::Folded::Listing),
         OmittedBytes(9),
         WithheldKey(1),
     ];

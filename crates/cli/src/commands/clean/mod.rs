@@ -10,24 +10,26 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use ttyward::envelope::End;
 use ttyward::view::rule_names;
-use ttyward::{Budget, Clean, JsonCleaner, TextRecord, View};
+use ttyward::{Baseline, Budget, Clean, JsonCleaner, TextRecord, View};
 use ttyward_host::streams::BlockingStream;
 
+use crate::args::brief::BriefArgs;
 use crate::args::choices::choice;
 use crate::args::units;
 use crate::args::view::ViewArgs;
-use crate::context::Context;
+use crate::context::{Context, read_whole};
 use crate::output::{BUDGET_TOO_SMALL, SINKS, Sink};
 
 const EXAMPLES: &str = "\
 Examples:
   ttyward clean build.log                       Print a log as inert text
   make 2>&1 | ttyward clean --view color        Filter a stream, and keep safe colours
-  ttyward clean --budget 8KiB --json build.log  Keep the ends and the errors, with counts
+  ttyward clean --budget 8KiB --json build.log  Keep the failures and the ends, with counts
   ttyward clean --encoding shift_jis old.log    Read a legacy encoding
 
 Findings above Low, and advice on the encoding, go to stderr. It exits 0, or 2 on an error.";
 
+const MAX_PASSING_LOG: u64 = 64 << 20;
 /// How the JSON of a record starts, up to its text.
 const JSON_HEAD: &str = r#"{"schema":"ttyward.text/1","text":""#;
 
@@ -42,6 +44,11 @@ pub(crate) struct CleanArgs {
     /// The most text to print, markers included
     #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "none")]
     budget: Budget,
+    #[command(flatten)]
+    brief: BriefArgs,
+    /// With --brief or --budget, prefer lines that this log of a passing run does not have
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
     /// What the input is. For JSON, each string is cleaned and all else stays
     #[arg(long, value_name = "FORMAT", value_parser = ["text", "json"], ignore_case = true, default_value = "text")]
     input: String,
@@ -78,14 +85,14 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
         Some(path) => Box::new(open(path).with_context(cannot_read)?),
         None => Box::new(BlockingStream::stdin()?),
     };
-    let mut settings =
-        Clean::new(args.view.options(View::Readable)).budget(args.budget).digest(args.json);
+    let mut selection = args.brief.selection();
+    let mut settings = Clean::new(args.view.options(View::Readable)).digest(args.json);
     let redactor =
         (args.redact || !args.secret_env.is_empty()).then(|| context.redactor(&args.secret_env));
     if args.is_json_input() {
         anyhow::ensure!(
-            !args.json && args.budget == Budget::Unlimited,
-            "--input json prints the JSON itself, whole, so it takes no --json or --budget"
+            !args.json && args.budget == Budget::Unlimited && !selection.is_brief(),
+            "--input json prints the JSON itself, whole, so it takes no --json, --budget or --brief"
         );
         let options = args.view.options(View::Data);
         anyhow::ensure!(
@@ -102,6 +109,10 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
     if let Some(redactor) = redactor {
         settings = settings.redact(redactor);
     }
+    if let Some(path) = &args.against {
+        selection = selection.against(baseline(path, &settings)?);
+    }
+    settings = settings.budget(args.budget).select(selection);
     if let Some(service) = output.ci_service().filter(|_| !args.json) {
         settings = settings.ci_log(service);
     }
@@ -125,6 +136,14 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
     }
     read.with_context(cannot_read)?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn baseline(path: &PathBuf, settings: &Clean) -> anyhow::Result<Baseline> {
+    let name = path.to_string_lossy();
+    let file = open(path).with_context(|| format!("cannot read {name}"))?;
+    let mut baseline = Baseline::default();
+    baseline.add_text(&settings.bytes(&read_whole(file, MAX_PASSING_LOG, &name)?).stream.text);
+    Ok(baseline)
 }
 
 fn open(path: &PathBuf) -> io::Result<File> {

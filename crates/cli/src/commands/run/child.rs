@@ -1,9 +1,7 @@
 //! The flags that say how the child is started.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Context as _;
 use ttyward::envelope::Mode;
 use ttyward::{Query, Run, Stdin};
 
@@ -59,8 +57,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl ChildArgs {
-    pub(super) fn describe(self, command: &[OsString], output: Output) -> anyhow::Result<Run> {
-        let (program, arguments) = command.split_first().context("no command was given")?;
+    pub(super) fn apply(self, run: Run, output: Output) -> Run {
         let stdin = match self.stdin {
             Some(path) if path.as_os_str() == "-" => Stdin::Forward,
             Some(path) => Stdin::File(path),
@@ -73,7 +70,7 @@ impl ChildArgs {
                 Stdin::Null
             }
         };
-        let mut run = Run::new(program).args(arguments).stdin(stdin).keep_env(self.keep_env);
+        let mut run = run.stdin(stdin).keep_env(self.keep_env);
         for (name, value) in self.env {
             run = run.env(name, value);
         }
@@ -83,10 +80,10 @@ impl ChildArgs {
         if let Some(Replies(queries)) = &self.replies {
             run = run.replies(queries);
         }
-        Ok(run.mode(match (self.pty, self.merge) {
+        run.mode(match (self.pty, self.merge) {
             (true, _) => Mode::Pty,
             (_, true) => Mode::Merged,
             _ => Mode::Pipes,
-        }))
+        })
     }
 }

@@ -8,9 +8,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, bail};
+use ttyward::envelope::SpawnFailure;
 use ttyward::{Budget, Envelope, RecordCommand, Run, Session, Severity, View};
 
 use self::child::ChildArgs;
+use crate::args::brief::BriefArgs;
 use crate::args::choices::{LEVELS, choice};
 use crate::args::limits::LimitArgs;
 use crate::args::units;
@@ -21,6 +23,8 @@ use crate::output::{BUDGET_TOO_SMALL, Live, Output, SINKS, Sink};
 const EXAMPLES: &str = "\
 Examples:
   ttyward run -- cargo test                     Print the output in a frame, with the true status
+  ttyward run --brief -- cargo test             Fold what passed, and keep what failed
+  ttyward run -c 'make 2>&1 | tee make.log'     Run a line of shell
   ttyward run --json --timeout 5m -- make       Print one JSON object
   ttyward run --merge -- sh -c 'make && ./app'  Keep the exact order of stdout and stderr
   ttyward run --pty --size 80x24 -- top -n 1    Give it a terminal, and print the screen
@@ -42,8 +46,11 @@ const RECORD_COMMAND: &[(&str, RecordCommand, &str)] = &[
 #[command(after_help = EXAMPLES, override_usage = "ttyward run [OPTIONS] -- <COMMAND>...")]
 pub(crate) struct RunArgs {
     /// The program and its arguments. No shell reads them
-    #[arg(required = true, trailing_var_arg = true)]
+    #[arg(required_unless_present = "shell", trailing_var_arg = true)]
     command: Vec<OsString>,
+    /// Run this line of shell, in place of a program
+    #[arg(short = 'c', long, value_name = "LINE", conflicts_with = "command")]
+    shell: Option<OsString>,
     /// Print the envelope as one JSON object
     #[arg(long, conflicts_with_all = ["plain", "live"])]
     json: bool,
@@ -59,6 +66,11 @@ pub(crate) struct RunArgs {
     /// The most text of both streams together [default: 24KiB, or none with --plain or --live]
     #[arg(long, value_name = "SIZE", value_parser = units::budget)]
     budget: Option<Budget>,
+    #[command(flatten)]
+    brief: BriefArgs,
+    /// Prefer lines that this run did not print. `last` is the command's newest passing run here
+    #[arg(long, value_name = "RUN")]
+    against: Option<String>,
     /// Who reads the output [default: the CI service that the environment names]
     #[arg(long, value_parser = choice(SINKS), ignore_case = true)]
     sink: Option<Sink>,
@@ -110,23 +122,35 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
         );
     }
     let output = context.output.or_sink(args.sink);
-    let live = !args.json && (args.plain || args.live || (!args.no_live && output.is_terminal()));
+    let mut selection = args.brief.selection();
+    let is_watched = !args.no_live && !selection.is_brief() && output.is_terminal();
+    let live = !args.json && (args.plain || args.live || is_watched);
     let budget = args.budget.unwrap_or(if live { Budget::Unlimited } else { Budget::default() });
     let limits = args.limits.limits();
     let retain = limits.retain;
     let redactor = (!args.evidence.no_redact)
         .then(|| context.redactor_without_environment(&args.evidence.secret_env, &args.child.env));
-    let run = args.child.describe(&args.command, output)?.options(options).limits(limits);
+    let run = match (args.shell, args.command.split_first()) {
+        (Some(line), _) => Run::shell(line),
+        (None, Some((program, arguments))) => Run::new(program).args(arguments),
+        (None, None) => bail!("no command was given"),
+    };
+    let run = args.child.apply(run, output).options(options).limits(limits);
+    // What is brief is known only at the end, so none of it is printed sooner.
+    let live_budget = if selection.is_brief() { Budget::Bytes(0) } else { budget };
     let run = args
         .evidence
         .apply(run, context)?
         .redact(redactor)
         .scan((!args.no_scan).then(|| context.config.scanner.clone()))
         // Text that is printed as it comes need not be copied into the envelope too.
-        .budget(if live && budget == Budget::Unlimited { Budget::Bytes(0) } else { budget })
-        .own_process();
+        .budget(if live && live_budget == Budget::Unlimited { Budget::Bytes(0) } else { budget });
+    selection = context.against(selection, args.against.as_deref(), |store, project| {
+        run.last_pass(store, project)
+    })?;
+    let run = run.select(if live { selection.after_live_head() } else { selection }).own_process();
     let (envelope, printed) = if live {
-        let live = Live::new(output, !args.plain, budget, retain)?;
+        let live = Live::new(output, !args.plain, live_budget, retain)?;
         print_live(run.start(), live)
     } else {
         let envelope = run.blocking_output();
@@ -140,6 +164,10 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
     let evidence_error = envelope.evidence.error.as_ref().filter(|_| !args.json);
     for error in envelope.status.spawn_error.iter().chain(evidence_error) {
         output.inert_notice(error);
+    }
+    if envelope.status.spawn_failure == Some(SpawnFailure::NotFound) && is_shell_line(&args.command)
+    {
+        output.notice("that looks like a line of shell; run it with `ttyward run -c LINE`");
     }
     match printed {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
@@ -173,6 +201,14 @@ impl EvidenceArgs {
         }
         Ok(run.record_command(self.record_command))
     }
+}
+
+/// Whether the program's name is something that only a shell would understand.
+fn is_shell_line(command: &[OsString]) -> bool {
+    const SHELL_WORDS: [&str; 7] = ["cd", "export", "source", "for", "if", "while", "set"];
+    let program = command.first().map(|word| word.to_string_lossy()).unwrap_or_default();
+    program.contains([' ', '\n', '|', '&', ';', '<', '>', '$', '='])
+        || SHELL_WORDS.contains(&&*program)
 }
 
 fn tell_what_the_frame_would(envelope: &Envelope, output: Output) {
