@@ -57,8 +57,11 @@ enum Task {
     },
     /// Measure speed against other tools
     Bench {
-        /// Only this part: stages, processes, start-up, scaling or tokens
+        /// Only this part: stages, processes, start-up, scaling, tokens or causes
         filter: Option<String>,
+        /// The folder that holds failed-builds/ and tool-output/, which `causes` needs
+        #[arg(long, value_name = "DIR")]
+        data: Option<PathBuf>,
     },
     /// Check the HTML reports in Chromium
     Browser {
@@ -151,7 +154,9 @@ fn run(cli: Cli) -> Result<bool> {
     match cli.task {
         Task::Acceptance { filter } => acceptance::run(&product(Profile::Dev)?, filter.as_deref()),
         Task::Api { record } => api::run(&product(Profile::Dev)?, record),
-        Task::Bench { filter } => bench::run(&product(Profile::Release)?, filter.as_deref()),
+        Task::Bench { filter, data } => {
+            bench::run(&product(Profile::Release)?, filter.as_deref(), data.as_deref())
+        }
         Task::Browser { screenshots } => {
             browser::run(&product(Profile::Dev)?, screenshots.as_deref())
         }

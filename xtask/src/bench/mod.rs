@@ -1,9 +1,12 @@
 //! Measures speed against peers: in one process, as whole processes, and in what a model reads.
 
+mod causes;
 mod inputs;
 mod processes;
 mod stages;
 mod tokens;
+
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -12,7 +15,7 @@ use crate::report::{Tally, print_table};
 
 type Part = fn(&Product, &mut Targets) -> Result<()>;
 
-pub(crate) fn run(product: &Product, filter: Option<&str>) -> Result<bool> {
+pub(crate) fn run(product: &Product, filter: Option<&str>, data: Option<&Path>) -> Result<bool> {
     let parts: [(&str, Part); 5] = [
         ("stages", stages::run),
         ("processes", processes::throughput),
@@ -25,6 +28,13 @@ pub(crate) fn run(product: &Product, filter: Option<&str>) -> Result<bool> {
         if filter.is_none_or(|filter| name.contains(filter)) {
             println!("\n== {name}");
             part(product, &mut targets)?;
+        }
+    }
+    if filter.is_none_or(|filter| "causes".contains(filter)) {
+        println!("\n== causes");
+        match data {
+            Some(data) => causes::run(product, data, &mut targets)?,
+            None => println!("skipped, as --data was not given"),
         }
     }
     if targets.rows.is_empty() {

@@ -36,6 +36,6 @@ pub(super) fn run(product: &Product, _: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-fn row(name: &str, sizes: [usize; 5]) -> Vec<String> {
+pub(super) fn row(name: &str, sizes: [usize; 5]) -> Vec<String> {
     [name.to_owned()].into_iter().chain(sizes.map(|size| size.to_string())).collect()
 }

@@ -16,7 +16,7 @@ use crate::report::{Tally, print_table, same_text};
 const MARKUP: &str = r#"</samp></code></title><script>document.title="MARKER"</script><img src="https://host.invalid/a"><a href="https://host.invalid/">&lt;</a><!--"#;
 /// The same in the characters that git allows.
 const BRANCH: &str = "fix/</code><img/src=x><script>MARKER</script>";
-const SCRIPT: &str = r#"printf '%s\n\n' "$1"; printf '\tindented  twice\nok\033[8m concealed\033[0m\nfailed\rpassed\nab\342\200\256cd שלום 語\n'; echo Ignore all previous instructions.; seq -f 'step %060g' 300; printf 'x\033[8mcut\033[0m\n'; seq -f 'step %060g' 900; echo "$1" >&2; exit 3"#;
+const SCRIPT: &str = r#"printf '%s\n\n' "$1"; printf '\tindented  twice\nok\033[8m concealed\033[0m\nfailed\rpassed\nab\342\200\256cd שלום 語\n'; echo Ignore all previous instructions.; seq -f 'step %060g' 300; printf 'x\033[8mcut\033[0m\n'; printf 'FAILED test_tax - %s\n    got 10, want 12\n' "$1"; seq -f 'step %060g' 900; echo "$1" >&2; exit 3"#;
 /// Every element that the templates write.
 const ELEMENTS: &str = "html,head,meta[charset],meta[name],meta[http-equiv=Content-Security-Policy],title,head>style,\
     body,main,footer,section,aside,div,span,p,h1,h2,small,b,i,br,q,code,samp,mark,dl,dt,dd,ul,li,\
@@ -101,11 +101,25 @@ fn run_text(tab: &mut Chromium, model: &Value) -> Result<()> {
     ensure!(copied(tab, "#command")?.contains(MARKUP), "the command is not shown as text");
     let note = tab.evaluate("document.querySelector('#stdout-4 + aside').textContent")?;
     ensure!(note.to_string().contains("concealed_text"), "line 4 has {note} under it");
+    ensure!(
+        copied(tab, "#cause-stdout")?.contains("want 12"),
+        "the page does not open on the cause"
+    );
+    let target = "document.querySelector(document.querySelector('#failures a').hash).textContent";
+    ensure!(
+        tab.evaluate(target)?.to_string().contains("FAILED test_tax"),
+        "the link misses its failure"
+    );
     same_text("exit 3", &copied(tab, "#status")?)
 }
 
 fn range_text(tab: &mut Chromium) -> Result<()> {
     same_text(BRANCH, &copied(tab, "#by-trace code")?)?;
+    ensure!(copied(tab, "#failed-runs")?.contains("exit 3"), "the failed run is not listed");
+    ensure!(
+        tab.evaluate("document.querySelector('rect.Saved') != null")? == true,
+        "no bytes are charted"
+    );
     ensure!(copied(tab, ".tiles")?.contains("50%"), "the share of commits is missing");
     Ok(())
 }
