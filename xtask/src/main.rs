@@ -90,6 +90,8 @@ enum Task {
         /// Only groups whose name contains this, such as `serve` or `python-2026`
         filter: Option<String>,
     },
+    /// Check the crates' dependencies against the table in docs/architecture.md
+    Layers,
     /// Measure what a hook and the MCP proxy add to a tool call
     Overhead,
     /// Measure peak memory and time on large and hostile input
@@ -164,6 +166,7 @@ fn run(cli: Cli) -> Result<bool> {
         Task::Dist => dist::run(),
         Task::Fuzz { filter, seconds } => fuzz::run(filter.as_deref(), seconds),
         Task::Interop { filter } => interop::run(&product(Profile::Dev)?, filter.as_deref()),
+        Task::Layers => layers::run(),
         Task::Overhead => overhead::run(&product(Profile::Release)?),
         Task::Memory { filter } => memory::run(&product(Profile::Release)?, filter.as_deref()),
         Task::Secrets { source, kingfisher } => {

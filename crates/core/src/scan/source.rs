@@ -62,7 +62,9 @@ impl<'a> Source<'a> {
             counts: BTreeMap::new(),
         }
     }
+}
 
+impl Source<'_> {
     /// Reads the next bytes of a source that is plain text.
     pub fn text(&mut self, bytes: &[u8]) {
         let begin = || (Pipeline::new(self.scan.config.clone()), Lines::default());
