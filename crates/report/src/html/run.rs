@@ -17,7 +17,7 @@ const MAX_ROWS: usize = 10_000;
 /// How much of a line is quoted beside its finding, when the text leaves the line out.
 const MAX_QUOTED: usize = 1024;
 /// The size of the excerpt that a failed run's page opens on, and how many failures it links to.
-const CAUSE_BYTES: usize = 2048;
+const CAUSE_BYTES: usize = 4096;
 const MAX_FAILURES: usize = 50;
 const MAX_FAILURE_NAME: usize = 300;
 

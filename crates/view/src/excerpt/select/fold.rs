@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Baseline;
 use super::form::Form;
@@ -177,11 +177,14 @@ impl<'a> Folding<'a> {
                 self.fold(run.start + KEPT_AT_EDGE..run.end, Folded::Listing);
             }
         }
-        let mut calls = FxHashSet::default();
+        // For each call, the traceback that first had it, and how often that one did.
+        let mut calls: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
         for run in runs(lines, |line| line.form == Form::Call) {
             for at in run.clone() {
-                let is_inner = at >= run.start + KEPT_AT_EDGE && at + KEPT_AT_EDGE < run.end;
-                if !calls.insert(lines[at].likeness.same) && is_inner {
+                let (first, times) = calls.entry(lines[at].likeness.same).or_insert((run.start, 0));
+                *times += 1;
+                let is_repeat = *first != run.start || *times > MANY;
+                if is_repeat && at >= run.start + KEPT_AT_EDGE && at + KEPT_AT_EDGE < run.end {
                     self.fold(at..at + 1, Folded::Repeats);
                 }
             }

@@ -71,7 +71,7 @@ const RULES: &[(Form, &str)] = &[
     (Failure, r"(^|[ :\[])FAIL(ED|URE)?($|[ :\]!])|\.\.\. *\**(Failed|failed|ERROR|Exception|Timeout)|<<< ERROR"),
     (Failure, r"Segmentation fault|core dumped|Fatal Python error|\bKilled$|(?i:unhandled|uncaught) (?i:exception|rejection)"),
     (Total, r"(^|[ (|])\d+ (?i:(tests? )?(passed|passing|failed|failures?|errors?|warnings?|problems?|examples|tests|specs|vulnerabilities|newly installed))($|[,.;|)]| in | \(| \d| run| generated)"),
-    (Total, r"^(Ran \d+ |Tests run: \d|(#|ℹ) (tests|pass|fail) \d|OK($| \()|PASS$|BUILD SUCCESS|Successfully |Finished\b|added \d+ packages|\[ +PASSED +\])"),
+    (Total, r"^(Ran \d+ |Tests run: \d|(#|ℹ) (tests|pass|fail) \d|OK($| \()|PASS$|BUILD SUCCESS|Successfully |Finished( in | `|:)|added \d+ packages|\[ +PASSED +\])"),
 
     (Error, r"[:)\]] +(- )?(?i:(fatal |runtime )?error(\[\w+\]| [a-z]+\d+)?:)|^\d+:\d+ +error |^##\[error\]|^error \w|: \*\*\* "),
     (Error, r"\w(Error|Exception|Failure)( \[\w+\])?: +\S|^[\w.$]+(Error|Exception)($| at )|:\d+: \w+(Error|Exception|Failure)$"),

@@ -161,7 +161,14 @@ impl Selection {
         for fold in &folds {
             let first = lines.partition_point(|line| line.start.offset < fold.bytes.start);
             let end = lines.partition_point(|line| line.start.offset < fold.bytes.end);
-            weights[first..end].fill(0.0);
+            // Repeats differ in their details, so those beside a failure are worth a little.
+            for (weight, near) in weights[first..end].iter_mut().zip(&nearness[first..end]) {
+                *weight = if fold.kind == Folded::Repeats && *near > 4.0 * NOTABLE {
+                    near / 4.0
+                } else {
+                    0.0
+                };
+            }
         }
         Reading { shape, weights, folds }
     }

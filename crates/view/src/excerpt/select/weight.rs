@@ -87,13 +87,18 @@ pub(super) fn own(lines: &[Line<'_>], baseline: Option<&Baseline>) -> Vec<Own> {
             (false, _) => recurrence.weigh(line),
         }
     }));
+    let has_failed = lines.iter().any(|line| matches!(line.form, Form::Exit | Form::FailedTotal));
     let mut step_end = lines.last().map_or(0, |line| line.start.line_no);
     for (line, own) in lines.iter().zip(&mut own).rev() {
         if line.form == Form::Exit {
             step_end = line.start.line_no;
         }
         let nearness = halved((step_end - line.start.line_no) as f32, 300.0);
-        let least = if line.form == Form::Failure { 0.9 } else { 0.65 };
+        let least = match line.form {
+            Form::Failure => 0.9,
+            Form::Suspect | Form::Total | Form::Warning if has_failed => 0.25,
+            _ => 0.65,
+        };
         *own = own.times(least + (1.0 - least) * nearness);
     }
     own
@@ -114,7 +119,7 @@ pub(super) fn from_neighbours(lines: &[Line<'_>], own: &[Own]) -> Vec<f32> {
         carried *= match line.form {
             _ if is_parted => 0.0,
             Form::Pass | Form::Progress => 0.1,
-            Form::Blank => 0.98,
+            Form::Blank | Form::Call => 0.975,
             _ if line.continues() || line.form.is_grave() => 0.96,
             _ => 0.8,
         };
