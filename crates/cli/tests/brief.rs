@@ -92,8 +92,16 @@ fn show_reads_the_end_and_searches_in_either_case() {
     assert_eq!([&tail["stdout"]["text"], &tail["stderr"]["text"]], ["100\nAlpha\n", "beta\n"]);
     assert!(home.ttyward(&["show", "-i", "--grep", "ALPHA"]).stdout.contains("101:Alpha\n"));
     assert!(home.ttyward(&["show", "--grep", "ALPHA"]).stderr.contains("no line matches"));
+    assert_eq!(home.ttyward(&["show", "--grep", "Alpha", "--budget=20"]).stderr, "");
     let reply = Client::new(&home, &[]).call("show", json!({"run": "last", "grep": "ALPHA"}));
     assert!(reply.contains("no line matches"), "{reply}");
+}
+
+#[test]
+fn a_live_head_longer_than_what_is_weighed_is_followed_by_its_marker() {
+    let live = Home::new().ttyward(&["run", "--live", "--budget=140KB", "seq", "200000"]).stdout;
+    let (head, _) = live.split_once("⟦omitted: ").unwrap();
+    assert!(head.lines().skip(1).zip(1..).all(|(line, n): (_, u32)| line == n.to_string()));
 }
 
 #[test]
@@ -112,7 +120,7 @@ fn stats_count_what_was_printed_given_and_read_again() {
     let home = Home::new();
     let printed = home.run(&["--brief"], TESTS)["stdout"]["observed_bytes"].clone();
     home.ttyward(&["show", "--lines", "1:1"]);
-    home.ttyward(&["run", "--plain", "-c", "cd . && A=1 echo DB_PASSWORD=Xq7rT9zLw2"]);
+    home.ttyward(&["run", "--plain", "-c", "cd . 2>&1\nA='a b' echo DB_PASSWORD=Xq7rT9zLw2"]);
     let stats = home.ttyward(&["stats", "--json"]).json();
     let tests = &stats["by_program"]["seq"];
     assert_eq!(tests["printed_bytes"], printed);

@@ -90,7 +90,7 @@ impl Stats {
 
     /// Counts a run, and the times that it was read again.
     pub fn add_run(&mut self, run: &Envelope, shows: Shows) {
-        let mut name = clipped(program(run).unwrap_or(UNRECORDED), MAX_NAME);
+        let mut name = clipped(program(run).as_deref().unwrap_or(UNRECORDED), MAX_NAME);
         if self.by_program.len() >= MAX_PROGRAMS && !self.by_program.contains_key(&name) {
             name = OTHERS.to_owned();
         }
@@ -106,12 +106,9 @@ impl Stats {
 }
 
 /// The program's name. For a line of shell, it is that of the first command that does some work.
-fn program(run: &Envelope) -> Option<&str> {
+fn program(run: &Envelope) -> Option<String> {
     fn file_name(path: &str) -> &str {
         path.rsplit('/').next().unwrap_or(path)
-    }
-    fn first_word(command: &str) -> Option<&str> {
-        command.split([' ', '(', '{', '\\']).find(|word| !word.is_empty() && !word.contains('='))
     }
     let line = match &run.command.argv[..] {
         [shell, flag, line, ..]
@@ -123,10 +120,16 @@ fn program(run: &Envelope) -> Option<&str> {
         }
         // A hook or a spool gives the whole line as one word.
         [line] if run.command.executable.is_none() => line,
-        argv => return argv.first().map(|program| file_name(program)),
+        argv => return argv.first().map(|program| file_name(program).to_owned()),
     };
-    let mut programs = line.split([';', '&', '|']).filter_map(first_word);
-    programs.find(|name| !["cd", "export", "set", "source", "."].contains(name)).map(file_name)
+    // The record spells a line end as `\n`.
+    let line = line.replace(r"\n", ";").replace("&&", ";").replace(['(', ')'], " ");
+    let first_word =
+        |command| shlex::Shlex::new(command).find(|word| !word.contains('=') && word != "{");
+    let mut programs = line.split([';', '|']).filter_map(first_word);
+    let program =
+        programs.find(|name| !["cd", "export", "set", "source", "."].contains(&&**name))?;
+    Some(file_name(&program).to_owned())
 }
 
 impl fmt::Display for Stats {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use ttyward_envelope::{Envelope, RunId};
+use ttyward_envelope::{Availability, Envelope, RunId};
 
 use crate::settings::private_file;
 use crate::{Store, StoreError};
@@ -29,10 +29,17 @@ pub struct Shows {
 impl Store {
     /// Notes that the text of `shown` was given to a reader. Where that cannot be written, it is lost.
     pub fn note_show(&self, shown: &Envelope) {
+        if shown.evidence.text != Availability::Kept {
+            return;
+        }
         let line =
             format!("{} {}\n", shown.run_id, shown.stdout.text.len() + shown.stderr.text.len());
         let file = private_file().create(true).append(true).open(self.folder.join(FILE));
-        _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+        if let Ok(mut file) = file
+            && file.metadata().is_ok_and(|file| file.len() < MAX_SIZE)
+        {
+            _ = file.write_all(line.as_bytes());
+        }
     }
 
     /// How each run was read again.

@@ -62,6 +62,8 @@ fn failures_are_saved_from_what_is_not_retained() {
     for (failure, cause) in [
         ("--- FAIL: TestTax (0.00s)\n    tax_test.go:9: got 10\n".to_owned(), "got 10"),
         (format!("Traceback (most recent call last):\n{calls}a.Missing: no 7\n"), "no 7"),
+        ("step: exit code 0\n".repeat(40) + "step: exit code 1\n", "exit code 1"),
+        (each(12, |n| format!("× case {n}")), "case 12"),
         ("./a.go:3:9: declared and not used: x\n".to_owned(), "not used"),
     ] {
         let mut keeper = Keeper::new(64 << 10);
@@ -93,6 +95,44 @@ fn a_success_is_a_few_lines_that_keep_its_warnings_and_totals() {
 }
 
 #[test]
+fn trouble_in_the_form_of_routine_is_not_folded() {
+    for trouble in [
+        "[ RUN      ] M.Crashy\nSegmentation fault\n",
+        "test migration ... NOT PASSED\n",
+        "//a:b   TIMEOUT in 300.0s\n",
+        &("  ● checks\n    - Expected\n    + Received\n".to_owned()
+            + &"      ✓ disk is fine\n".repeat(9)),
+        "PASSED: 30 FAILED: 2\n",
+        "✅ 30 passed, ❌ 2 failed\n",
+        "Downloading https://a.example/x.tgz: 404\n",
+        "Building wheel: finished with status 'error'\n",
+        "A > b FAILED\n    one thing\n    another thing, at some length or other\n    a third, which is longer still\n    last\n> Task :test FAILED\n",
+        &each(30, |n| format!("{}.c:1:2: error: '{}' undeclared", word(n), word(n))),
+    ] {
+        let text = brief(&[&passes(40), trouble, &passes(40), "80 passed\n"].concat()).text;
+        assert!(text.contains(trouble), "{text}");
+    }
+}
+
+#[test]
+fn a_failure_is_kept_from_a_text_that_starts_as_data() {
+    let noise = each(900, |n| format!("step {}", word(n)));
+    let warning = |n| format!("src/{}.c:1:2: warning: unused", word(n));
+    let stamped = |words: &str| each(900, |n| format!("1700000{n:03} {words}"));
+    let long = format!("error: q7 {}\n", "is long ".repeat(80));
+    for text in [
+        format!("commit 0123456789ab\n\n    Fix\n{noise}error: q7\n{noise}"),
+        format!("diff --git a/f b/f\nindex 1..2\n{noise}error: q7\n{noise}"),
+        stamped("fine") + "1700000000 a.c:1: error: q7\n" + &stamped("fine"),
+        each(300, warning) + "src/b.c:9:2: error: q7\n" + &each(300, warning),
+        format!("error: q7\n{}", "⟦x00 01 FF⟧a⟦x02⟧\n".repeat(900)),
+        format!("{noise}{long}{noise}"),
+    ] {
+        assert!(within(500, &text).contains("error: q7"), "{}", within(500, &text));
+    }
+}
+
+#[test]
 fn the_last_line_of_a_run_that_hung_stays() {
     let text = each(50, |n| format!("=== RUN   Test{}", word(n)));
     assert!(brief(&text).text.ends_with("=== RUN   Testfa\n"));
@@ -108,6 +148,10 @@ fn data_that_fits_is_left_alone() {
         each(300, |n| format!("logs/a.log:{n}:test case_{n} ... ok")) + "logs/a.log:9:3 passed\n",
         each(300, |n| format!("{n}:Compiling crate_{n} v1.0.0")),
         each(300, |n| format!("    assert_eq!(run({n}), \"ok\");")),
+        each(300, |n| format!("{n},ValueError: bad,7")) + "id,x,y\n",
+        each(300, |n| format!("✓ host{n}\t3ms")),
+        each(300, |n| format!("Building the {} page", word(n))),
+        each(300, |n| format!("building = {n}")),
         each(300, |n| format!("✓ item {n} is packed")),
         each(300, |n| format!("abc{n:04} Building the {} page", word(n))),
         "diff --git a/t b/t\nindex 1..2\n@@ -1 +1 @@\n".to_owned()
@@ -162,6 +206,7 @@ fn what_a_passing_run_printed_loses_its_weight() {
 fn each_failure_is_listed_once_where_it_is_explained() {
     let text = "test a ... FAILED\ntest b ... FAILED\n\n---- a stdout ----\n  one\n---- b stdout ----\n  two\n";
     assert_eq!(kept(text).failures(9), [4, 6]);
+    assert_eq!(kept("test a::works ... FAILED\ntest b::works ... FAILED\n").failures(9), [1, 2]);
     assert_eq!(kept("fine\nerror: no\n").failures(9), [2]);
 }
 

@@ -100,24 +100,24 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
     } else {
         context.output.quoted(envelope.frame())
     }?;
-    if let Some(hint) = hint(args, &envelope).filter(|_| !args.json && failure.is_none()) {
+    if let Some(hint) = hint(args, &show, &envelope).filter(|_| !args.json && failure.is_none()) {
         context.output.notice(hint);
     }
     failure.map_or(Ok(ExitCode::SUCCESS), |error| Err(error.into()))
 }
 
 /// Why nothing was shown, or how to read what was cut.
-fn hint(args: &ShowArgs, shown: &Envelope) -> Option<String> {
+fn hint(args: &ShowArgs, show: &Show, shown: &Envelope) -> Option<String> {
     if let Some(pattern) = &args.grep {
-        let is_empty = shown.stdout.text.is_empty() && shown.stderr.text.is_empty();
         let words = match shown.state {
+            State::Finished if !show.found_nothing(shown) => return None,
             State::Finished if pattern.contains(r"\|") => {
-                r"no line matches; write `a|b`, not `a\|b`"
+                r"no line matches; for either of two, write `a|b`"
             }
             State::Finished => "no line matches",
             _ => "the run has no stored text, so nothing was searched",
         };
-        return is_empty.then(|| words.into());
+        return Some(words.into());
     }
     let (stream, cut) = Stream::BOTH.into_iter().find_map(|stream| {
         Some((stream, shown.stream(stream).omitted.iter().find(|cut| cut.stored)?))

@@ -36,7 +36,10 @@ pub(crate) struct StatsArgs {
 
 pub(crate) fn stats(args: &StatsArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let during = args.since..args.until.unwrap_or_else(ttyward::envelope::now);
-    anyhow::ensure!(!during.is_empty(), "the range ends before it starts");
+    anyhow::ensure!(
+        !during.is_empty(),
+        "the range is empty: --since must be before --until, which is now by default"
+    );
     let store = context.store_to_read()?;
     let project = (!args.all_projects).then(Project::current);
     let shows = store.shows()?;

@@ -1,6 +1,6 @@
 //! The tools that read the store. They see only this project's runs.
 
-use ttyward::envelope::{RunId, State};
+use ttyward::envelope::RunId;
 use ttyward::store::Store;
 use ttyward::{Marker, Selection, Show};
 
@@ -36,8 +36,7 @@ pub(super) fn show(policy: &Policy, asked: arguments::Show) -> Reply {
     let shown = show.read(&store, &run)?;
     store.note_show(&shown);
     let mut reply = shown.frame().to_string();
-    let is_empty = shown.stdout.text.is_empty() && shown.stderr.text.is_empty();
-    if asked.grep.is_some() && is_empty && shown.state == State::Finished {
+    if show.found_nothing(&shown) {
         reply += &format!("{}\n", Marker::Words("ttyward: no line matches"));
     }
     Ok(reply)

@@ -136,6 +136,19 @@ impl Show {
         Ok(envelope)
     }
 
+    /// Whether `shown`, which [`read`](Self::read) gave, is a search in which no line matched.
+    pub fn found_nothing(&self, shown: &Envelope) -> bool {
+        let has_match = |stream| {
+            let record = shown.stream(stream);
+            // Each match starts with its number, unless the budget had no room for it.
+            record.text.lines().any(|line| line.starts_with(|c: char| c.is_ascii_digit()))
+                || record.omitted.iter().any(|cut| cut.stored)
+        };
+        self.search.is_some()
+            && shown.state == State::Finished
+            && !Stream::BOTH.into_iter().any(has_match)
+    }
+
     /// Each stream is sure of half of the budget, and gets what the other leaves.
     fn search(&self, text: &[Kept; 2], pattern: &Regex, context: usize) -> [Excerpt; 2] {
         let total = self.budget.bytes().unwrap_or(usize::MAX);

@@ -15,7 +15,8 @@ impl LiveHead {
     /// For a stream of which `retain` bytes are kept.
     pub fn new(budget: Budget, retain: u64) -> Self {
         // A stream is sure of two fifths of the budget, and its head of a quarter of that.
-        let assured = |total: usize| (total / 5 * 2).saturating_sub(LONGEST_MARKER) / 4;
+        let assured =
+            |total: usize| Budget::stderr_share(total, total).saturating_sub(LONGEST_MARKER) / 4;
         let retained_head = usize::try_from(retain / 4).unwrap_or(usize::MAX);
         let room = budget.bytes().map_or(usize::MAX, |total| assured(total).min(retained_head));
         Self { room, given: 0 }

@@ -47,10 +47,13 @@ impl Budget {
         let Self::Bytes(total) = self else {
             return (stdout.excerpt(self, focus), stderr.excerpt(self, focus));
         };
-        let errors = stderr.excerpt(
-            Self::Bytes((total / 5 * 2).max(total.saturating_sub(stdout.full_size()))),
-            focus,
-        );
+        let errors =
+            stderr.excerpt(Self::Bytes(Self::stderr_share(total, stdout.full_size())), focus);
         (stdout.excerpt(Self::Bytes(total - errors.text.len()), focus), errors)
+    }
+
+    /// How much of `total` stderr may use, if stdout wants this much.
+    fn stderr_share(total: usize, stdout_wants: usize) -> usize {
+        (total / 5 * 2).max(total.saturating_sub(stdout_wants))
     }
 }

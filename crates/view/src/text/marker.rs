@@ -92,7 +92,7 @@ impl Folded {
             Self::Repeats => "repeated",
             Self::Passing => "passing",
             Self::Progress => "of progress",
-            Self::Known => "as before",
+            Self::Known => "like before",
             Self::Listing => "of a listing",
             Self::Binary => "binary",
         }

@@ -2,7 +2,9 @@
 
 #![no_main]
 
-use ttyward::view::{Cleaner, Inert, Options, View, clean, decode_strict};
+use ttyward::view::{
+    Budget, Cleaner, Inert, Keeper, Options, Selection, View, clean, decode_strict,
+};
 use xtask_fuzz::{Case, assert_inert, in_chunks};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| Case::of(input).into_iter().for_each(check));
@@ -17,6 +19,14 @@ fn check(mut case: Case<'_>) {
     assert_eq!(in_chunks!(Cleaner::new(&options), case.bytes, case.chunk), whole);
     let text = whole.0.text;
     assert!(Inert::validate(text.to_string()).is_ok());
+    let mut keeper = Keeper::new(text.len() / 2);
+    keeper.push(&text);
+    let budget = text.len() / 3;
+    for kept in [keeper.finish(), text.clone().into()] {
+        let excerpt = Selection::default().brief(true).excerpt(&kept, Budget::Bytes(budget), &[]);
+        assert!(excerpt.text.len() <= budget);
+        assert!(Inert::validate(excerpt.text.to_string()).is_ok());
+    }
     match options.view {
         View::Strict => assert_eq!(decode_strict(&text).unwrap(), case.bytes),
         View::Data => assert_eq!(clean(text.as_bytes(), &Options::new(View::Data)).0, text),

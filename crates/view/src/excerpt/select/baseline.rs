@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use super::line::{Line, parts};
+use super::line::{Line, MAX_PART, parts};
 use crate::excerpt::Kept;
 use crate::excerpt::kept::Place;
 
@@ -18,7 +18,7 @@ impl Baseline {
     /// Adds cleaned text. A line must not be split between two calls.
     pub fn add_text(&mut self, text: &str) {
         let mut start = Place::default();
-        for part in parts(text) {
+        for part in parts(text, MAX_PART) {
             if self.0.len() == MAX_LINES {
                 return;
             }

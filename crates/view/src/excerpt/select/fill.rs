@@ -3,9 +3,8 @@
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::form::Form;
+use super::likeness::{Again, Said};
 use super::line::Line;
 use super::weight::{NOTABLE, halved};
 
@@ -21,6 +20,8 @@ pub(super) struct Filling<'a> {
     whole: Range<u64>,
     marker_size: usize,
     is_taken: Vec<bool>,
+    /// A head or a tail that is given whatever its lines weigh.
+    ends: Vec<Range<u64>>,
     pub(super) room: usize,
 }
 
@@ -32,21 +33,34 @@ impl<'a> Filling<'a> {
         room: usize,
         marker_size: usize,
     ) -> Self {
-        Self { lines, whole, marker_size, is_taken: vec![false; lines.len()], room }
+        Self {
+            lines,
+            whole,
+            marker_size,
+            is_taken: vec![false; lines.len()],
+            ends: Vec::new(),
+            room,
+        }
     }
 
-    /// Takes the lines that lie within `bytes`.
-    pub(super) fn take_within(&mut self, bytes: &Range<u64>) {
+    /// Takes a head or a tail, which may reach past the lines that were read.
+    pub(super) fn take_end(&mut self, bytes: &Range<u64>) {
         let first = self.lines.partition_point(|line| line.start.offset < bytes.start);
         let end = self.lines.partition_point(|line| line.span().end <= bytes.end);
-        // From the end of the text inwards, so that no line pays for a marker.
         let mut order = Vec::from_iter(first..end);
         if bytes.start > self.whole.start {
             order.reverse();
         }
+        // From the end of the text inwards, so that no line pays for a marker.
+        let mut unread = (bytes.end - bytes.start) as usize;
         for at in order {
-            self.take(at);
+            if self.neighbours(at) == 0 || !self.take(at) {
+                break;
+            }
+            unread -= self.lines[at].text.len();
         }
+        self.room = self.room.saturating_sub(unread);
+        self.ends.push(bytes.clone());
     }
 
     /// Takes lines by weight, down to `least`. One that says what another has said waits longer.
@@ -58,7 +72,7 @@ impl<'a> Filling<'a> {
             let excess = line.text.len().saturating_sub(ORDINARY_LEN) as f32;
             queue.push(entry(at, weights[at] * halved(excess, 700.0), false));
         }
-        let mut times_said: FxHashMap<u64, u32> = FxHashMap::default();
+        let mut said = Said::default();
         while let Some((bits, at, has_waited)) = queue.pop() {
             let (line, weight) = (&self.lines[at], f32::from_bits(bits));
             // Lines that only fill the room are better unbroken.
@@ -66,15 +80,14 @@ impl<'a> Filling<'a> {
                 && weights[at] > NOTABLE
                 && line.form != Form::Blank
                 && line.text.len() >= SHORTEST_REPEAT;
-            if let Some(times) = times_said.get_mut(&line.likeness.same).filter(|_| may_wait) {
+            if let Some(again) = said.again(&line.likeness).filter(|_| may_wait) {
                 // A test's name stands once in a summary, and once more over its message.
-                let share = if line.form == Form::Failure && *times <= 2 { 0.5 } else { 0.2 };
-                *times += 1;
+                let share = if again == Again::SameTest { 0.5 } else { 0.2 };
                 queue.push(entry(at, weight * share, true));
             } else if (self.neighbours(at) > 0 || self.is_worth_a_gap(at, weights[at]))
                 && self.take(at)
             {
-                times_said.entry(line.likeness.same).or_insert(1);
+                said.add(&line.likeness);
             }
         }
         for at in 0..self.lines.len() {
@@ -112,11 +125,15 @@ impl<'a> Filling<'a> {
 
     /// The places of the lines that were taken, in order, with neighbours joined.
     pub(super) fn ranges(&self) -> Vec<Range<u64>> {
+        let taken = self.lines.iter().zip(&self.is_taken).filter(|(_, is_taken)| **is_taken);
+        let mut spans = Vec::from_iter(taken.map(|(line, _)| line.span()));
+        spans.extend(self.ends.iter().filter(|end| !end.is_empty()).cloned());
+        spans.sort_by_key(|span| span.start);
         let mut ranges: Vec<Range<u64>> = Vec::new();
-        for (line, _) in self.lines.iter().zip(&self.is_taken).filter(|(_, is_taken)| **is_taken) {
+        for span in spans {
             match ranges.last_mut() {
-                Some(last) if last.end == line.start.offset => last.end = line.span().end,
-                _ => ranges.push(line.span()),
+                Some(last) if last.end >= span.start => last.end = last.end.max(span.end),
+                _ => ranges.push(span),
             }
         }
         ranges

@@ -21,6 +21,8 @@ const KEPT_OF_FLOOD: usize = 3;
 const KEPT_OF_FAILURE: usize = 6;
 /// How many lines stay at each end of a long listing or traceback.
 const KEPT_AT_EDGE: usize = 2;
+/// How many of the last lines stay, though a passing run had their like.
+const KEPT_AT_END: usize = 8;
 /// A line that is neither a diagnostic nor routine is a repeat once it has come this often.
 const MANY: usize = 6;
 /// A line with this much weight from its neighbours belongs to a failure.
@@ -61,7 +63,8 @@ impl<'a> Folding<'a> {
         }
         if matches!(shape, Shape::Log | Shape::Unknown) {
             folding.echoes();
-            if let Some(baseline) = baseline {
+            let is_log = shape == Shape::Log || lines.iter().any(|line| line.form.is_grave());
+            if let Some(baseline) = baseline.filter(|_| is_log) {
                 folding.also_passed(baseline, nearness);
             }
         }
@@ -72,7 +75,7 @@ impl<'a> Folding<'a> {
         static TIMED: LazyLock<Regex> = LazyLock::new(|| regex(r"\d ?m?s\b|\(cached\)"));
         // With no total and no times, lines that say "ok" may be a checklist, or grep's choice.
         let is_run_of_tests = self.lines.iter().any(|line| match line.form {
-            Form::Total | Form::FailedTotal | Form::Failure => true,
+            Form::Total | Form::FailedTotal | Form::Failure | Form::Exit => true,
             Form::Pass => TIMED.is_match(line.text.as_bytes()),
             _ => line.text.starts_with("1.."),
         });
@@ -83,45 +86,84 @@ impl<'a> Folding<'a> {
                 .get(at + 1)
                 .is_some_and(|next| next.form.is_grave() && next.form != Form::Failure);
             match self.lines[at].form {
-                Form::Pass if is_run_of_tests => self.fold_with_body(at, Folded::Passing),
+                Form::Pass if is_run_of_tests => {
+                    self.fold_with_body(at, Folded::Passing);
+                    self.attach_suite(at);
+                }
+                Form::Start if self.has_result(at) => self.kinds[at] = Some(Folded::Progress),
                 Form::Progress if !precedes_error => self.kinds[at] = Some(Folded::Progress),
                 _ => {}
             }
         }
     }
 
+    /// Whether more is heard of a test that started. Otherwise it may be the one that crashed or hung.
+    fn has_result(&self, start: usize) -> bool {
+        let name = self.lines[start].text.split_whitespace().last().unwrap_or_default();
+        let next = self.lines.get(start + 1);
+        next.is_some_and(|next| next.form.is_routine() || next.text.contains(name))
+    }
+
+    /// Folds the headings over a passing test with it: each is less indented, or a comment of TAP's.
+    fn attach_suite(&mut self, pass: usize) {
+        if pass == 0 || self.lines[pass - 1].form != Form::Plain {
+            return;
+        }
+        // The heading may be all that names a failure further down.
+        let next = self.lines[pass..].iter().find(|line| !line.form.is_routine());
+        if next.is_some_and(|next| next.form == Form::Failure) {
+            return;
+        }
+        let mut indent = self.lines[pass].indent;
+        for at in (0..pass).rev() {
+            let line = &self.lines[at];
+            let is_heading =
+                line.indent > 0 && line.indent < indent || line.first == b'#' && at + 1 == pass;
+            if line.form != Form::Plain || !is_heading || self.kinds[at].is_some() {
+                return;
+            }
+            self.kinds[at] = Some(Folded::Passing);
+            self.is_attached[at] = true;
+            indent = line.indent;
+        }
+    }
+
     fn repeats(&mut self, nearness: &[f32]) {
+        // Among very many diagnostics, a few of one template already bury the others.
+        let is_diagnostic = |line: &&Line<'_>| matches!(line.form, Form::Error | Form::Warning);
+        let is_deluge = self.lines.iter().filter(is_diagnostic).count() > 5 * FLOOD;
+        let (flood, kept) = if is_deluge { (3, 1) } else { (FLOOD, KEPT_OF_FLOOD) };
+        let has_failures = self.lines.iter().any(|line| line.form == Form::Failure);
         let key = |line: &Line<'_>| match line.form {
             Form::Plain if line.is_sentence => Some(line.likeness.numberless),
-            Form::Error
-            | Form::Logged
-            | Form::Warning
-            | Form::Located
-            | Form::Suspect
-            | Form::Total => Some(line.likeness.template),
+            Form::Error if !is_deluge => Some(line.likeness.same),
+            // These are then the messages of failed tests.
+            Form::Located if has_failures => Some(line.likeness.same),
+            Form::Error | Form::Logged | Form::Warning | Form::Located => {
+                Some(line.likeness.template)
+            }
+            Form::Suspect | Form::Total => Some(line.likeness.template),
             _ => None,
         };
         let mut totals: FxHashMap<u64, usize> = FxHashMap::default();
         for key in self.lines.iter().filter_map(key) {
             *totals.entry(key).or_default() += 1;
         }
-        // Among very many diagnostics, a few of one template already bury the others.
-        let is_diagnostic = |line: &&Line<'_>| matches!(line.form, Form::Error | Form::Warning);
-        let diagnostics = self.lines.iter().filter(is_diagnostic).count();
-        let (flood, kept) = if diagnostics > 5 * FLOOD { (3, 1) } else { (FLOOD, KEPT_OF_FLOOD) };
         let mut so_far: FxHashMap<u64, usize> = FxHashMap::default();
-        let mut since_failure = usize::MAX;
+        let mut messages_to_keep = 0;
         for (at, line) in self.lines.iter().enumerate() {
-            since_failure = match line.form {
-                Form::Failure => 0,
-                Form::Pass | Form::Progress | Form::FailedTotal => usize::MAX,
-                _ => since_failure,
-            };
+            match line.form {
+                Form::Failure => messages_to_keep = KEPT_OF_FAILURE,
+                Form::Pass | Form::Start | Form::Progress | Form::FailedTotal => {
+                    messages_to_keep = 0
+                }
+                _ => {}
+            }
             let Some(key) = key(line).filter(|_| line.start.starts_line) else { continue };
             let count = so_far.entry(key).or_default();
             *count += 1;
-            if line.form != Form::Plain && since_failure < KEPT_OF_FAILURE {
-                since_failure += 1;
+            if line.form != Form::Plain && messages_to_keep > 0 {
+                messages_to_keep -= 1;
                 continue;
             }
             let is_repeat = match line.form {
@@ -162,8 +204,10 @@ impl<'a> Folding<'a> {
                 || line.indent > 0 && matches!(line.form, Form::Plain | Form::Suspect)
         };
         for run in runs(lines, is_listed) {
-            let leads_to_pointer =
-                lines.get(run.end).is_some_and(|next| next.first == b'>' && next.indent == 0);
+            // A pointer stands in the margin of indented code, and so has several blanks after it.
+            let is_pointer = |next: &Line<'_>| next.first == b'>' && next.text.contains(">   ");
+            let leads_to_pointer = lines.get(run.end).is_some_and(is_pointer)
+                && lines[run.clone()].iter().any(|line| line.is_code);
             let is_among_progress = is_mostly_routine
                 && run.end <= last_routine
                 && run.len() > FLOOD
@@ -204,7 +248,9 @@ impl<'a> Folding<'a> {
     }
 
     fn also_passed(&mut self, baseline: &Baseline, nearness: &[f32]) {
-        for (at, line) in self.lines.iter().enumerate() {
+        // A failure may be no more than another number, and is then most likely near the end.
+        let before_end = self.lines.len().saturating_sub(KEPT_AT_END);
+        for (at, line) in self.lines[..before_end].iter().enumerate() {
             let stays =
                 line.form.is_grave() || line.form == Form::Total || nearness[at] >= IN_FAILURE;
             if !stays && line.form != Form::Blank && baseline.has(line) {
@@ -301,8 +347,23 @@ impl<'a> Folding<'a> {
     }
 }
 
+/// `folds`, with each that touches the one before it made part of that.
+pub(super) fn joined(folds: impl Iterator<Item = Fold>) -> Vec<Fold> {
+    let mut joined: Vec<Fold> = Vec::new();
+    for fold in folds {
+        match joined.last_mut() {
+            Some(last) if last.bytes.end == fold.bytes.start => {
+                last.bytes.end = fold.bytes.end;
+                last.count += if last.kind == fold.kind { fold.count } else { 0 };
+            }
+            _ => joined.push(fold),
+        }
+    }
+    joined
+}
+
 /// Each longest stretch of lines of which `holds`.
-fn runs(lines: &[Line<'_>], holds: impl Fn(&Line<'_>) -> bool) -> Vec<Range<usize>> {
+pub(super) fn runs(lines: &[Line<'_>], holds: impl Fn(&Line<'_>) -> bool) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for (at, _) in lines.iter().enumerate().filter(|(_, line)| holds(line)) {
         match runs.last_mut() {

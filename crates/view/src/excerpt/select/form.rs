@@ -34,6 +34,8 @@ pub(super) enum Form {
     /// It starts one file of a diff.
     DiffHeader,
     Pass,
+    /// A test has started.
+    Start,
     Progress,
     Blank,
     Plain,
@@ -48,8 +50,12 @@ const RULES: &[(Form, &str)] = &[
     (DiffHeader, r"^diff -"),
     (Call, r#"^(at [\w<\[/.$]|File ".+", line \d|#\d+ +(0x|/)|\d+: +(0x|[\w<]+::)|from \S+:\d+|# \S+:\d+|/\S+\.go:\d+ \+0x|\.\.\. \d+ (more|common))"#),
 
-    (Pass, r"^(ok +\d+( |$)|ok\s+\S+\s+(\(cached\)|[\d.]+s)|--- PASS: |PASS(ED)?:? +[\w\[.]|\[ +OK \] |(✓|✔|√|✅) |Passed \S+.* \[.+s\]$|\(pass\) |\[ *\d+%\] PASSED )"),
-    (Progress, r"^(=== (RUN|PAUSE|CONT|NAME) |--- SKIP: |\[ RUN +\] |# Subtest: |Start +\d+: |(START|SKIP) +\[|(○|↓) |\?\s+\S+\s+\[no test files\])"),
+    (FailedTotal, r"^(PASS(ED)?:?|✓|✔|✅|\[ *OK *\]) +\d+\b.*(\b[1-9]\d* (?i:failed)|(?i:fail(ed|ures)?)[:\]]? *[1-9])"),
+    (Progress, r"^ok +\d+.*# (?i:skip|todo)"),
+    (Total, r"^(PASS(ED)?: +\d+($|[ ,])|(✓|✔|✅) +\d+ (tests? )?passed)"),
+    (Pass, r"^(ok +\d+( |$)|ok\s+\S+\s+(\(cached\)|[\d.]+s)|--- PASS: |PASS(ED)?:? +[\w\[.]|\[ +OK \] |(✓|✔|√|✅) |Passed \S+.* \[.+s\]$|\(pass\) |\[ *\d+%\] PASSED |Tests run: \d+, Failures: 0, Errors: 0.* in \S+$)"),
+    (Start, r"^(=== (RUN|CONT|NAME) |\[ RUN +\] |# Subtest: |Start +\d+: |START +\[|Running \w+(\.\w+)+$)"),
+    (Progress, r"^(=== PAUSE |--- SKIP: |SKIP +\[|(○|↓) |\?\s+\S+\s+\[no test files\])"),
     (Progress, r"^(\S+ )?[.sxX]+ *\[ *\d+%\]$|^[.sS*]{10,}( +\d+ / \d+.*)?$"),
     (Tally, r"^(\S+ )?[.sxXFE]+ *\[ *\d+%\]$|^[.sSFE]*\.{4}[.sSFE]+( +\d+ / \d+.*)?$"),
 
@@ -60,8 +66,9 @@ const RULES: &[(Form, &str)] = &[
     (Error, r"^(E  +\S|[eE]: \S|! (LaTeX|Undefined|Package)|\*\* \(\w|Caused by|Traceback \(most|CONFLICT \(|\* What went wrong|CMake Error|::error)"),
     (Error, r"^(?i:(fatal |internal |parse |syntax )?(error|fatal)(\[\w+\]| [a-z]+\d+)?: +\S)"),
 
+    (Failure, r" (NOT (PASSED|OK)|(TIMEOUT|FLAKY)(,| in ).*|NO STATUS)$"),
     (Pass, r"^[^-+>].*\.\.\. *(ok|OK|[Pp]assed|PASSED)( +[\[(]?[\d.]+ ?\w*s\w*[\])]?)?$"),
-    (Pass, r"^[^-+>].*( PASSED( +\[ *\d+%\])?|\w:PASS)$"),
+    (Pass, r"^[^-+>].*( PASSED( +\[ *\d+%\]| in [\d.]+s)?|\w:PASS)$"),
     (Progress, r"^[^-+>].*(\.\.\. *(\(.*\))?(ignored|[Ss]kipped)\b| (SKIPPED|XFAIL)( \(.*\))?( +\[ *\d+%\])?$)"),
 
     (Exit, r"(?i:exit(ed|ing)?( with)?( non-zero)?( exit)?( (code|status|value))?|non-zero (exit )?(code|status)|return ?code)[:=]? \(?[1-9]\d{0,2}\b"),
@@ -81,11 +88,13 @@ const RULES: &[(Form, &str)] = &[
     (Numbered, r"^\d+\) \S"),
     (Detail, r"^\S+:\d+(:\d+)?: note: "),
     (Located, r"^[^\s:]*\.\w+(:\d+(:\d+)?:?|\(\d+(,\d+)?\):|:\[\d+,\d+\]) +\S|^\d+:\d+  +\S"),
-    (Suspect, r#"(^|[ (\['"])(?i:errors?|fatal|panic|exception|fail(s|ed|ure|ures|ing)?|cannot|can't|could not|couldn't|unable to|not found|no such|no \w+ found|denied|refused|forbidden|unauthorized|timed out|killed|undefined|unresolved|unexpected|missing|invalid|mismatch(ed)?|not defined|does not exist|abort(ed|ing)|crash(ed)?|conflict|fehler|erreur)($|[ :,!)\]]|\.($| ))"#),
+    (Suspect, r#"(^|[ (\['"])(?i:errors?|fatal|panic|exception|fail(s|ed|ure|ures|ing)?|cannot|can't|could not|couldn't|unable to|not found|no such|no \w+ found|denied|refused|forbidden|unauthorized|timed out|timeout|nxdomain|killed|undefined|unresolved|unexpected|missing|invalid|mismatch(ed)?|not defined|does not exist|abort(ed|ing)|crash(ed)?|conflict|fehler|erreur)($|[ :,!)\]'"]|\.($| ))"#),
+    (Suspect, r"((?i:http|status|code):?|:) [45]\d\d($|[ ,)])"),
     (Suspect, r"шибка|错误|エラー|失败|오류|✖|✗|✘|❌"),
 
-    (Progress, r"^(go: |remote: |-- )?(?i:compiling|checking|download(ing|ed)|installing|unpacking|collecting|getting|reading|fetching|resolving|receiving|counting|compressing|building|built target|linking|generating|extracting|preparing|selecting|setting up|processing|pulling|copying|creating|documenting|obtaining|retrying|looking for|performing test|detecting|using cached|requirement already|fresh) \S"),
-    (Progress, r"^((Get|Hit|Ign):\d+ |\[ *\d+%\] |\[\d+/\d+\] \w|Progress \(\d+\)|\(Reading database|> Task :\S+( [A-Z-]+)?$|Running [\w.]+$|(Adding|Updating|Using) \S+ v?\d+\.\d)"),
+    (Plain, r"\.{5} *\d+$"),
+    (Progress, r"^(go: |remote: |-- )?(?i:compiling|checking|download(ing|ed)|installing|unpacking|collecting|getting|reading|fetching|resolving|receiving|counting|compressing|building|built target|linking|generating|extracting|preparing|processing|pulling|copying|creating|documenting|obtaining|looking for|performing test|detecting|using cached|requirement already|fresh) (\w[\w-]*$|[^\s=(+].*[\d/:(_]|[^\s=(+].*\.[.\w])"),
+    (Progress, r"^((Get|Hit|Ign):\d+ |Setting up \S+ \(|Selecting previously |\[ *\d+%\] |\[\d+/\d+\] \w|Progress \(\d+\)|\(Reading database|> Task :\S+( [A-Z-]+)?$|(Adding|Updating|Using) \S+ v?\d+\.\d)"),
     (Progress, r"^([0-9a-f]{12}: [A-Z]|(CC|CXX|LD|AR|CCLD) +\S+$|(\S*/)?(gcc|g\+\+|cc|c\+\+|clang(\+\+)?) .*-[co] |g?make(\[\d+\])?: (Entering|Leaving))"),
     (Progress, r"(━|█){4}.*\d|\d% *(\||\[[=#> ]{4})"),
     (Detail, r"^([-+>?|^~=]|❯|E$|\d+ *\||(?i:expected|received|actual|got|want|left|right)\b)"),
@@ -118,7 +127,7 @@ impl Form {
             Total => 25.0,
             Suspect | Tally => 20.0,
             Warning => 8.0,
-            Numbered | Call | Detail | Pass | Progress | Blank | Plain => 0.0,
+            Numbered | Call | Detail | Pass | Start | Progress | Blank | Plain => 0.0,
         }
     }
 
@@ -129,7 +138,7 @@ impl Form {
 
     /// Whether it says only that all is going well.
     pub(super) fn is_routine(self) -> bool {
-        matches!(self, Pass | Progress)
+        matches!(self, Pass | Start | Progress)
     }
 }
 

@@ -1,10 +1,10 @@
-//! Four ways in which two lines can be alike, from the strictest to the loosest.
+//! The ways in which two lines can be alike, from the strictest to the loosest.
 
 use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::form::Form;
 use super::prefix::regex;
@@ -12,7 +12,7 @@ use super::prefix::regex;
 /// A hash of a line's words for each. Two that collide cost a line some weight, and no more.
 #[derive(Clone, Copy)]
 pub(super) struct Likeness {
-    /// The same words. For a failure it is the same test, which a run may name in several ways.
+    /// The same words.
     pub(super) same: u64,
     /// The same words and form, numbers aside.
     pub(super) numberless: u64,
@@ -20,6 +20,41 @@ pub(super) struct Likeness {
     pub(super) template: u64,
     /// The same first words, after any labels. For a failure it is the same rule.
     pub(super) family: u64,
+    /// For a failure, the name of its test, which a run may give in several ways.
+    test: Option<u64>,
+}
+
+/// The lines that a reader has been given.
+#[derive(Default)]
+pub(super) struct Said {
+    words: FxHashSet<u64>,
+    /// For each test, the rule by which it was first named.
+    tests: FxHashMap<u64, u64>,
+}
+
+/// How a line says again what has been said.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Again {
+    SameWords,
+    SameTest,
+}
+
+impl Said {
+    pub(super) fn add(&mut self, line: &Likeness) {
+        self.words.insert(line.same);
+        if let Some(test) = line.test {
+            self.tests.entry(test).or_insert(line.family);
+        }
+    }
+
+    /// Two tests of one name in different suites are named by the same rule, and so count as two.
+    pub(super) fn again(&self, line: &Likeness) -> Option<Again> {
+        if self.words.contains(&line.same) {
+            return Some(Again::SameWords);
+        }
+        let first_rule = self.tests.get(&line.test?)?;
+        (*first_rule != line.family).then_some(Again::SameTest)
+    }
 }
 
 const FAMILY_WORDS: usize = 2;
@@ -42,7 +77,8 @@ impl Likeness {
         }
         let is_failure = form == Form::Failure;
         Self {
-            same: hasher(if is_failure { test_name(words) } else { words }).finish(),
+            same: hasher(words).finish(),
+            test: is_failure.then(|| hasher(test_name(words)).finish()),
             numberless: numberless.finish(),
             template: template.finish(),
             family: if is_failure { rule as u64 } else { family.finish() },

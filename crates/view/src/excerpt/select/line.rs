@@ -8,7 +8,7 @@ use super::prefix;
 use crate::excerpt::kept::Place;
 use crate::excerpt::{Kept, cut};
 
-/// A longer line is read in parts of this size, so that an excerpt can hold some of it.
+/// A longer line is read in parts of this size at most, so that an excerpt can hold some of it.
 pub(super) const MAX_PART: usize = 700;
 
 /// A line, or a part of a long one.
@@ -22,6 +22,8 @@ pub(super) struct Line<'a> {
     pub(super) indent: u8,
     /// The first character after those, or 0.
     pub(super) first: u8,
+    /// How many tabs, and commas with no blank after them, part its fields.
+    pub(super) separators: u8,
     /// It ends or starts as source code does.
     pub(super) is_code: bool,
     /// It has a few words, and no columns or fields.
@@ -47,6 +49,7 @@ impl<'a> Line<'a> {
             likeness: Likeness::of(words, form, rule),
             indent: (indented.len() - words.len()).try_into().unwrap_or(u8::MAX),
             first: words.first().copied().unwrap_or(0),
+            separators: separators(words),
             is_code,
             is_sentence: !is_code && is_sentence(words),
         }
@@ -69,11 +72,11 @@ impl<'a> Line<'a> {
 }
 
 /// Each line of `kept`, with the forms that only a line's neighbours give.
-pub(super) fn read(kept: &Kept) -> Vec<Line<'_>> {
+pub(super) fn read(kept: &Kept, part_len: usize) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     for piece in &kept.pieces {
         let mut start = piece.start;
-        for text in parts(&piece.text) {
+        for text in parts(&piece.text, part_len) {
             lines.push(Line::new(text, start));
             start = start.after(text);
         }
@@ -102,13 +105,28 @@ pub(super) fn read(kept: &Kept) -> Vec<Line<'_>> {
             is_in_traceback = line.text.contains("most recent call last");
         }
     }
+    mark_diffs(&mut lines);
     lines
 }
 
+/// The unchanged lines of a failure's diff may quote a pass, and are none.
+fn mark_diffs(lines: &mut [Line<'_>]) {
+    let mut margin: Option<u8> = None;
+    for line in lines.iter_mut().filter(|line| line.form != Form::Blank) {
+        if matches!(line.first, b'+' | b'-') && line.indent > 0 && line.text.trim() != "---" {
+            margin = Some(line.indent);
+        } else if margin.is_none_or(|margin| line.indent <= margin) {
+            margin = None;
+        } else if line.form.is_routine() {
+            line.form = Form::Detail;
+        }
+    }
+}
+
 /// Each line of `text`, and a long one in parts.
-pub(super) fn parts(mut text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn parts(mut text: &str, part_len: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let most = text.len().min(MAX_PART);
+        let most = text.len().min(part_len);
         let len = match memchr::memchr(b'\n', &text.as_bytes()[..most]) {
             Some(at) => at + 1,
             None if most == text.len() => most,
@@ -129,6 +147,11 @@ fn is_code(words: &[u8]) -> bool {
     ];
     matches!(words.last(), Some(b';' | b'{' | b'}' | b'(' | b','))
         || STARTS.iter().any(|start| words.starts_with(start.as_bytes()))
+}
+
+fn separators(words: &[u8]) -> u8 {
+    let is_separator = |pair: &&[u8]| pair[0] == b'\t' || pair[0] == b',' && pair[1] != b' ';
+    words.windows(2).filter(is_separator).count().try_into().unwrap_or(u8::MAX)
 }
 
 fn is_sentence(words: &[u8]) -> bool {

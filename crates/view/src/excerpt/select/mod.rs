@@ -5,6 +5,7 @@
 //! the text has the [shape](shape) of data.
 
 mod baseline;
+mod binary;
 mod failures;
 mod fill;
 mod fold;
@@ -27,16 +28,16 @@ pub use self::baseline::Baseline;
 use self::fill::Filling;
 pub(super) use self::fold::Fold;
 use self::fold::Folding;
-use self::form::Form;
 use self::line::Line;
 use self::shape::Shape;
 pub(super) use self::sift::Sifter;
 use self::weight::NOTABLE;
-use super::{Budget, Excerpt, Focus, Kept};
+use super::{Budget, Excerpt, Kept};
 use crate::{Finding, Folded, Stream};
 
 /// A shorter text has nothing worth folding, so its lines are not read.
 const SHORTEST_FOLDED: usize = 256;
+const SHORTEST_PART: usize = 120;
 
 /// How the lines of an excerpt are chosen.
 ///
@@ -85,18 +86,22 @@ impl Selection {
         let limit = budget.bytes().unwrap_or(usize::MAX);
         let fits = text.full_size() <= limit;
         if fits && (!self.is_brief || text.full_size() < SHORTEST_FOLDED) {
-            return text.excerpt(budget, Focus::Start);
+            return text.without(&[]);
         }
         let serious = findings.iter().filter(|finding| finding.is_serious());
         let flagged = FxHashSet::from_iter(serious.map(|finding| finding.line_no));
         let sample = sample::sample(text);
-        if fits && matches!(sample, Cow::Owned(_)) {
-            let folds = sample::stretches(text)
-                .flat_map(|stretch| self.read(&line::read(&stretch), &flagged).folds);
-            return text.without(&Vec::from_iter(folds));
+        // Under a small budget, the start of a long line must still fit.
+        let part_len = (limit / 2).clamp(SHORTEST_PART, line::MAX_PART);
+        let lines = line::read(&sample, part_len);
+        let shape = Shape::of(&lines);
+        if fits && matches!(sample, Cow::Owned(_)) && shape != Shape::Binary {
+            let folds = sample::stretches(text).flat_map(|stretch| {
+                self.read(&line::read(&stretch, part_len), shape, &flagged).folds
+            });
+            return text.without(&fold::joined(folds));
         }
-        let lines = line::read(&sample);
-        let reading = self.read(&lines, &flagged);
+        let reading = self.read(&lines, shape, &flagged);
         let folded: u64 = reading.folds.iter().map(|fold| fold.bytes.end - fold.bytes.start).sum();
         if text.full_size().saturating_sub(folded as usize) <= limit {
             let excerpt = text.without(&reading.folds);
@@ -122,42 +127,24 @@ impl Selection {
         // Only a brief excerpt can need less than its text, and still leave room.
         let alone = self.is_brief.then(|| cut(Stream::Stdout, budget));
         let wanted = alone.as_ref().map_or(text[0].full_size(), |excerpt| excerpt.text.len());
-        let share = (total / 5 * 2).max(total.saturating_sub(wanted));
+        let share = Budget::stderr_share(total, wanted);
         let stderr = cut(Stream::Stderr, Budget::Bytes(share));
         let left = total - stderr.text.len();
         let stdout = alone.filter(|excerpt| excerpt.text.len() <= left);
         [stdout.unwrap_or_else(|| cut(Stream::Stdout, Budget::Bytes(left))), stderr]
     }
 
-    fn read(&self, lines: &[Line<'_>], flagged: &FxHashSet<u64>) -> Reading {
+    fn read(&self, lines: &[Line<'_>], shape: Shape, flagged: &FxHashSet<u64>) -> Reading {
         let baseline = self.baseline.as_deref();
-        let shape = Shape::of(lines);
         let own = weight::own(lines, baseline);
         let nearness = weight::from_neighbours(lines, &own);
         let folds = match shape {
-            Shape::Binary if self.is_brief || !self.keeps_head => {
-                Vec::from_iter(binary_fold(lines))
-            }
+            Shape::Binary if self.is_brief || !self.keeps_head => binary::folds(lines),
             _ if !self.is_brief => Vec::new(),
             _ => Folding::new(lines, shape, &nearness, baseline)
                 .finish(|line| flagged.contains(&line.start.line_no)),
         };
-        let map = shape.map(lines);
-        let weigh = |(at, line): (usize, &Line<'_>)| {
-            let (near, place) = (nearness[at], weight::of_place(lines, at));
-            let (near, place) = match baseline.map(|baseline| baseline.has(line)) {
-                Some(true) => (near / 2.0, place / 4.0),
-                // What only this run printed is of interest in any form.
-                Some(false) if !line.form.is_routine() => (near + 2.0 * NOTABLE, place),
-                _ => (near, place),
-            };
-            match &map {
-                Some(map) if shape == Shape::Diff => map[at],
-                Some(map) => map[at].max(own[at].weight).max(place),
-                None => own[at].weight.max(near).max(place),
-            }
-        };
-        let mut weights = Vec::from_iter(lines.iter().enumerate().map(weigh));
+        let mut weights = weight::combined(lines, &own, &nearness, baseline, shape);
         for fold in &folds {
             let first = lines.partition_point(|line| line.start.offset < fold.bytes.start);
             let end = lines.partition_point(|line| line.start.offset < fold.bytes.end);
@@ -194,10 +181,10 @@ impl Selection {
 
         let mut filling = Filling::new(lines, text.span(), room, marker_size);
         if keeps_ends || self.keeps_head && !self.is_brief {
-            filling.take_within(&text.head(room / 4));
+            filling.take_end(&text.head(room / 4));
         }
         if keeps_ends {
-            filling.take_within(&text.tail(room / 5 * 2));
+            filling.take_end(&text.tail(room / 5 * 2));
         }
         let least = match (stops_early, has_cause) {
             (false, _) => 0.0,
@@ -220,14 +207,4 @@ struct Reading {
     shape: Shape,
     weights: Vec<f32>,
     folds: Vec<Fold>,
-}
-
-/// All of a binary text, but for an error that a program printed after it.
-fn binary_fold(lines: &[Line<'_>]) -> Option<Fold> {
-    let after = lines.iter().rposition(shape::is_binary)? + 1;
-    let is_error = |line: &Line<'_>| line.form.is_grave() || line.form == Form::Suspect;
-    let end = if lines[after..].iter().any(is_error) { after } else { lines.len() };
-    let bytes = lines[0].start.offset..lines[end - 1].span().end;
-    let count = lines[end - 1].start.line_no - lines[0].start.line_no + 1;
-    Some(Fold { bytes, kind: Folded::Binary, count })
 }

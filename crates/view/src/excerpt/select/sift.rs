@@ -23,7 +23,8 @@ const STEMS: &[&str] = &[
     "panic", "xception", "Traceback", "not ok", "DATA RACE", "Sanitizer", "egmentation", "dumped",
     "Killed", "ndefined", "nresolved", "CONFLICT", "*** ", "annot", "ould not", "nable to", "not found",
     "No such", "No space", "denied", "refused", "timed out", "exit code", "exited", "exit status",
-    "E   ", "e: file", "\ne: ", "\nE: ", "diff --", "____ ", "●", "✖", "✗", "✘", "✕", "❌", "Fehler",
+    "E   ", "e: file", "\ne: ", "\nE: ", "diff --", "____ ", "●", "✖", "✗", "✘", "✕", "❌", "×", "⨯",
+    "(fail)", "of memory", "Caused by", "Fehler",
     "erreur", "шибка", "错误", "エラー", "失败", "오류",
 ];
 
@@ -59,7 +60,7 @@ pub(crate) struct Sifter {
     cost: usize,
     /// A lighter line would be dropped again.
     least: f32,
-    repeats: FxHashMap<u64, u8>,
+    repeats: FxHashMap<(u64, usize), u8>,
     recurrence: Recurrence,
 }
 
@@ -120,12 +121,17 @@ impl Sifter {
             self.repeats.clear();
             self.recurrence = Recurrence::default();
         }
-        let repeats = self.repeats.entry(without_numbers(text.as_bytes())).or_default();
+        // `0 failed` says something other than `2 failed`.
+        let zeros = text.split([' ', '\n', ',']).filter(|word| *word == "0").count();
+        let repeats = self.repeats.entry((without_numbers(text.as_bytes()), zeros)).or_default();
         if *repeats == MAX_REPEATS {
             return (Form::Plain, 0.0);
         }
-        *repeats += 1;
         let line = Line::new(text, Place::default());
+        // Tests whose names differ only in a number are different failures.
+        if line.form != Form::Failure {
+            *repeats += 1;
+        }
         (line.form, self.recurrence.weigh(&line).weight)
     }
 

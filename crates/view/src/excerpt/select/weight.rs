@@ -13,11 +13,28 @@ use rustc_hash::FxHashMap;
 use super::Baseline;
 use super::form::Form;
 use super::line::Line;
+use super::shape::Shape;
 
 /// A line that weighs less is near nothing of note. It only fills a budget that has room to spare.
 pub(super) const NOTABLE: f32 = 3.0;
 /// So many failures of one kind are named before any gets a body. More are a flood.
 const MAX_NAMED: f32 = 200.0;
+
+// The share of a line's weight that passes to its neighbours.
+const SHARE_AFTER: f32 = 0.55;
+/// What follows the end of a step is another step.
+const SHARE_AFTER_EXIT: f32 = 0.15;
+const SHARE_BEFORE: f32 = 0.4;
+const SHARE_BEFORE_EXIT: f32 = 0.45;
+
+// What is left of that after one more line.
+const FADE_IN_TRACEBACK: f32 = 0.975;
+const FADE_IN_BODY: f32 = 0.96;
+const FADE_IN_OTHER_TEXT: f32 = 0.8;
+const FADE_IN_ROUTINE: f32 = 0.1;
+const FADE_BACK: f32 = 0.7;
+const FADE_BACK_IN_TRACEBACK: f32 = 0.92;
+const FADE_BACK_FROM_EXIT: f32 = 0.95;
 
 /// How often each line's likes have come before it.
 #[derive(Clone, Default)]
@@ -118,14 +135,13 @@ pub(super) fn from_neighbours(lines: &[Line<'_>], own: &[Own]) -> Vec<f32> {
         let is_parted = at > 0 && !lines[at - 1].touches(line);
         carried *= match line.form {
             _ if is_parted => 0.0,
-            Form::Pass | Form::Progress => 0.1,
-            Form::Blank | Form::Call => 0.975,
-            _ if line.continues() || line.form.is_grave() => 0.96,
-            _ => 0.8,
+            Form::Pass | Form::Start | Form::Progress => FADE_IN_ROUTINE,
+            Form::Blank | Form::Call => FADE_IN_TRACEBACK,
+            _ if line.continues() || line.form.is_grave() => FADE_IN_BODY,
+            _ => FADE_IN_OTHER_TEXT,
         };
         weights[at] = carried;
-        // What follows the end of a step is another step.
-        let share = if line.form == Form::Exit { 0.15 } else { 0.55 };
+        let share = if line.form == Form::Exit { SHARE_AFTER_EXIT } else { SHARE_AFTER };
         carried = carried.max(own[at].spread * share);
     }
     let mut near: f32 = 0.0;
@@ -135,20 +151,20 @@ pub(super) fn from_neighbours(lines: &[Line<'_>], own: &[Own]) -> Vec<f32> {
             near = 0.0;
             before_exit = 0.0;
         }
-        let share = if line.form.is_routine() { 0.3 } else { 1.0 };
+        let share = if matches!(line.form, Form::Pass | Form::Progress) { 0.3 } else { 1.0 };
         weights[at] = weights[at].max(near.max(before_exit) * share);
-        near *= if line.form == Form::Call { 0.92 } else { 0.7 };
-        before_exit *= 0.95;
-        near = near.max(own[at].spread * 0.4);
+        near *= if line.form == Form::Call { FADE_BACK_IN_TRACEBACK } else { FADE_BACK };
+        before_exit *= FADE_BACK_FROM_EXIT;
+        near = near.max(own[at].spread * SHARE_BEFORE);
         if matches!(line.form, Form::Exit | Form::FailedTotal) {
-            before_exit = before_exit.max(own[at].spread * 0.45);
+            before_exit = before_exit.max(own[at].spread * SHARE_BEFORE_EXIT);
         }
     }
     weights
 }
 
 /// The weight that a line has for being near an end of `lines`.
-pub(super) fn of_place(lines: &[Line<'_>], at: usize) -> f32 {
+fn of_place(lines: &[Line<'_>], at: usize) -> f32 {
     let (first, line, last) = (&lines[0], &lines[at], &lines[lines.len() - 1]);
     let from_start = (line.start.offset - first.start.offset) as f32;
     let to_end = (last.start.offset - line.start.offset) as f32;
@@ -158,4 +174,32 @@ pub(super) fn of_place(lines: &[Line<'_>], at: usize) -> f32 {
     let lines_to_end = ((lines.len() - 1 - at) as f32).max(to_end / 150.0);
     let tail = 30.0 * 0.8_f32.powf(lines_to_end) + 1.5 * halved(to_end, 1500.0);
     head.max(tail) * if line.form.is_routine() { 0.5 } else { 1.0 }
+}
+
+/// The weight of each line, all things considered.
+pub(super) fn combined(
+    lines: &[Line<'_>],
+    own: &[Own],
+    nearness: &[f32],
+    baseline: Option<&Baseline>,
+    shape: Shape,
+) -> Vec<f32> {
+    let map = shape.map(lines);
+    let weigh = |(at, line): (usize, &Line<'_>)| {
+        let (near, place) = (nearness[at], of_place(lines, at));
+        let (near, place) = match baseline.map(|baseline| baseline.has(line)) {
+            Some(true) => (near / 2.0, place / 4.0),
+            // What only this run printed is of interest in any form.
+            Some(false) if !line.form.is_routine() => (near + 2.0 * NOTABLE, place),
+            _ => (near, place),
+        };
+        match &map {
+            Some(map) if shape == Shape::Diff => map[at],
+            Some(map) => map[at].max(own[at].weight).max(place),
+            // Source code is full of the words of errors.
+            None if shape == Shape::Code && !line.form.is_grave() && near < 4.0 * NOTABLE => place,
+            None => own[at].weight.max(near).max(place),
+        }
+    };
+    lines.iter().enumerate().map(weigh).collect()
 }
