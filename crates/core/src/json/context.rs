@@ -157,7 +157,8 @@ impl Lines {
 /// The first stretch of `text` that has no line end and no marker.
 fn head(text: &str) -> Range<usize> {
     let mut start = 0;
-    for piece in Marker::split(Marker::head(text, MAX_VALUE)) {
+    let text = if text.len() > MAX_VALUE { Marker::head(text, MAX_VALUE) } else { text };
+    for piece in Marker::split(text) {
         match piece {
             // The string's own search has found a secret, and what follows is not part of it.
             Piece::Marker(Marker::Redacted(_), _) => break,

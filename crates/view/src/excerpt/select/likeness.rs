@@ -93,7 +93,7 @@ fn hasher(first: impl Hash) -> FxHasher {
 }
 
 /// A hash of `text` in which any run of letters and digits that has a digit counts as any other.
-pub(super) fn without_numbers(text: &[u8]) -> u64 {
+fn without_numbers(text: &[u8]) -> u64 {
     let mut hasher = FxHasher::default();
     for part in text.split(|byte| !byte.is_ascii_alphanumeric() && byte.is_ascii()) {
         if !part.iter().any(u8::is_ascii_digit) {

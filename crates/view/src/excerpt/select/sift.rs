@@ -2,14 +2,14 @@
 //!
 //! It reads the text once, and weighs only the lines that a vector search points to.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind, packed};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::form::Form;
-use super::likeness::without_numbers;
 use super::line::{Line, MAX_PART};
 use super::prefix;
 use super::weight::{NOTABLE, Recurrence};
@@ -23,12 +23,12 @@ const STEMS: &[&str] = &[
     "panic", "xception", "Traceback", "not ok", "DATA RACE", "Sanitizer", "egmentation", "dumped",
     "Killed", "ndefined", "nresolved", "CONFLICT", "*** ", "annot", "ould not", "nable to", "not found",
     "No such", "No space", "denied", "refused", "timed out", "exit code", "exited", "exit status",
-    "E   ", "e: file", "\ne: ", "\nE: ", "diff --", "____ ", "●", "✖", "✗", "✘", "✕", "❌", "×", "⨯",
+    "E   ", "e: file", "\ne: ", "\nE: ", "diff --", "____ ", "●", "✖", "✗", "✘", "✕", "❌", "× ", "⨯",
     "(fail)", "of memory", "Caused by", "Fehler",
     "erreur", "шибка", "错误", "エラー", "失败", "오류",
 ];
 
-/// A line that has come this often, numbers aside, is not weighed again.
+/// A line that has come this often, digits aside, is not weighed again.
 const MAX_REPEATS: u8 = 8;
 /// Past this many different lines the counts start again.
 const MAX_COUNTED: usize = 50_000;
@@ -60,7 +60,8 @@ pub(crate) struct Sifter {
     cost: usize,
     /// A lighter line would be dropped again.
     least: f32,
-    repeats: FxHashMap<(u64, usize), u8>,
+    repeats: FxHashMap<u64, u8>,
+    blanked: Vec<u8>,
     recurrence: Recurrence,
 }
 
@@ -121,9 +122,8 @@ impl Sifter {
             self.repeats.clear();
             self.recurrence = Recurrence::default();
         }
-        // `0 failed` says something other than `2 failed`.
-        let zeros = text.split([' ', '\n', ',']).filter(|word| *word == "0").count();
-        let repeats = self.repeats.entry((without_numbers(text.as_bytes()), zeros)).or_default();
+        let key = self.repeat_key(text.as_bytes());
+        let repeats = self.repeats.entry(key).or_default();
         if *repeats == MAX_REPEATS {
             return (Form::Plain, 0.0);
         }
@@ -133,6 +133,19 @@ impl Sifter {
             *repeats += 1;
         }
         (line.form, self.recurrence.weigh(&line).weight)
+    }
+
+    /// A quick hash of a line with its digits blanked. `0 failed` still differs from `2 failed`.
+    fn repeat_key(&mut self, line: &[u8]) -> u64 {
+        self.blanked.clear();
+        self.blanked
+            .extend(line.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }));
+        let is_zero = |&at: &usize| {
+            let is_edge = |at: usize| line.get(at).is_none_or(|byte| b" ,\n".contains(byte));
+            is_edge(at.wrapping_sub(1)) && is_edge(at + 1)
+        };
+        let zeros = memchr::memchr_iter(b'0', line).filter(is_zero).count();
+        FxBuildHasher.hash_one((&self.blanked, zeros))
     }
 
     fn reach(&self) -> usize {
@@ -209,14 +222,19 @@ fn find_stem(text: &[u8], from: usize) -> Option<usize> {
 fn find_place(text: &[u8], from: usize) -> Option<usize> {
     const BLOCK: usize = 64;
     let is_place = |before: u8, mark: u8, after: u8| {
-        before.is_ascii_lowercase() & ((mark == b':') | (mark == b'(')) & after.is_ascii_digit()
+        let (is_letter, is_digit) = (before.wrapping_sub(b'a') < 26, after.wrapping_sub(b'0') < 10);
+        is_letter & ((mark == b':') | (mark == b'(')) & is_digit
+    };
+    // With no branch inside a block, the compiler tests it by vector.
+    let has_place = |block: &[u8; BLOCK + 2]| {
+        let mut any = 0_u8;
+        for at in 0..BLOCK {
+            any |= u8::from(is_place(block[at], block[at + 1], block[at + 2]));
+        }
+        any != 0
     };
     let mut start = from;
-    // With no branch inside a block, the compiler tests it by vector.
-    while let Some(block) = text.get(start..start + BLOCK + 2)
-        && !(0..BLOCK)
-            .fold(false, |any, at| any | is_place(block[at], block[at + 1], block[at + 2]))
-    {
+    while text.get(start..)?.first_chunk().is_some_and(|block| !has_place(block)) {
         start += BLOCK;
     }
     let found = text.get(start..)?.windows(3).position(|it| is_place(it[0], it[1], it[2]));
