@@ -120,7 +120,7 @@ fn stats_count_what_was_printed_given_and_read_again() {
     let home = Home::new();
     let printed = home.run(&["--brief"], TESTS)["stdout"]["observed_bytes"].clone();
     home.ttyward(&["show", "--lines", "1:1"]);
-    home.ttyward(&["run", "--plain", "-c", "cd . 2>&1\nA='a b' echo DB_PASSWORD=Xq7rT9zLw2"]);
+    home.ttyward(&["run", "--plain", "-c", "cd . 2>&1 && A='a b' echo DB_PASSWORD=Xq7rT9zLw2"]);
     let stats = home.ttyward(&["stats", "--json"]).json();
     let tests = &stats["by_program"]["seq"];
     assert_eq!(tests["printed_bytes"], printed);

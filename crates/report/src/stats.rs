@@ -122,14 +122,13 @@ fn program(run: &Envelope) -> Option<String> {
         [line] if run.command.executable.is_none() => line,
         argv => return argv.first().map(|program| file_name(program).to_owned()),
     };
-    // The record spells a line end as `\n`.
-    let line = line.replace(r"\n", ";").replace("&&", ";").replace(['(', ')'], " ");
+    let line = line.replace("&&", ";").replace(['(', ')'], " ");
     let first_word =
         |command| shlex::Shlex::new(command).find(|word| !word.contains('=') && word != "{");
     let mut programs = line.split([';', '|']).filter_map(first_word);
-    let program =
-        programs.find(|name| !["cd", "export", "set", "source", "."].contains(&&**name))?;
-    Some(file_name(&program).to_owned())
+    let program = programs.find(|name| !["cd", "export", "set", "source", "."].contains(&&**name));
+    // The record has a blank for each line end, so a script that starts with `cd` names no other.
+    Some(file_name(program.as_deref().unwrap_or(&run.command.argv[0])).to_owned())
 }
 
 impl fmt::Display for Stats {
