@@ -119,3 +119,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_budget_too_small_for_a_marker_still_lists_the_cut() {
+    for text in ["more than nine", "error: a\nerror: b\n", "one line\n"] {
+        for budget in 0..text.len() {
+            let cut = excerpt(text, budget);
+            let omitted: u64 = cut.omitted.iter().map(|cut| cut.bytes).sum();
+            assert_eq!((cut.text.as_str(), omitted), ("", text.len() as u64), "{budget}");
+        }
+    }
+}

@@ -66,6 +66,10 @@ impl Kept {
         }
         let chosen = choose(limit.saturating_sub(marker_size), marker_size);
         let mut excerpt = self.assemble(chosen, folds);
+        // What was chosen goes too, so the list of cuts must cover it.
+        if excerpt.text.len() > limit {
+            excerpt = self.assemble(Vec::new(), &[]);
+        }
         if excerpt.text.len() > limit {
             excerpt.text.0.clear();
         }
