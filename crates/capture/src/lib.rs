@@ -15,6 +15,9 @@
 //! # Ok::<(), ttyward_capture::SpawnError>(())
 //! ```
 //!
+//! A [`Tap`] is for a program that must not be noticed: it reads a child's output, and leaves its
+//! life to whoever started that program.
+//!
 //! # Invariants
 //! - Bytes are counted, digested and kept, but never interpreted: they are not safe to print.
 //! - A run always ends, in bounded memory, whatever the child or the consumer does.
@@ -37,7 +40,7 @@ pub use outcome::{Captured, Chunk, Outcome};
 pub use running::{Running, ServerPipes, Stopper};
 pub use stdin::Stdin;
 pub use supervisor::Retained;
-pub use sys::{HeldSignals, Input, InputError, stdin_has_data};
+pub use sys::{HeldSignals, Input, InputError, Tap, TapOutcome, Tapped, stdin_has_data};
 
 /// Prepares a program that owns its process to supervise. Call it first in `main`.
 ///

@@ -29,6 +29,8 @@ mod message;
 mod pipeline;
 mod rules;
 mod scan;
+#[cfg(feature = "shell")]
+pub mod shell;
 mod streams;
 mod summary;
 pub mod units;

@@ -77,6 +77,11 @@ impl Streams {
         &mut self.0[stream as usize].pipeline
     }
 
+    /// The text of one stream that is not final yet. See [`Pipeline::pending`].
+    pub fn pending(&self, stream: Stream) -> Inert {
+        self.0[stream as usize].pipeline.pending()
+    }
+
     /// A copy of what has been kept so far.
     pub fn kept_so_far(&self) -> [Kept; 2] {
         self.0.each_ref().map(|state| state.pipeline.kept_so_far())

@@ -78,14 +78,21 @@ impl Frame<'_> {
         parts.extend(
             raised(rule_names::SCREEN_REWRITE).then(|| "screen edits not applied".to_owned()),
         );
-        parts.extend(
-            unless_zero(run.redactions.values().sum(), "secret")
-                .map(|secrets| format!("{secrets} redacted")),
-        );
+        parts.extend(self.secrets());
         parts.extend(run.evidence.failure.map(|failure| failure.to_string()));
         parts.extend(self.flagged_lines());
         parts.extend(self.findings());
         line(&format!("end {}: {}", run.run_id, parts.join("; ")))
+    }
+
+    /// The parts of the last line that tell of secrets and of findings.
+    pub fn concerns(&self) -> Vec<String> {
+        [self.secrets(), self.flagged_lines(), self.findings()].into_iter().flatten().collect()
+    }
+
+    fn secrets(&self) -> Option<String> {
+        let secrets = unless_zero(self.0.redactions.values().sum(), "secret")?;
+        Some(format!("{secrets} redacted"))
     }
 
     /// Which streams were still open when reading ended, in words.

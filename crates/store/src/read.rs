@@ -117,6 +117,8 @@ impl Store {
             envelope.evidence.text = availability(text);
             envelope.evidence.raw = availability(raw);
             envelope.evidence.sealed = sealed;
+        } else if text {
+            envelope.evidence.text = Availability::Kept;
         }
         Ok(envelope)
     }

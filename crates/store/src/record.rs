@@ -89,6 +89,19 @@ impl Store {
         })
     }
 
+    /// Keeps the text so far of a run that has begun, in place of any that was saved before. It can
+    /// be read at once, and stays if the run never finishes.
+    pub fn save_progress(
+        &self,
+        envelope: &Envelope,
+        project: &Project,
+        text: &[Kept; 2],
+    ) -> Result<(), StoreError> {
+        let text = pack_text(text).map_err(StoreError::io(&self.folder))?;
+        let record = self.pack_envelope(envelope)?;
+        self.write(|| self.put_text(self.put_run(envelope, project, None, &record)?, &text))
+    }
+
     /// Stores a finished run, fills in the envelope's evidence, and tidies the store.
     ///
     /// `source` identifies a record from outside. If the store has it already, nothing is added
@@ -104,8 +117,7 @@ impl Store {
         let mut stored = envelope.clone();
         let recipient = self.recipient()?;
         let raw_size: usize = raw.iter().flat_map(Raw::parts).map(<[u8]>::len).sum();
-        let size = text.iter().map(Kept::total_bytes).sum::<u64>().try_into().unwrap_or(usize::MAX);
-        let pack = || Packed::new(text, size);
+        let pack = || pack_text(text);
         let (evidence, text) = thread::scope(|scope| {
             let beside = PACKED_BESIDE.contains(&raw_size);
             let packing = beside.then(|| thread::Builder::new().spawn_scoped(scope, pack).ok());
@@ -121,11 +133,7 @@ impl Store {
             }
             let seq = self.put_run(&stored, project, source, &record)?;
             let now = ttyward_envelope::now().as_millisecond();
-            self.db.execute(
-                "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
-                (seq, now, text.text.len() as i64, &text.sha256, &text.text),
-            )?;
-            self.add_bytes(text.text.len() as i64)?;
+            self.put_text(seq, &text)?;
             // If the store was sealed meanwhile, the plain files must not land in it.
             if self.recipient()? == recipient {
                 staged.into_iter().try_for_each(|file| self.install(file))?;
@@ -207,6 +215,16 @@ impl Store {
         Packed::new(&bare, 2048).map_err(StoreError::io(&self.folder))
     }
 
+    fn put_text(&self, seq: i64, text: &Packed) -> Result<(), StoreError> {
+        let earlier = self.column::<i64>("SELECT bytes FROM texts WHERE run = ?", [seq])?;
+        let (now, bytes) = (ttyward_envelope::now().as_millisecond(), text.text.len() as i64);
+        self.db.execute(
+            "INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?, ?)",
+            (seq, now, bytes, &text.sha256, &text.text),
+        )?;
+        self.add_bytes(bytes - earlier.iter().sum::<i64>())
+    }
+
     fn put_run(
         &self,
         envelope: &Envelope,
@@ -226,4 +244,9 @@ impl Store {
         );
         Ok(self.db.query_row(sql, row, |row| row.get(0))?)
     }
+}
+
+fn pack_text(text: &[Kept; 2]) -> std::io::Result<Packed> {
+    let size: u64 = text.iter().map(Kept::total_bytes).sum();
+    Packed::new(text, size.try_into().unwrap_or(usize::MAX))
 }

@@ -42,13 +42,18 @@ impl Settings {
         })
     }
 
+    /// The folder that was named, or else the user's own: never the temporary one.
+    pub fn lasting_folder(&self) -> Option<PathBuf> {
+        self.named().or_else(ttyward_host::folders::state)
+    }
+
     /// Opens the store, and creates it on first use.
     pub fn open(&self) -> Result<Store, StoreError> {
         let folder = match self.named() {
             Some(folder) => make_folder(&folder)
                 .and_then(|()| std::path::absolute(&folder))
                 .map_err(StoreError::io(&folder))?,
-            None => state_folder().map_or_else(temporary_folder, Ok)?,
+            None => state_folder().map_or_else(|| private_folder_in(&std::env::temp_dir()), Ok)?,
         };
         // A full disk must not keep anyone from reading the store, or from making room in it.
         let (db, is_alone) = match schema::connect(&folder) {
@@ -72,9 +77,10 @@ fn state_folder() -> Option<PathBuf> {
     private_file().create(true).open(folder.join(schema::LOCK)).ok().map(|_| folder)
 }
 
-fn temporary_folder() -> Result<PathBuf, StoreError> {
+/// This user's private folder under a `temporary` one, which is made on first use.
+pub fn private_folder_in(temporary: &Path) -> Result<PathBuf, StoreError> {
     let user = rustix::process::geteuid().as_raw();
-    let folder = std::env::temp_dir().join(format!("ttyward-{user}"));
+    let folder = temporary.join(format!("ttyward-{user}"));
     let found = make_folder(&folder)
         .and_then(|()| folder.symlink_metadata())
         .map_err(StoreError::io(&folder))?;

@@ -27,6 +27,8 @@ mod run;
 mod stored;
 #[cfg(feature = "screen")]
 mod terminal;
+#[cfg(feature = "shell")]
+mod wrapper;
 
 #[cfg(feature = "config")]
 pub use host::config::{Config, ConfigError, FlagValue};
@@ -39,6 +41,8 @@ pub use stored::{
 #[cfg(feature = "screen")]
 pub use terminal::{Key, Snapshot, Terminal, TerminalError, Until, Waited};
 pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
+#[cfg(feature = "shell")]
+pub use ttyward_core::shell;
 pub use ttyward_core::{
     Clean, CleanWriter, CleanedJson, Inspection, JsonCleaner, JsonError, MESSAGE_WARNING, Position,
     Revealed, Rules, Scan, Source, Unseen, UnseenKind, deliver, input, json, secrets_in, units,
@@ -60,6 +64,8 @@ pub use ttyward_view::{
     Baseline, Budget, CrPolicy, Encoding, Finding, Inert, Marker, Options, Selection, Severity,
     Size, Stream, View, one_line,
 };
+#[cfg(feature = "shell")]
+pub use wrapper::{ShellWrapper, WrapError, Wrapped};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

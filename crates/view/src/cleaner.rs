@@ -132,6 +132,18 @@ impl Cleaner {
         (self.decoder.reported(), self.interpreter.conceals())
     }
 
+    /// The text that is held, as it would stand if the stream ended here: an unfinished line, and
+    /// rows that may yet be redrawn. An unfinished sequence or character is left out.
+    pub fn pending(&self) -> Output {
+        let mut interpreter = self.interpreter.clone();
+        if let Some(shared) = &self.shared {
+            interpreter.writer.out = Output::clone(shared);
+        }
+        interpreter.writer.start_output();
+        interpreter.finish();
+        interpreter.writer.out
+    }
+
     /// Ends the stream, and gives the rest of the text.
     pub fn finish(mut self) -> (Output, Report) {
         self.start_output();

@@ -35,7 +35,7 @@ impl Tally {
         Self { observed: 0, digest: Sha256::new(), retainer: Retainer::new(retain) }
     }
 
-    fn push(&mut self, bytes: &[u8]) {
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
         self.observed += bytes.len() as u64;
         self.digest.update(bytes);
         self.retainer.push(bytes);

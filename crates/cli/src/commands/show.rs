@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
-use ttyward::envelope::State;
+use ttyward::envelope::{Availability, State};
 use ttyward::store::{Project, Store, StoreError};
 use ttyward::{Budget, Envelope, Show, ShowError, Stream};
 
@@ -110,12 +110,13 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
 fn hint(args: &ShowArgs, show: &Show, shown: &Envelope) -> Option<String> {
     if let Some(pattern) = &args.grep {
         let words = match shown.state {
-            State::Finished if !show.found_nothing(shown) => return None,
-            State::Finished if pattern.contains(r"\|") => {
-                r"no line matches; for either of two, write `a|b`"
+            _ if shown.evidence.text != Availability::Kept => {
+                "the run has no stored text, so nothing was searched"
             }
-            State::Finished => "no line matches",
-            _ => "the run has no stored text, so nothing was searched",
+            _ if !show.found_nothing(shown) => return None,
+            _ if pattern.contains(r"\|") => r"no line matches; for either of two, write `a|b`",
+            State::Running => "no line matches so far",
+            _ => "no line matches",
         };
         return Some(words.into());
     }

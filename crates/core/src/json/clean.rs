@@ -15,6 +15,9 @@ use super::tokens::{Token, Tokens};
 use crate::Rules;
 
 const MAX_DEPTH: usize = 128;
+const MAX_NESTING: u8 = 4;
+/// How many brackets of a string that open no JSON are tried, as each try may read to its end.
+const MAX_FALSE_STARTS: usize = 16;
 /// A shorter part of a secret would match ordinary text.
 const SHORTEST_PART: usize = 6;
 /// What stands for an array in a path.
@@ -35,6 +38,8 @@ pub struct JsonCleaner {
     rules: Rules,
     /// The data view, unless it is set.
     options: Option<Options>,
+    /// How many layers of JSON inside strings are cleaned too.
+    nesting: u8,
 }
 
 /// A JSON text whose strings are inert.
@@ -90,6 +95,14 @@ impl CleanedJson {
         Ok(redactor)
     }
 
+    pub(super) fn take_secrets_of(&mut self, other: &Self) {
+        let mut secrets = std::mem::take(&mut self.secrets).into_untrusted();
+        for (kind, more) in other.secrets.expose_untrusted() {
+            secrets.entry(kind.clone()).or_default().extend(more.iter().cloned());
+        }
+        self.secrets = Untrusted::new(secrets);
+    }
+
     pub(super) fn note_secret(&mut self, kind: &str, secret: &str) {
         *self.redactions.entry(kind.to_owned()).or_default() += 1;
         let mut secrets = std::mem::take(&mut self.secrets).into_untrusted();
@@ -133,6 +146,13 @@ impl JsonCleaner {
         Self { options: Some(options), ..self }
     }
 
+    /// Also cleans JSON that stands inside a string, whose escapes a reader would decode. It is not
+    /// for the contents of files, where such JSON is to be written back as it was.
+    #[must_use]
+    pub fn nested(self) -> Self {
+        Self { nesting: MAX_NESTING, ..self }
+    }
+
     /// Cleans one JSON value.
     pub fn clean(&self, json: &[u8]) -> Result<CleanedJson, JsonError> {
         self.clean_except(json, |_, _| false)
@@ -148,7 +168,7 @@ impl JsonCleaner {
         let json = str::from_utf8(json).map_err(JsonError::syntax)?;
         super::check(json)?;
         let mut strings = self.strings(json);
-        walk(json, 0..json.len(), &mut strings, keep)?;
+        self.walk(json, 0..json.len(), &mut strings, keep)?;
         Ok(strings.finish(json.len()))
     }
 
@@ -159,7 +179,7 @@ impl JsonCleaner {
         let mut end = 0;
         let walked = values(json).try_for_each(|value| {
             let value = value?;
-            walk(json, value.clone(), &mut strings, |_, _| false)?;
+            self.walk(json, value.clone(), &mut strings, |_, _| false)?;
             end = value.end;
             Ok(())
         });
@@ -177,6 +197,83 @@ impl JsonCleaner {
     fn strings<'a>(&'a self, json: &'a str) -> Strings<'a> {
         Strings::new(json, &self.rules, self.options.as_ref().unwrap_or(&Options::new(View::Data)))
     }
+
+    /// Gives `strings` each key and string of the value at `place`.
+    fn walk(
+        &self,
+        json: &str,
+        place: Range<usize>,
+        strings: &mut Strings<'_>,
+        keep: impl Fn(&[String], &str) -> bool,
+    ) -> Result<(), JsonError> {
+        let mut path: Vec<String> = Vec::new();
+        let mut follows_key = false;
+        strings.start_value();
+        for (token, within) in Tokens::new(&json[place.clone()]) {
+            let span = place.start + within.start..place.start + within.end;
+            match token {
+                Token::Object | Token::Array if path.len() == MAX_DEPTH => {
+                    return Err(JsonError::TooDeep);
+                }
+                Token::Object | Token::Array => path.push(ARRAY.to_owned()),
+                Token::Close => _ = path.pop(),
+                Token::Key => {
+                    let key = escapes::decode(&json[span.clone()]);
+                    strings.add(span, &key, None);
+                    if let Some(last) = path.last_mut() {
+                        last.clear();
+                        last.push_str(&String::from_utf8_lossy(&key));
+                    }
+                }
+                Token::String => {
+                    let value = escapes::decode(&json[span.clone()]);
+                    if !keep(&path, &String::from_utf8_lossy(&value)) {
+                        let key = path.iter().rfind(|key| *key != ARRAY).map_or("", String::as_str);
+                        let label =
+                            if follows_key { Label::Key(key) } else { Label::KeyAbove(key) };
+                        match self.with_inner_json_cleaned(&value, strings) {
+                            Some(cleaned) => strings.add_changed(span, cleaned.as_bytes(), label),
+                            None => strings.add(span, &value, Some(label)),
+                        }
+                    }
+                }
+                Token::Scalar => {}
+            }
+            follows_key = token == Token::Key;
+        }
+        Ok(())
+    }
+
+    /// `value` with each JSON value in it cleaned, if that changes any.
+    fn with_inner_json_cleaned(&self, value: &[u8], strings: &mut Strings<'_>) -> Option<String> {
+        let nesting = self.nesting.checked_sub(1)?;
+        let text = String::from_utf8_lossy(value);
+        // Only these escapes spell a control, or hide a secret's spelling.
+        if !["\\u", "\\r", "\\b", "\\f"].iter().any(|escape| text.contains(escape)) {
+            return None;
+        }
+        // The scan reads the result along with the other strings.
+        let mut inner = Self { nesting, ..self.clone() };
+        inner.rules.scanner = None;
+        let (mut cleaned, mut rest, mut false_starts) = (String::new(), &*text, 0);
+        while false_starts < MAX_FALSE_STARTS
+            && let Some(start) = rest.find(['{', '['])
+        {
+            let end = values(&rest[start..]).next().and_then(Result::ok).map(|it| start + it.end);
+            let json = end.and_then(|end| inner.clean(&rest.as_bytes()[start..end]).ok());
+            let Some((end, json)) = end.zip(json) else {
+                false_starts += 1;
+                cleaned += &rest[..=start];
+                rest = &rest[start + 1..];
+                continue;
+            };
+            cleaned.extend([&rest[..start], &json.json]);
+            strings.count(json);
+            rest = &rest[end..];
+        }
+        cleaned += rest;
+        (cleaned != text).then_some(cleaned)
+    }
 }
 
 /// The place of each value with the blanks before it, up to the first error.
@@ -186,45 +283,4 @@ fn values(json: &str) -> impl Iterator<Item = Result<Range<usize>, JsonError>> {
         let start = values.byte_offset();
         Some(values.next()?.map(|_| start..values.byte_offset()).map_err(JsonError::syntax))
     })
-}
-
-/// Gives `strings` each key and string of the value at `place`.
-fn walk(
-    json: &str,
-    place: Range<usize>,
-    strings: &mut Strings<'_>,
-    keep: impl Fn(&[String], &str) -> bool,
-) -> Result<(), JsonError> {
-    let mut path: Vec<String> = Vec::new();
-    let mut follows_key = false;
-    strings.start_value();
-    for (token, within) in Tokens::new(&json[place.clone()]) {
-        let span = place.start + within.start..place.start + within.end;
-        match token {
-            Token::Object | Token::Array if path.len() == MAX_DEPTH => {
-                return Err(JsonError::TooDeep);
-            }
-            Token::Object | Token::Array => path.push(ARRAY.to_owned()),
-            Token::Close => _ = path.pop(),
-            Token::Key => {
-                let key = escapes::decode(&json[span.clone()]);
-                strings.add(span, &key, None);
-                if let Some(last) = path.last_mut() {
-                    last.clear();
-                    last.push_str(&String::from_utf8_lossy(&key));
-                }
-            }
-            Token::String => {
-                let value = escapes::decode(&json[span.clone()]);
-                if !keep(&path, &String::from_utf8_lossy(&value)) {
-                    let key = path.iter().rfind(|key| *key != ARRAY).map_or("", String::as_str);
-                    let label = if follows_key { Label::Key(key) } else { Label::KeyAbove(key) };
-                    strings.add(span, &value, Some(label));
-                }
-            }
-            Token::Scalar => {}
-        }
-        follows_key = token == Token::Key;
-    }
-    Ok(())
 }

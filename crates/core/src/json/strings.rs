@@ -38,6 +38,7 @@ pub(super) struct Strings<'a> {
     found: Vec<Found>,
     /// Whether the next string is the first of a JSON value.
     starts_value: bool,
+    next_is_changed: bool,
     /// Withheld keys are numbered anew in each value.
     last_key_number: u64,
 }
@@ -72,6 +73,7 @@ impl<'a> Strings<'a> {
             texts: String::new(),
             found: Vec::new(),
             starts_value: false,
+            next_is_changed: false,
             last_key_number: 0,
         }
     }
@@ -101,12 +103,28 @@ impl<'a> Strings<'a> {
             text: start..self.texts.len(),
             starts_value: std::mem::take(&mut self.starts_value),
             is_key,
-            is_changed: plain.is_none() && text.as_bytes() != bytes,
+            is_changed: std::mem::take(&mut self.next_is_changed)
+                || plain.is_none() && text.as_bytes() != bytes,
             is_scanned: plain.is_none(),
         });
         if self.texts.len() >= BLOCK {
             self.clean_block();
         }
+    }
+
+    /// The same for `bytes` that the string does not spell, but that are to stand in its place.
+    pub(super) fn add_changed(&mut self, token: Range<usize>, bytes: &[u8], label: Label<'_>) {
+        self.next_is_changed = true;
+        self.add(token, bytes, Some(label));
+    }
+
+    /// Takes in what was found in JSON inside a string.
+    pub(super) fn count(&mut self, inner: CleanedJson) {
+        self.cleaned.take_secrets_of(&inner);
+        add_findings(&mut self.cleaned.findings, inner.findings);
+        self.cleaned.removed = self.cleaned.removed + inner.removed;
+        self.cleaned.withheld_keys += inner.withheld_keys;
+        add_redactions(&mut self.cleaned.redactions, inner.redactions);
     }
 
     /// The result, which ends at `end` of the source.

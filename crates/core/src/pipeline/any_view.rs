@@ -60,6 +60,15 @@ impl AnyView {
         either!(self, view => view.resume_point())
     }
 
+    /// A screen has its snapshot for this.
+    pub(super) fn pending(&self) -> Output {
+        match self {
+            Self::Text(cleaner) => cleaner.pending(),
+            #[cfg(feature = "screen")]
+            Self::Screen(_) => Output::default(),
+        }
+    }
+
     pub(super) fn finish(self) -> (Output, Report) {
         either!(self, view => view.finish())
     }

@@ -178,6 +178,17 @@ impl Pipeline {
         summary
     }
 
+    /// The masked text that is not final yet, such as a prompt with no line end. Later bytes may
+    /// change it. Only the readable view has any, since the others' secrets are not all known yet.
+    pub fn pending(&self) -> Inert {
+        match &self.stages {
+            Some(Stages { prepass: None, view, output, .. }) => {
+                without_open_token(output.preview(view.pending()))
+            }
+            _ => Inert::default(),
+        }
+    }
+
     /// Reads a whole stream.
     pub fn whole(&mut self, bytes: &[u8]) -> (Inert, StreamReport) {
         let mut text = Inert::default();
@@ -251,6 +262,16 @@ impl Stages {
             observed_bytes: 0,
         }
     }
+}
+
+/// A buffered writer may pause inside a secret, whose start no rule knows until it is whole.
+fn without_open_token(text: Inert) -> Inert {
+    const LONGEST_HARMLESS: usize = 12;
+    let head = text.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-+/".contains(c));
+    if text.len() - head.len() <= LONGEST_HARMLESS {
+        return text;
+    }
+    Inert::validate(head.to_owned()).unwrap_or_default()
 }
 
 impl fmt::Debug for Pipeline {

@@ -78,6 +78,19 @@ impl OutputStages {
         sink(batch.text());
     }
 
+    /// What is held here and then `pending`, masked as if the stream ended there.
+    pub(super) fn preview(&self, pending: Output) -> Inert {
+        let mut copy = Self {
+            collector: None,
+            commands: None,
+            secrets: self.secrets.clone(),
+            masks: self.masks.clone(),
+            injection: None,
+            keeper: None,
+        };
+        copy.mask(pending.into(), true).text().clone()
+    }
+
     /// The stages that change text.
     fn mask(&mut self, mut fresh: Arc<Output>, is_last: bool) -> Batch {
         if let Some((collector, _)) = &mut self.collector {

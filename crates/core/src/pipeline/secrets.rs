@@ -8,6 +8,7 @@ use ttyward_view::{Masks, Output, SourceMap, Span};
 use crate::fields::place_in_part;
 
 /// A scanner that knows how much it has read.
+#[derive(Clone)]
 struct CountedScanner {
     /// `None` once the stream has ended.
     scanner: Option<Scanner>,
@@ -42,6 +43,7 @@ fn mask(secrets: &[Secret], map: &SourceMap, start: u64, masks: &mut Masks) {
 }
 
 /// Searches one view of a stream.
+#[derive(Clone)]
 pub(super) struct SecretStage {
     redactor: Redactor,
     shown: CountedScanner,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use ttyward::store::Settings;
 use ttyward::view::Piece;
 use ttyward::{CleanedJson, Finding, JsonCleaner, JsonError, Marker, Rules, json};
 
@@ -12,11 +13,13 @@ use super::{Proxy, report, verbatim, wire};
 const NAMED: [&str; 5] = ["prompts", "resources", "resourceTemplates", "contents", "content"];
 /// How many times the escapes of a call's arguments are decoded.
 const MAX_NESTED_JSON: usize = 4;
+const MAX_VOUCHED: usize = 32;
 const HOLDS_MARKER: &str = "this call was not sent: its arguments hold a redaction marker, which \
     would be written in place of the real secret. Leave the masked part out.";
 
 pub(super) struct Guard {
     cleaner: JsonCleaner,
+    store: Settings,
     tools: Tools,
     /// The markers that the client has been sent, and could send back.
     masked_kinds: BTreeSet<String>,
@@ -28,7 +31,8 @@ impl Guard {
         let cleaner =
             JsonCleaner::default().rules(Rules::new(proxy.redactor.clone(), proxy.scanner.clone()));
         Self {
-            cleaner,
+            cleaner: cleaner.nested(),
+            store: proxy.store.clone(),
             tools: Tools::new(proxy),
             masked_kinds: BTreeSet::new(),
             has_withheld_keys: false,
@@ -78,14 +82,28 @@ impl Guard {
             && let Some(content) = json::get(&cleaned.json, &["result", "content"])
         {
             notices.extend(self.tools.take_notices());
+            if cleaned.changed || !notices.is_empty() {
+                self.vouch_for(json::items(content));
+                let structured = json::get(&cleaned.json, &["result", "structuredContent"]);
+                structured.inspect(|json| self.store.vouch_for(json));
+            }
             if !notices.is_empty() {
                 let notice = wire::notice(&notices.join(" Also, ")).to_string();
+                self.vouch_for([notice.as_str()].into_iter());
                 let blocks = json::items(content).chain([notice.as_str()]);
                 return Ok(wire::with_items(&cleaned.json, "content", blocks)
                     .unwrap_or_else(|| cleaned.json.clone()));
             }
         }
         Ok(cleaned.json)
+    }
+
+    /// Lets a client's hook know that the text of these blocks has been through us.
+    fn vouch_for<'a>(&self, blocks: impl Iterator<Item = &'a str>) {
+        let texts = blocks.filter_map(|block| json::get(block, &["text"]).and_then(json::string));
+        for text in texts.take(MAX_VOUCHED) {
+            self.store.vouch_for(&text);
+        }
     }
 }
 
@@ -117,7 +135,6 @@ fn withhold_named(message: &mut String) -> bool {
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
-    use ttyward::store::Settings;
 
     use super::*;
 

@@ -109,7 +109,11 @@ impl ServerHandler for Server {
                 _ => return Ok(None),
             }))
         };
-        match reply.await {
+        let reply = reply.await;
+        if let Ok(Some(text)) = &reply {
+            self.policy.store.vouch_for(text);
+        }
+        match reply {
             Ok(Some(text)) => Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into()),
             Ok(None) => Err(ErrorData::invalid_params(
                 format!("there is no tool `{}`", one_line(&*request.name)),

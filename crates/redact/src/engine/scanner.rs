@@ -31,6 +31,7 @@ pub struct Secret {
 
 /// Finds the secrets in one stream. They come in order and do not overlap, and any chunking
 /// gives the same ones.
+#[derive(Clone)]
 pub struct Scanner {
     settings: Arc<Settings>,
     /// The unfinished line, or its current window.

@@ -23,6 +23,7 @@ pub(crate) enum Evidence {
 }
 
 /// What one rule found. It may overlap what another did.
+#[derive(Clone)]
 pub(crate) struct Candidate {
     pub(crate) range: Range<u64>,
     pub(crate) kind: Arc<str>,
@@ -30,7 +31,7 @@ pub(crate) struct Candidate {
 }
 
 /// What the last line left open.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Carry {
     key: Option<OpenKey>,
     wrapped: Vec<Wrapped>,

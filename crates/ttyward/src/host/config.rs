@@ -18,7 +18,7 @@ use crate::{Redactor, Scanner};
 const MAX_SIZE: u64 = 1 << 20;
 /// The commands whose flags can have defaults.
 const COMMANDS: [&str; 3] = ["run", "clean", "show"];
-const TABLES: [&str; 6] = ["run", "clean", "show", "redact", "scan", "store"];
+const TABLES: [&str; 7] = ["run", "clean", "show", "redact", "scan", "store", "hook"];
 
 /// What a config file says. The command line, the MCP server, the proxy and the hooks all take
 /// their rules and their store from it. The default is that of no file.
@@ -41,6 +41,8 @@ pub struct Config {
     pub scanner: Scanner,
     /// The user's store, with the retention of `[store]`.
     pub store: Settings,
+    /// Whether hooks also mask the secrets in files that an agent reads: `mask_reads` in `[hook]`.
+    pub mask_reads: bool,
     /// By command, the default of each flag. The command line knows which flags there are.
     pub flags: BTreeMap<String, BTreeMap<String, FlagValue>>,
 }
@@ -125,6 +127,8 @@ impl Config {
             redactor: file.read("redact", |table: RedactConfig| table.redactor())?,
             scanner: file.read("scan", |table: ScanConfig| table.scanner())?,
             store: Settings::default().retention(file.read("store", StoreConfig::retention)?),
+            mask_reads: file
+                .read("hook", |table: HookConfig| Ok::<_, UnitError>(table.mask_reads))?,
             flags,
         })
     }
@@ -176,6 +180,13 @@ struct StoreConfig {
     text_retention: Option<FlagValue>,
     #[serde(alias = "max-size")]
     max_size: Option<FlagValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct HookConfig {
+    #[serde(alias = "mask-reads")]
+    mask_reads: bool,
 }
 
 impl StoreConfig {

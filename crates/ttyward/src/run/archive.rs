@@ -64,7 +64,7 @@ impl Archive {
         if let Some(begun) = self.store {
             let stored = begun.and_then(|(store, project, _recording)| {
                 store.await_turn(is_urgent)?;
-                store.finish(envelope, &project, None, text, raw.map(Evidence))
+                store.finish(envelope, &project, None, text, raw.each_ref().map(Evidence))
             });
             errors.extend(stored.err().map(|error| (EvidenceFailure::Store, error.to_string())));
         }
@@ -80,10 +80,10 @@ impl Archive {
 }
 
 #[cfg(feature = "store")]
-struct Evidence(Retained);
+pub(crate) struct Evidence<'a>(pub(crate) &'a Retained);
 
 #[cfg(feature = "store")]
-impl Raw for Evidence {
+impl Raw for Evidence<'_> {
     fn parts(&self) -> [&[u8]; 2] {
         [self.0.untrusted_head(), self.0.untrusted_tail()]
     }

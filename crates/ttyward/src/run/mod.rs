@@ -1,6 +1,6 @@
 //! Describing a run.
 
-mod archive;
+pub(crate) mod archive;
 mod command_record;
 pub(crate) mod recorder;
 mod session;

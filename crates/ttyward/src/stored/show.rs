@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use regex::Regex;
-use ttyward_envelope::{Envelope, RunId, State};
+use ttyward_envelope::{Availability, Envelope, RunId};
 use ttyward_store::{Store, StoreError};
 use ttyward_view::{Budget, Excerpt, Focus, Inert, Kept, Selection, Stream};
 
@@ -92,10 +92,10 @@ impl Show {
         Self { budget, ..self }
     }
 
-    /// The run's envelope, with the chosen text. A run that has not finished has none.
+    /// The run's envelope, with the chosen text. A run that has not finished has what was saved so far.
     pub fn read(&self, store: &Store, run: &RunId) -> Result<Envelope, ShowError> {
         let mut envelope = store.envelope(run)?;
-        if envelope.state != State::Finished {
+        if envelope.evidence.text == Availability::NotKept {
             return Ok(envelope);
         }
         let mut text = store.text(run)?;
@@ -145,7 +145,7 @@ impl Show {
                 || record.omitted.iter().any(|cut| cut.stored)
         };
         self.search.is_some()
-            && shown.state == State::Finished
+            && shown.evidence.text == Availability::Kept
             && !Stream::BOTH.into_iter().any(has_match)
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ttyward_envelope::{RawEntry, TraceEntry};
 use ttyward_store::{Project, Store, StoreError, TraceFilter};
-use ttyward_view::{Budget, Inert, one_line};
+use ttyward_view::{Budget, Inert, Options, View, one_line};
 
 use crate::host::ids;
 use crate::{Clean, Redactor, Scanner};
@@ -17,6 +17,7 @@ const ENTRY_BUDGET: Budget = Budget::Bytes(16 * 1024);
 pub struct Trace {
     project: Project,
     branch: Inert,
+    view: View,
 }
 
 impl Trace {
@@ -25,6 +26,7 @@ impl Trace {
         Self {
             project: Project::of(folder),
             branch: one_line(ttyward_host::git::branch(folder).unwrap_or_default()),
+            view: View::Readable,
         }
     }
 
@@ -32,6 +34,12 @@ impl Trace {
     #[must_use]
     pub fn on_branch(self, branch: &str) -> Self {
         Self { branch: one_line(branch), ..self }
+    }
+
+    /// The same trace, for adding text that ttyward has cleaned already. Its markers stay as they are.
+    #[must_use]
+    pub fn trusting_markers(self) -> Self {
+        Self { view: View::Data, ..self }
     }
 
     /// The branch, which is empty outside a repository and `HEAD` if none is checked out.
@@ -49,7 +57,7 @@ impl Trace {
         redactor: &Redactor,
         scanner: &Scanner,
     ) -> Result<TraceEntry, StoreError> {
-        let clean = Clean::default()
+        let clean = Clean::new(Options::new(self.view))
             .redact(redactor.clone())
             .scan(scanner.clone())
             .budget(ENTRY_BUDGET)

@@ -11,7 +11,7 @@ use crate::text::rule;
 use crate::write::Writer;
 use crate::{SourceMap, WithheldKind};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Audit {
     link: Link,
     /// Something other than blanks has been printed.

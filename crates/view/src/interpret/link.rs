@@ -17,7 +17,7 @@ const FILE_SCHEMES: &[&str] =
     &["file:", "/", "vscode", "cursor:", "zed:", "idea:", "subl:", "txmt:", "mvim:", "man:"];
 
 /// The OSC 8 link whose label is being printed, if there is one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Link {
     /// Empty while no link is open.
     target: Vec<u8>,
@@ -59,6 +59,7 @@ impl Link {
     }
 }
 
+#[derive(Clone)]
 struct Target<'a> {
     /// Empty if it has none.
     host: &'a str,

@@ -25,6 +25,7 @@ use crate::{CrPolicy, Options, View};
 /// The most CRs that wait to see whether an LF follows.
 const MAX_WAITING_CRS: usize = 4096;
 
+#[derive(Clone)]
 pub(crate) struct Interpreter {
     pub(crate) writer: Writer,
     pub(crate) rows: Rows,

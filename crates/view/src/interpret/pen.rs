@@ -23,7 +23,7 @@ struct Rendition {
     shifted_out: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Pen {
     now: Rendition,
     saved: Rendition,

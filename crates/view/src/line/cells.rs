@@ -33,6 +33,7 @@ struct Cell {
 }
 
 /// Text that an edit removed, with what is needed to tell whether it was a redraw.
+#[derive(Clone)]
 pub(super) struct Loss {
     pub(super) row: Row,
     /// The text to its left, which it may have continued.
@@ -41,7 +42,7 @@ pub(super) struct Loss {
     pub(super) now: String,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cells {
     /// By their first column.
     cells: BTreeMap<usize, Cell>,

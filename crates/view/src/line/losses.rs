@@ -13,13 +13,14 @@ use crate::write::Writer;
 const RECENT: usize = 2048;
 
 /// Lost words that only the rows around them can excuse.
+#[derive(Clone)]
 pub(crate) struct Deferred {
     pub(crate) row: Row,
     /// The text to their left.
     pub(crate) before: String,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Losses {
     /// The last frame that was lost, if it can be judged only when its successor is complete.
     pub(crate) previous: Row,

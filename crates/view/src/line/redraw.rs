@@ -22,6 +22,7 @@ pub enum Weight {
 }
 
 /// Text that a terminal shows after a loss.
+#[derive(Clone)]
 pub(crate) struct Shown<'a> {
     text: &'a str,
     /// In order of spelling.

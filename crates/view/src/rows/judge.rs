@@ -16,6 +16,7 @@ use crate::write::Writer;
 const MAX_LOST: usize = 32 * 1024;
 
 /// Words that a row of the window lost.
+#[derive(Clone)]
 pub(super) struct Lost {
     pub(super) text: Deferred,
     line_id: u64,

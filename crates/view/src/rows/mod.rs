@@ -40,6 +40,7 @@ const MAX_TEXT: usize = 128 * 1024;
 /// A screen of unknown size is taken to have this many rows, until the output uses more.
 const LEAST_HEIGHT: usize = 24;
 
+#[derive(Clone)]
 pub(crate) struct Rows {
     /// The open line. While there is a window, it joins wrapped rows on their way out.
     line: Editor,

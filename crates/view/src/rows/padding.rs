@@ -22,6 +22,7 @@ pub(super) const USUAL_LEAST: usize = 72;
 /// The deepest indent that speaks for the start of a row.
 const MAX_INDENT: usize = 16;
 
+#[derive(Clone)]
 pub(crate) struct Padded<'a> {
     pub(super) width: usize,
     /// The text before the first margin, where little more than that margin speaks for the width.
@@ -29,6 +30,7 @@ pub(crate) struct Padded<'a> {
 }
 
 /// A run of blanks.
+#[derive(Clone)]
 struct Gap {
     columns: Range<usize>,
     /// The offset of its first byte.

@@ -5,12 +5,13 @@ use ttyward_grammar::Span;
 use crate::line::{Editor, Row};
 
 /// What a row said when it went out.
+#[derive(Clone)]
 pub(super) struct Written {
     pub(super) text: String,
     pub(super) line_no: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct WindowRow {
     /// It names the row while others come and go.
     pub(super) id: u64,

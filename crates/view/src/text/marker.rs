@@ -229,6 +229,18 @@ impl<'a> Marker<'a> {
         escaped
     }
 
+    /// The reverse, for text of the readable view. `None` if it has no marker for a bracket.
+    pub fn unescape_brackets(text: &str) -> Option<String> {
+        let mut plain = String::with_capacity(text.len());
+        for piece in Marker::split(text) {
+            match piece {
+                Piece::Marker(Marker::CodePoint(c), _) if is_bracket(c) => plain.push(c),
+                Piece::Marker(_, spelled) | Piece::Text(spelled) => plain.push_str(spelled),
+            }
+        }
+        (plain.len() != text.len()).then_some(plain)
+    }
+
     /// Whether it is a [`CodePoint`](Self::CodePoint) that stands for a bracket of the output's own.
     pub fn is_bracket(self) -> bool {
         matches!(self, Self::CodePoint(c) if is_bracket(c))

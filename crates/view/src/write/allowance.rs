@@ -1,7 +1,7 @@
 //! Keeps time linear where a few bytes can ask for much work.
 
 /// Work that is paid for by the input so far. It is counted in cells.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Allowance {
     cells: u64,
     offset: u64,

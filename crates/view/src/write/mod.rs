@@ -25,6 +25,7 @@ use crate::{
 /// How much input with invalid bytes is kept to guess its encoding from.
 pub(crate) const MAX_SAMPLE: usize = 8192;
 
+#[derive(Clone)]
 pub(crate) struct Writer {
     pub(crate) out: Output,
     pub(crate) removed: Removed,

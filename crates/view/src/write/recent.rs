@@ -10,7 +10,7 @@ pub(crate) const RECALLABLE: usize = 32 * 1024;
 const LEAST_PART: usize = 2048;
 
 /// Earlier outputs, oldest first. They are moved here and reused, so keeping them costs no copy.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Recent {
     parts: VecDeque<Output>,
     len: usize,

@@ -11,6 +11,7 @@ mod program;
 mod pty;
 mod reaper;
 mod stdin;
+mod tap;
 mod tree;
 
 pub(crate) use self::calls::{
@@ -26,3 +27,4 @@ pub(crate) use self::pipes::Pipes;
 pub(crate) use self::program::find as find_program;
 pub(crate) use self::stdin::Feeder;
 pub use self::stdin::stdin_has_data;
+pub use self::tap::{Tap, TapOutcome, Tapped};

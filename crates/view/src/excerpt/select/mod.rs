@@ -28,12 +28,13 @@ pub use self::baseline::Baseline;
 use self::fill::Filling;
 pub(super) use self::fold::Fold;
 use self::fold::Folding;
+use self::form::Form;
 use self::line::Line;
 use self::shape::Shape;
 pub(super) use self::sift::Sifter;
 use self::weight::NOTABLE;
 use super::{Budget, Excerpt, Kept};
-use crate::{Finding, Folded, Stream};
+use crate::{Finding, Folded, Inert, Stream};
 
 /// A shorter text has nothing worth folding, so its lines are not read.
 const SHORTEST_FOLDED: usize = 256;
@@ -79,6 +80,13 @@ impl Selection {
     /// Whether it folds what fits.
     pub fn is_brief(&self) -> bool {
         self.is_brief
+    }
+
+    /// Whether it is brief, and each line of `text` only reports a pass or progress.
+    pub fn is_routine(&self, text: &str) -> bool {
+        let is_routine = |line: &Line<'_>| matches!(line.form, Form::Pass | Form::Progress);
+        let text = Kept::from(Inert(text.to_owned()));
+        self.is_brief && line::read(&text, line::MAX_PART).iter().all(is_routine)
     }
 
     /// One text, within `budget`. No line with a finding above Low is folded.

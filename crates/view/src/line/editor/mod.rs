@@ -23,7 +23,7 @@ const LOOKAHEAD: usize = 128;
 /// The longest line that is cheap to move to the fast path and back.
 const SHORT_LINE: usize = 1024;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Editor {
     /// The row, while it has only been appended to.
     row: Row,

@@ -1,6 +1,6 @@
 //! System calls: the only unsafe code in the crate.
 //!
-//! Only [`register`], [`register_writer`] and [`Exec::prepare`] allocate or lock, so all the rest
+//! Only [`register`], [`register_writer`], [`die_with_us`] and [`Exec::prepare`] allocate or lock, so all the rest
 //! may follow a fork.
 #![allow(unsafe_code)]
 
@@ -17,8 +17,8 @@ use tokio::io::unix::AsyncFd;
 
 pub(crate) use exec::{Exec, Failure, Ready, Step};
 pub(crate) use signal::{
-    Handler, block_signals, is_ignored, keep_statuses, name_of, reap_automatically, signal_pipe,
-    signal_pipe_writer, survive_file_size_limit, unblock,
+    Handler, block_signals, is_ignored, keep_statuses, name_of, raise_default, reap_automatically,
+    signal_pipe, signal_pipe_writer, survive_file_size_limit, unblock,
 };
 
 pub(crate) type Pid = libc::pid_t;
@@ -177,6 +177,26 @@ pub(crate) fn become_reaper() -> bool {
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn become_reaper() -> bool {
     false
+}
+
+/// Has the child killed if this thread ends first, as a KILL for us was meant for it.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(crate) fn die_with_us(command: &mut std::process::Command) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the closure makes one system call, and neither allocates nor locks.
+    unsafe {
+        use rustix::process::{Signal, set_parent_process_death_signal};
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            _ = set_parent_process_death_signal(Some(Signal::KILL));
+            Ok(())
+        });
+    }
+}
+
+/// Keeps a child from writing to our stdout through `/proc`, unless it is root.
+pub(crate) fn hide_descriptors() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
 }
 
 /// Closes a descriptor whose owner stayed behind in the parent. Only for use inside [`fork`].

@@ -91,6 +91,13 @@ pub(crate) fn keep_statuses() {
     unblock(libc::SIGCHLD);
 }
 
+/// Sends this process a signal, whose default action then applies.
+pub(crate) fn raise_default(signal: i32) {
+    set_action(signal, libc::SIG_DFL);
+    unblock(signal);
+    super::kill(super::own_pid(), signal);
+}
+
 pub(crate) fn reap_automatically() {
     set_action(libc::SIGCHLD, libc::SIG_IGN);
 }

@@ -1,0 +1,135 @@
+//! Reads a line of shell as the simple commands in it. Nothing is run or expanded.
+//!
+//! ```
+//! use ttyward_core::shell::Script;
+//!
+//! let script = Script::parse("cd 'my app' && make 2>&1 | tail -n 5");
+//! let programs = Vec::from_iter(script.commands.iter().map(|command| command.program()));
+//! assert_eq!(programs, ["cd", "make", "tail"]);
+//! assert_eq!(script.commands[0].words[1], "my app");
+//! ```
+
+use tree_sitter::{Node, Parser};
+
+/// A longer line is not parsed, and has no commands.
+const MAX_LINE: usize = 256 << 10;
+
+/// Programs that print files or parts of them.
+#[rustfmt::skip]
+const READERS: &[&str] = &[
+    "awk", "bat", "cat", "cut", "diff", "egrep", "fgrep", "gawk", "grep", "head", "jq", "less",
+    "more", "nl", "rg", "sed", "sort", "tac", "tail", "tr", "yq", "zcat",
+];
+const GIT_READERS: &[&str] = &["blame", "cat-file", "diff", "grep", "show"];
+
+/// The simple commands of a line of shell.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Script {
+    /// In the order in which they start, those in substitutions and functions too.
+    pub commands: Vec<SimpleCommand>,
+    /// All of it was understood.
+    pub is_valid: bool,
+    /// It sets a variable or defines a function, so a name may not mean what it usually does.
+    pub defines_names: bool,
+}
+
+/// A program and its arguments.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SimpleCommand {
+    /// Its words without their quotes. Variables and substitutions stay as they were written.
+    pub words: Vec<String>,
+    /// It reads what the command before it in a pipeline prints.
+    pub is_piped: bool,
+}
+
+impl SimpleCommand {
+    /// The file name of its program.
+    pub fn program(&self) -> &str {
+        self.words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+    }
+
+    fn reads_files(&self) -> bool {
+        let has =
+            |names: &[&str]| self.words[1..].iter().any(|word| names.contains(&word.as_str()));
+        match self.program() {
+            "git" => has(GIT_READERS),
+            "find" | "sudo" | "xargs" => has(READERS),
+            program => READERS.contains(&program),
+        }
+    }
+}
+
+impl Script {
+    /// Reads as much of `line` as can be understood, as bash would.
+    pub fn parse(line: &str) -> Self {
+        let mut parser = Parser::new();
+        let is_ready = parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
+        let tree = (is_ready && line.len() <= MAX_LINE).then(|| parser.parse(line, None)).flatten();
+        let Some(tree) = tree else { return Self::default() };
+        let mut script = Self { is_valid: !tree.root_node().has_error(), ..Self::default() };
+        // Words hold their substitutions, so deep nesting would make them quadratic.
+        let mut room = 8 * MAX_LINE;
+        let mut waiting = vec![(tree.root_node(), false)];
+        while let Some((node, is_piped)) = waiting.pop() {
+            match node.kind() {
+                "command" if node.byte_range().len() > room => script.is_valid = false,
+                "command" => {
+                    room -= node.byte_range().len();
+                    script.commands.push(SimpleCommand { words: words(node, line), is_piped });
+                }
+                "variable_assignment" | "function_definition" | "for_statement" => {
+                    script.defines_names = true;
+                }
+                _ => {}
+            }
+            let children = Vec::from_iter(node.named_children(&mut node.walk()));
+            for (index, child) in children.into_iter().enumerate().rev() {
+                waiting.push((child, is_piped || node.kind() == "pipeline" && index > 0));
+            }
+        }
+        script
+    }
+
+    /// Whether it prints the contents of files, which its reader may edit and write back.
+    pub fn reads_files(&self) -> bool {
+        self.commands.iter().any(SimpleCommand::reads_files)
+    }
+}
+
+fn words(command: Node<'_>, line: &str) -> Vec<String> {
+    let word = |node: Node<'_>| {
+        let written = line.get(node.byte_range()).unwrap_or_default();
+        match shlex::split(written).as_deref() {
+            Some([word]) => word.clone(),
+            _ => written.to_owned(),
+        }
+    };
+    let mut words = vec![command.child_by_field_name("name").map(word).unwrap_or_default()];
+    words.extend(command.children_by_field_name("argument", &mut command.walk()).map(word));
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_is_known_by_its_place_and_not_by_its_word() {
+        for line in ["cat a", "cd x; /bin/sed -n 1p a", "git -C x show HEAD:a", "echo $(c'a't a)"] {
+            assert!(Script::parse(line).reads_files(), "{line}");
+        }
+        for line in ["cargo test cat", "echo 'a | cat'", "git push", "python3 - <<E\ncat\nE", ""] {
+            assert!(!Script::parse(line).reads_files(), "{line}");
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_bounded() {
+        let line = format!("{}{}", "a $(".repeat(20_000), ")".repeat(20_000));
+        let script = Script::parse(&line);
+        let size: usize = script.commands.iter().flat_map(|it| &it.words).map(String::len).sum();
+        assert!(!script.is_valid && size <= 8 * MAX_LINE);
+    }
+}
