@@ -1,6 +1,6 @@
 //! What each coding agent speaks.
 //!
-//! The readers are built to the clients' documented formats, which the clients call unstable. So a
+//! The clients call the formats of their transcripts unstable. So a
 //! line that is not understood is counted, and scanned as text.
 //!
 //! ```
@@ -16,12 +16,18 @@
 #![forbid(unsafe_code)]
 
 mod clients;
+mod doctor;
 mod hook;
 mod install;
 mod scan;
+mod setup;
+mod shell;
 mod transcript;
 
 pub use clients::Client;
+pub use doctor::{Check, Verdict};
 pub use hook::Hook;
 pub use install::{HookSettings, SettingsError};
 pub use scan::{scan_path, scan_reader, transcript_files};
+pub use setup::{Change, Changes, Part, Setup, SetupError};
+pub use shell::AgentShell;

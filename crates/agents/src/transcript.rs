@@ -65,9 +65,13 @@ pub(crate) fn lines(mut input: impl BufRead, mut each: impl FnMut(u64, &[u8])) -
 
 /// Every string in `value`, a line each, but for media and for those that only say what a part is.
 pub(crate) fn strings(value: &Value) -> String {
+    each_string(value).join("\n")
+}
+
+pub(crate) fn each_string(value: &Value) -> Vec<&str> {
     let mut all = Vec::new();
     collect_strings(value, &mut all);
-    all.join("\n")
+    all
 }
 
 fn collect_strings<'a>(value: &'a Value, into: &mut Vec<&'a str>) {
@@ -113,20 +117,35 @@ pub(crate) fn note(author: Author, value: &Value) -> RawEntry {
     RawEntry::new(EntryKind::Note, author, strings(value))
 }
 
-/// A tool call. The words of a command that is given as a list stay on one line.
+/// The user's words in a prompt, and apart from them what the client put there.
+pub(crate) fn prompt(text: &str, inlined_from: fn(&str) -> Option<usize>) -> Vec<RawEntry> {
+    let (typed, inlined) = text.split_at(inlined_from(text).unwrap_or(text.len()));
+    [(EntryKind::Note, Author::User, typed), (EntryKind::Observe, Author::Tool, inlined)]
+        .into_iter()
+        .filter(|(_, _, text)| !text.trim().is_empty())
+        .map(|(kind, author, text)| RawEntry::new(kind, author, text))
+        .collect()
+}
+
+/// A tool call. A command comes first, on one line even if it is a list of words. Of several
+/// arguments, each other one has its name.
 pub(crate) fn act(name: &Value, arguments: &Value) -> RawEntry {
-    let field = |value: &Value| {
+    let text_of = |value: &Value| {
         if value.is_array() { strings(value).replace('\n', " ") } else { strings(value) }
     };
-    let fields = arguments.as_object().map_or_else(
-        || vec![field(arguments)],
-        |fields| fields.values().map(field).filter(|text| !text.is_empty()).collect(),
-    );
-    RawEntry::new(
-        EntryKind::Act,
-        Author::Agent,
-        format!("{}: {}", name.as_str().unwrap_or("tool"), fields.join("\n")),
-    )
+    let mut fields: Vec<(&str, String)> = match arguments.as_object() {
+        Some(fields) => fields.iter().map(|(key, value)| (key.as_str(), text_of(value))).collect(),
+        None => vec![("", text_of(arguments))],
+    };
+    fields.retain(|(_, text)| !text.is_empty());
+    let is_command = |key: &str| matches!(key, "command" | "cmd");
+    fields.sort_by_key(|(key, _)| !is_command(key));
+    let is_alone = fields.len() == 1;
+    let lines = Vec::from_iter(fields.into_iter().map(|(key, text)| {
+        if is_alone || is_command(key) { text } else { format!("{key}: {text}") }
+    }));
+    let name = name.as_str().unwrap_or("tool");
+    RawEntry::new(EntryKind::Act, Author::Agent, format!("{name}: {}", lines.join("\n")))
 }
 
 /// The prose in the fields of `value` that are not `known`, as a tool's words. A client may rename

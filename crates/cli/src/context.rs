@@ -18,7 +18,7 @@ const SHORTEST_SECRET: usize = 4;
 pub(crate) struct Context {
     pub(crate) output: Output,
     pub(crate) config: Config,
-    /// Why the config is the default one in place of the user's. Only a hook goes on then.
+    /// Why the config is the default one in place of the user's. Few commands go on then.
     pub(crate) config_error: Option<ConfigError>,
 }
 

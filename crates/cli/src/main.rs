@@ -48,7 +48,7 @@ fn failure_code(words: &[OsString]) -> ExitCode {
     let mut names = args::command_positions(words).map(|at| words[at].to_str());
     ExitCode::from(match (names.next().flatten(), names.next().flatten()) {
         // It passes on its child's code, so its own failures need a code apart.
-        (Some("run"), _) => 125,
+        (Some("run" | "shell"), _) => 125,
         // To a client, 2 means "block the agent".
         (Some("hook"), Some("run")) => 1,
         _ => 2,
@@ -64,8 +64,7 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
     }
     let (config, config_error) = match Config::load(typed.config.as_deref()) {
         Ok(config) => (config, None),
-        // A bad config must not stop a hook from cleaning.
-        Err(error) if typed.command.is_hook_call() => (Config::default(), Some(error)),
+        Err(error) if typed.command.survives_bad_config() => (Config::default(), Some(error)),
         Err(error) => return Err(error.into()),
     };
     let cli = args::defaults::apply(&config, &typed, words)?.unwrap_or(typed);

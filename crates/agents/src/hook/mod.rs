@@ -1,5 +1,6 @@
 //! Answers one call of a client's hook.
 
+mod origin;
 mod payload;
 mod record;
 mod reply;
@@ -18,9 +19,10 @@ use self::payload::Payload;
 use self::record::{Pending, Record};
 use self::reply::Reply;
 use crate::Client;
-use crate::clients::Event;
+use crate::clients::{Event, Protocol};
+use crate::transcript::prompt;
 
-/// A hook for one client, built to its documented protocol.
+/// A hook for one client.
 ///
 /// ```
 /// use ttyward_agents::{Client, Hook};
@@ -39,6 +41,7 @@ pub struct Hook {
     redactor: Redactor,
     scanner: Scanner,
     store: Option<Settings>,
+    masks_reads: bool,
     notices: Vec<String>,
 }
 
@@ -66,13 +69,22 @@ impl Hook {
     /// A hook that cleans and warns, and records nothing.
     pub fn new(client: Client, redactor: Redactor, scanner: Scanner) -> Self {
         let name = client.name().to_owned();
-        Self { client, name, redactor, scanner, store: None, notices: Vec::new() }
+        Self {
+            client,
+            name,
+            redactor,
+            scanner,
+            store: None,
+            masks_reads: false,
+            notices: Vec::new(),
+        }
     }
 
     /// A hook with the rules and the store of a config. It also masks the secrets of the environment.
     pub fn configured(client: Client, config: Config) -> Self {
         let redactor = config.redactor.environment(std::env::vars_os());
-        Self::new(client, redactor, config.scanner).store(config.store)
+        let hook = Self::new(client, redactor, config.scanner).store(config.store);
+        Self { masks_reads: config.mask_reads, ..hook }
     }
 
     /// Keeps the trace and the evidence in this store.
@@ -101,12 +113,15 @@ impl Hook {
     /// come after it, and a failure then goes to stderr.
     pub fn run(&self, input: impl Read, out: &mut impl Write) -> io::Result<()> {
         let dialect = self.client.dialect();
-        let mut reply = Reply { failures: self.notices.clone(), ..Reply::default() };
-        let Some(payload) = reply.report(Payload::read(input)) else { return reply.write(out) };
+        let is_flat = matches!(dialect.protocol, Protocol::Flat { .. });
+        let mut reply = Reply { is_flat, failures: self.notices.clone(), ..Reply::default() };
+        let Some(payload) = reply.report(Payload::read(input, &dialect.protocol)) else {
+            return reply.write(out);
+        };
         if dialect.foreign_key.is_some_and(|key| payload.raw(key).is_some()) {
             return Ok(());
         }
-        let name = payload.string("hook_event_name");
+        let name = payload.event();
         let Some(&(name, event)) = dialect.events.iter().find(|(known, _)| *known == name) else {
             if name.is_empty() {
                 reply.failures.push(Failure::NotAnObject.to_string());
@@ -116,13 +131,14 @@ impl Hook {
         reply.event = name;
         let record = match event {
             Event::Tool | Event::FailedTool => self.after_tool(&payload, event, &mut reply),
-            Event::Prompt => Ok(self.prompt(&payload)),
+            Event::Prompt => Ok(self.prompt(&payload, &mut reply)),
             Event::TurnEnd => self.own_words(&payload),
         };
         let pending = match (reply.report(record), &self.store) {
             (Some(record), Some(settings)) => reply.report(record.begin(settings)).flatten(),
             _ => None,
         };
+        reply.point_to(pending.as_ref().and_then(|pending| pending.run.as_ref()));
         match event {
             Event::TurnEnd => self.reply_with_messages(&payload, reply, out)?,
             _ => reply.write(out)?,
@@ -134,15 +150,19 @@ impl Hook {
         Ok(())
     }
 
-    fn prompt(&self, payload: &Payload) -> Record {
-        let prompt = payload.string("prompt");
+    fn prompt(&self, payload: &Payload, reply: &mut Reply) -> Record {
+        let text = payload.string("prompt");
         // A client may hand back the messages that we delivered as if the user had typed them.
-        let entry = if turn::has_messages(&prompt) {
-            RawEntry::new(EntryKind::Observe, Author::Tool, prompt)
-        } else {
-            RawEntry::new(EntryKind::Note, Author::User, prompt)
-        };
-        self.record(payload, vec![(entry, None)])
+        if turn::has_messages(&text) {
+            let is_ours = self.vouches_for(&text);
+            let entry = RawEntry::new(EntryKind::Observe, Author::Tool, text);
+            return Record { is_ours, ..self.record(payload, vec![(entry, None)]) };
+        }
+        let inlined_from = self.client.dialect().inlined_from;
+        let is_ours =
+            inlined_from(&text).is_some_and(|at| self.check_inlined(&text[at..], payload, reply));
+        let entries = prompt(&text, inlined_from).into_iter().map(|entry| (entry, None));
+        Record { is_ours, ..self.record(payload, entries.collect()) }
     }
 
     fn record(&self, payload: &Payload, entries: Vec<(RawEntry, Option<String>)>) -> Record {
@@ -152,6 +172,7 @@ impl Hook {
             scanner: self.scanner.clone(),
             evidence: None,
             entries,
+            is_ours: false,
         }
     }
 }

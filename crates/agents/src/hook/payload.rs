@@ -8,15 +8,19 @@ use ttyward::input::Bounded;
 use ttyward::json;
 
 use super::Failure;
+use crate::clients::Protocol;
 use crate::transcript::lenient;
 
 const MAX_PAYLOAD: u64 = 32 << 20;
 
 /// A JSON object whose members are parsed one at a time, so that an odd one spoils no other.
-pub(super) struct Payload(String);
+pub(super) struct Payload {
+    json: String,
+    protocol: &'static Protocol,
+}
 
 impl Payload {
-    pub(super) fn read(mut input: impl Read) -> Result<Self, Failure> {
+    pub(super) fn read(mut input: impl Read, protocol: &'static Protocol) -> Result<Self, Failure> {
         let Some(bytes) = Bounded::read(&mut input, MAX_PAYLOAD).map_err(Failure::Input)?.whole()
         else {
             // The client must not meet a closed pipe.
@@ -25,12 +29,22 @@ impl Payload {
         };
         let text = String::from_utf8_lossy(&bytes).into_owned();
         json::check(&text).map_err(|_| Failure::NotAnObject)?;
-        Ok(Self(text))
+        Ok(Self { json: text, protocol })
     }
 
-    /// A member as it was written.
+    pub(super) fn event(&self) -> String {
+        match self.protocol {
+            Protocol::Common => self.string("hook_event_name"),
+            Protocol::Flat { events, .. } => {
+                let event = events.iter().find(|(key, _)| self.raw(key).is_some());
+                event.map(|(_, name)| (*name).to_owned()).unwrap_or_default()
+            }
+        }
+    }
+
+    /// A member as it was written, by its common name.
     pub(super) fn raw(&self, key: &str) -> Option<&str> {
-        json::get(&self.0, &[key])
+        json::get(&self.json, &[self.protocol.name_of(key)])
     }
 
     pub(super) fn value(&self, key: &str) -> Value {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use ttyward::envelope::RawEntry;
+use ttyward::envelope::{Author, RawEntry, RunId};
 use ttyward::store::{Project, Settings, Store};
 use ttyward::{Redactor, Scanner, Trace};
 
@@ -21,6 +21,8 @@ pub(super) struct Record {
     pub(super) evidence: Option<Evidence>,
     /// Each with a key, if it may come twice.
     pub(super) entries: Vec<(RawEntry, Option<String>)>,
+    /// What a tool said is text that we cleaned, so its markers are ours.
+    pub(super) is_ours: bool,
 }
 
 pub(super) struct Evidence {
@@ -33,6 +35,8 @@ pub(super) struct Evidence {
 pub(super) struct Pending {
     store: Store,
     record: Option<Record>,
+    /// The run of the evidence, if that has been written.
+    pub(super) run: Option<RunId>,
 }
 
 impl Record {
@@ -43,15 +47,15 @@ impl Record {
         }
         let store = settings.open()?.without_tidying();
         if store.await_turn(|| true).is_err() {
-            return Ok(Some(Pending { store, record: Some(self) }));
+            return Ok(Some(Pending { store, record: Some(self), run: None }));
         }
         // On a full disk, what is due makes room for the next call.
-        self.write(&store).inspect_err(|_| _ = store.tidy())?;
-        Ok(Some(Pending { store, record: None }))
+        let run = self.write(&store).inspect_err(|_| _ = store.tidy())?;
+        Ok(Some(Pending { store, record: None, run }))
     }
 
-    fn write(self, store: &Store) -> Result<(), Failure> {
-        let Self { folder, redactor, scanner, evidence, entries } = self;
+    fn write(self, store: &Store) -> Result<Option<RunId>, Failure> {
+        let Self { folder, redactor, scanner, evidence, entries, is_ours } = self;
         let mut run_id = None;
         if let Some(Evidence { command, streams, claimed_exit_code }) = evidence {
             run_id = Some(ttyward::store_reported(
@@ -65,11 +69,13 @@ impl Record {
             )?);
         }
         let trace = Trace::of(&folder);
+        let trusting = trace.clone().trusting_markers();
         for (mut entry, key) in entries {
             entry.run_id.clone_from(&run_id);
+            let trace = if is_ours && entry.author == Author::Tool { &trusting } else { &trace };
             trace.add(store, &entry, key.as_deref(), &redactor, &scanner)?;
         }
-        Ok(())
+        Ok(run_id)
     }
 }
 

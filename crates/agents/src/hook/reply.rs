@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use serde_json::Value;
-use ttyward::one_line;
+use ttyward::envelope::RunId;
+use ttyward::{Marker, one_line};
 
 use super::Failure;
 
@@ -11,8 +12,11 @@ use super::Failure;
 #[derive(Default)]
 pub(super) struct Reply {
     pub(super) event: &'static str,
+    pub(super) is_flat: bool,
     /// The `decision`, and the `reason` that the model gets.
     pub(super) refusal: Option<(&'static str, String)>,
+    /// The reason holds only a part of the output.
+    pub(super) is_cut: bool,
     /// JSON in the shape of the tool's response.
     pub(super) output: Option<String>,
     /// Our own words to the model. They may carry authority, so they never quote output.
@@ -26,6 +30,17 @@ impl Reply {
         result.map_err(|failure| self.failures.push(failure.to_string())).ok()
     }
 
+    /// Ends a reason that was cut with where the rest is.
+    pub(super) fn point_to(&mut self, run: Option<&RunId>) {
+        if let Some((_, reason)) = self.refusal.as_mut().filter(|_| self.is_cut) {
+            let advice = match run {
+                Some(run) => format!("see `ttyward show {run}` with --lines A:B or --grep RE"),
+                None => "narrow the call to see more".to_owned(),
+            };
+            *reason += &format!("\n{}", Marker::Words(&format!("ttyward: text omitted, {advice}")));
+        }
+    }
+
     /// Writes one object, or nothing if there is nothing to say.
     pub(super) fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let member = |key: &str, text: &str| format!("\"{key}\":{}", Value::from(text));
@@ -33,9 +48,12 @@ impl Reply {
         if let Some((decision, reason)) = &self.refusal {
             members.extend([member("decision", decision), member("reason", reason)]);
         }
-        specific.extend(self.output.iter().map(|json| format!("\"updatedToolOutput\":{json}")));
+        let output_key = if self.is_flat { "modifiedResult" } else { "updatedToolOutput" };
+        specific.extend(self.output.iter().map(|json| format!("\"{output_key}\":{json}")));
         specific.extend(self.context.iter().map(|text| member("additionalContext", text)));
-        if !specific.is_empty() {
+        if self.is_flat {
+            members.extend(specific);
+        } else if !specific.is_empty() {
             let event = member("hookEventName", self.event);
             members.push(format!("\"hookSpecificOutput\":{{{event},{}}}", specific.join(",")));
         }

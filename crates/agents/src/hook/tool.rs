@@ -1,8 +1,13 @@
 //! After a tool call: cleans its result, or warns of it, and says what to record of both.
 
+use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
-use ttyward::{CleanedJson, Finding, JsonCleaner, Rules, json};
+use ttyward::shell::Script;
+use ttyward::{
+    Budget, Clean, CleanedJson, Finding, JsonCleaner, Marker, Options, Rules, View, json,
+};
 
+use super::origin::Origin;
 use super::record::{Evidence, Record};
 use super::{Failure, Hook, Payload, Reply};
 use crate::clients::{Event, Replacement, Tool};
@@ -20,17 +25,22 @@ impl Hook {
         event: Event,
         reply: &mut Reply,
     ) -> Result<Record, Failure> {
-        let tool = (self.client.dialect().tool)(&payload.string("tool_name"));
-        let response = self.response(payload, event);
-        let rules = Rules::new(self.redactor.clone(), self.scanner.clone());
+        let tool = self.tool(payload);
+        let (whole, part) = self.response(payload, event);
+        let response = lenient(part);
         let cleaned =
-            JsonCleaner::default().rules(rules).clean_except(response.as_bytes(), is_media);
+            self.cleaner(payload, tool, &response).clean_except(part.as_bytes(), is_media);
+        let origin = cleaned
+            .as_ref()
+            .map_or(Origin::Outside, |it| self.origin(payload, tool, &response, it));
         let is_notable = match &cleaned {
-            _ if tool == Tool::Edit => false,
+            _ if tool == Tool::Edit || origin == Origin::Handled => false,
             Ok(cleaned) => {
-                let is_replaceable =
-                    event == Event::Tool && matches!(tool, Tool::Shell | Tool::Mcp);
-                self.answer(cleaned, is_replaceable, reply)
+                let replacement = self.replacement(event, tool, whole, cleaned);
+                if let Some(Replacement::InPlace) = replacement {
+                    reply.output = Some(whole.replacen(part, &cleaned.json, 1));
+                }
+                answer(cleaned, replacement, self.client.dialect().refusal, reply)
             }
             Err(error) => {
                 reply.failures.push(Failure::from(error.clone()).to_string());
@@ -39,7 +49,8 @@ impl Hook {
             }
         };
 
-        let mut record = self.record_call(payload, tool, response, is_notable);
+        let mut record = self.record_call(payload, tool, &response, is_notable);
+        record.is_ours = origin != Origin::Outside;
         // The record has the strings without their keys, by which some secrets were known.
         let input = payload.raw("tool_input").unwrap_or("null").as_bytes();
         let input =
@@ -51,68 +62,90 @@ impl Hook {
         Ok(record)
     }
 
-    /// The JSON of what the model reads.
-    fn response<'a>(&self, payload: &'a Payload, event: Event) -> &'a str {
-        let key = if event == Event::FailedTool { "error" } else { "tool_response" };
-        let whole = payload.raw(key).unwrap_or("null");
-        self.client.dialect().model_part.and_then(|part| json::get(whole, &[part])).unwrap_or(whole)
+    /// Warns of what a client has put into a prompt, which no hook can replace. It says whether the
+    /// text has been through the wrapper.
+    pub(super) fn check_inlined(&self, text: &str, payload: &Payload, reply: &mut Reply) -> bool {
+        let json = Value::from(text).to_string();
+        let cleaned = JsonCleaner::default().rules(self.rules()).clean(json.as_bytes());
+        let Ok(cleaned) = cleaned else { return false };
+        reply.context = concerns(&cleaned).map(|concerns| {
+            format!("ttyward flagged text in this message that the user did not write ({concerns}). {ADVICE}")
+        });
+        // News of a job is all of its prompt. A file that a prompt names comes after typed words.
+        !cleaned.changed && text.len() == payload.string("prompt").len() && self.is_wrapped(payload)
     }
 
-    /// Fills in the reply, and says whether the output is worth keeping as evidence.
-    fn answer(&self, cleaned: &CleanedJson, is_replaceable: bool, reply: &mut Reply) -> bool {
+    fn tool(&self, payload: &Payload) -> Tool {
         let dialect = self.client.dialect();
-        let findings = named("findings", Finding::serious_rules(cleaned.findings.list()));
-        let secrets = named("secrets", cleaned.redactions.keys().map(String::as_str).collect());
-        let has_secrets = secrets.is_some();
-        let concerns = Vec::from_iter(findings.into_iter().chain(secrets)).join("; ");
-        let replacement = (is_replaceable && cleaned.changed).then_some(dialect.replacement);
-        if let Some(Replacement::InPlace) = replacement {
-            reply.output = Some(cleaned.json.clone());
+        let input = payload.value("tool_input");
+        let mut paths =
+            ["file_path", "filePath", "path"].into_iter().filter_map(|key| input[key].as_str());
+        match (dialect.tool)(&payload.string("tool_name")) {
+            Tool::Read if paths.any(dialect.is_saved_output) => Tool::Shell,
+            tool => tool,
         }
-        if concerns.is_empty() {
-            return reply.output.is_some();
+    }
+
+    /// The JSON of the tool's response, and of the part of it that the model reads.
+    fn response<'a>(&self, payload: &'a Payload, event: Event) -> (&'a str, &'a str) {
+        let key = if event == Event::FailedTool { "error" } else { "tool_response" };
+        let whole = payload.raw(key).unwrap_or("null");
+        let part = self.client.dialect().model_part.and_then(|part| json::get(whole, &[part]));
+        (whole, part.unwrap_or(whole))
+    }
+
+    fn rules(&self) -> Rules {
+        Rules::new(self.redactor.clone(), self.scanner.clone())
+    }
+
+    fn cleaner(&self, payload: &Payload, tool: Tool, response: &Value) -> JsonCleaner {
+        let cleaner = JsonCleaner::default().rules(self.rules());
+        let has_redraws = || strings(response).replace("\r\n", "").contains('\r');
+        let reads_files = || {
+            payload.value("tool_input")["command"]
+                .as_str()
+                .is_some_and(|line| Script::parse(line).reads_files())
+        };
+        match tool {
+            // In the data view, a progress bar would keep each of its frames.
+            Tool::Shell if has_redraws() && !reads_files() => cleaner.options(Options::default()),
+            Tool::Mcp | Tool::Other => cleaner.nested(),
+            _ => cleaner,
         }
-        match replacement {
-            Some(Replacement::InPlace) => {
-                let more = if has_secrets {
-                    " Never write a redaction marker back to a file."
-                } else {
-                    ""
-                };
-                reply.context =
-                    Some(format!("ttyward cleaned this output ({concerns}). {ADVICE}{more}"));
-            }
-            Some(Replacement::AsRefusal(as_text)) => {
-                let text = as_text(cleaned.json.clone());
-                let reason = format!(
-                    "ttyward cleaned this output ({concerns}). The tool did run, and this notice does \
-                     not mean that it failed. What follows is its output. {ADVICE}\n{text}"
-                );
-                reply.refusal = Some((dialect.refusal, reason));
-            }
-            None => {
-                let more = if has_secrets { " Do not repeat or use its secrets." } else { "" };
-                reply.context = Some(format!(
-                    "ttyward flagged this output, which is unchanged ({concerns}). {ADVICE}{more}"
-                ));
-            }
-        }
-        true
+    }
+
+    /// How the model is given the cleaned response, if it should be and can be.
+    fn replacement(
+        &self,
+        event: Event,
+        tool: Tool,
+        whole: &str,
+        cleaned: &CleanedJson,
+    ) -> Option<Replacement> {
+        let replacement = self.client.dialect().replacement;
+        // A client that replaces by refusal drops a mere warning about a tool that failed.
+        let is_unwarnable = matches!(replacement, Replacement::AsRefusal { .. })
+            && json::get(whole, &["error"]).is_some_and(|error| error != "null");
+        let is_wanted = match tool {
+            Tool::Shell | Tool::Mcp => cleaned.changed || is_unwarnable,
+            Tool::Read => self.masks_reads && !cleaned.redactions.is_empty(),
+            Tool::Edit | Tool::Other => false,
+        };
+        (is_wanted && event == Event::Tool).then_some(replacement)
     }
 
     fn record_call(
         &self,
         payload: &Payload,
         tool: Tool,
-        response: &str,
+        response: &Value,
         is_notable: bool,
     ) -> Record {
         let input = payload.value("tool_input");
-        let response = lenient(response);
         let call = act(&payload.value("tool_name"), &input);
         let streams = match (tool, response["stdout"].as_str(), response["stderr"].as_str()) {
             (Tool::Shell, Some(out), err) => [out, err.unwrap_or_default()].map(str::to_owned),
-            _ => [strings(&response), String::new()],
+            _ => [strings(response), String::new()],
         };
         let texts =
             Vec::from_iter(streams.iter().map(String::as_str).filter(|text| !text.is_empty()));
@@ -134,6 +167,68 @@ impl Hook {
             (entry, key)
         });
         Record { evidence, ..self.record(payload, entries.into()) }
+    }
+}
+
+/// Fills in our words of the reply, and says whether the output is worth keeping as evidence.
+fn answer(
+    cleaned: &CleanedJson,
+    replacement: Option<Replacement>,
+    refusal: &'static str,
+    reply: &mut Reply,
+) -> bool {
+    let Some(concerns) = concerns(cleaned) else { return reply.output.is_some() };
+    let if_secrets = |advice| if cleaned.redactions.is_empty() { "" } else { advice };
+    let no_write = if_secrets(" Never write a redaction marker back to a file.");
+    match replacement {
+        Some(Replacement::InPlace) => {
+            reply.context =
+                Some(format!("ttyward cleaned this output ({concerns}). {ADVICE}{no_write}"));
+        }
+        Some(Replacement::AsRefusal { text_of, budget }) => {
+            let mut response = lenient(&cleaned.json);
+            withhold_media(&mut response);
+            let cut =
+                Clean::new(Options::new(View::Data)).budget(Budget::Bytes(budget)).digest(false);
+            let given = cut.bytes(text_of(&response).as_bytes()).stream;
+            let reason = format!(
+                "ttyward cleaned this output ({concerns}). The tool did run. Its status is unknown \
+                 unless the output gives it, so assume neither success nor failure. What follows is \
+                 its output. {ADVICE}{no_write}\n{}",
+                given.text
+            );
+            reply.refusal = Some((refusal, reason));
+            reply.is_cut = given.truncated;
+        }
+        None => {
+            let more = if_secrets(" Do not repeat or use its secrets.");
+            reply.context = Some(format!(
+                "ttyward flagged this output, which is unchanged ({concerns}). {ADVICE}{more}"
+            ));
+        }
+    }
+    true
+}
+
+fn concerns(cleaned: &CleanedJson) -> Option<String> {
+    let findings = named("findings", Finding::serious_rules(cleaned.findings.list()));
+    let secrets = named("secrets", cleaned.redactions.keys().map(String::as_str).collect());
+    findings.into_iter().chain(secrets).reduce(|findings, secrets| format!("{findings}; {secrets}"))
+}
+
+/// A reason is only text, in which an image would be a flood of base64.
+fn withhold_media(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(withhold_media),
+        Value::Object(members) => {
+            for (key, member) in members {
+                if member.as_str().is_some_and(|text| is_media(std::slice::from_ref(key), text)) {
+                    *member = Marker::Words("media omitted").to_string().into();
+                }
+                withhold_media(member);
+            }
+        }
+        _ => {}
     }
 }
 

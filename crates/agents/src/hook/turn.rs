@@ -36,6 +36,7 @@ impl Hook {
         // A turn that a hook prolonged is let end, or two agents could keep each other going.
         if payload.value("stop_hook_active") != true {
             let delivered = self.with_new_messages(&payload.folder(), |text| {
+                self.store.iter().for_each(|store| store.vouch_for(&text));
                 reply.refusal = Some((self.client.dialect().refusal, text));
                 reply.write(out)
             });

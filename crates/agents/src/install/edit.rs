@@ -5,10 +5,8 @@
 
 use serde_json::Value;
 
-use super::json_edit::Container;
+use super::json_edit::{Container, JsonText};
 use crate::Client;
-
-const TIMEOUT_SECONDS: u32 = 30;
 
 /// How our handlers are known: by "ttyward" in their program, or by the path of the binary.
 #[derive(Clone, Debug)]
@@ -23,26 +21,30 @@ struct Found {
     path: [(Container, usize); 4],
 }
 
-pub(super) fn has(text: &str, ours: &Ours, event: &str) -> bool {
-    find(text, ours, event).is_some()
+pub(super) fn command(text: &str, ours: &Ours, event: &str) -> Option<String> {
+    find(text, ours, event).map(|found| found.command)
 }
 
-pub(super) fn add(text: &mut String, ours: &Ours, event: &str, command: &str) -> Option<()> {
+pub(super) fn add(
+    text: &mut JsonText,
+    ours: &Ours,
+    event: &str,
+    command: &str,
+    handler: &str,
+) -> Option<()> {
     // Flags that the user added stay. A handler whose program has moved is written anew.
     if find(text, ours, event).is_some_and(|found| found.command.starts_with(command)) {
         return Some(());
     }
     remove(text, ours, event);
-    let root = Container::root(text).ok()??;
-    let hooks = member_or_new(text, &root, "hooks", "{}")?;
-    let groups = member_or_new(text, &hooks, event, "[]")?;
-    let handler = (ours.client.dialect().handler)(&command.into(), TIMEOUT_SECONDS);
+    let hooks = Container::root(text)?.member_or_new(text, "hooks", "{}")?;
+    let groups = hooks.member_or_new(text, event, "[]")?;
     groups.append(text, &format!(r#"{{"hooks": [{handler}]}}"#));
     Some(())
 }
 
 /// Removes our handlers, and the containers that held nothing else.
-pub(super) fn remove(text: &mut String, ours: &Ours, event: &str) {
+pub(super) fn remove(text: &mut JsonText, ours: &Ours, event: &str) {
     while let Some(Found { path: [root, hooks, groups, handlers], .. }) = find(text, ours, event) {
         let shared = [handlers, groups, hooks].into_iter().find(|(at, _)| at.children.len() > 1);
         let (container, index) = shared.unwrap_or(root);
@@ -50,22 +52,12 @@ pub(super) fn remove(text: &mut String, ours: &Ours, event: &str) {
     }
 }
 
-fn member_or_new(text: &mut String, of: &Container, key: &str, empty: &str) -> Option<Container> {
-    let open = empty.chars().next()?;
-    if let Some(value) = of.get(text, key) {
-        return Container::at(text, value.start, open);
-    }
-    of.append(text, &format!("\"{key}\": {empty}"));
-    let grown = Container::at(text, of.start(), '{')?;
-    Container::at(text, grown.get(text, key)?.start, open)
-}
-
 fn find(text: &str, ours: &Ours, event: &str) -> Option<Found> {
     let member = |of: &Container, key: &str, open: char| {
         let index = of.find(text, key)?;
         Some((Container::at(text, of.children[index].value.start, open)?, index))
     };
-    let root = Container::root(text).ok()??;
+    let root = Container::root(text)?;
     let (hooks, in_root) = member(&root, "hooks", '{')?;
     let (groups, in_hooks) = member(&hooks, event, '[')?;
     let (command, in_groups, handlers) =

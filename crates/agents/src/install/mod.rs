@@ -2,35 +2,29 @@
 
 mod edit;
 mod json_edit;
+pub(crate) mod plugin;
+mod text_file;
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::MetadataExt;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use ttyward::{Inert, JsonError, one_line};
+use ttyward::Inert;
 
 use self::edit::Ours;
-use self::json_edit::Container;
+pub(crate) use self::json_edit::JsonText;
+pub(crate) use self::text_file::TextFile;
 use crate::Client;
+use crate::clients::HookFile;
 
-const MAX_SIZE: u64 = 4 << 20;
-const EMPTY: &str = "{}\n";
+pub(crate) const TIMEOUT_SECONDS: u32 = 30;
 
 /// The text of a client's settings. Edits change only our hooks, and nothing until it is saved.
-#[derive(Clone)]
+///
+/// For a client that takes hooks as a plugin or in a file each, it is our own file.
+#[derive(Clone, Debug)]
 pub struct HookSettings {
     ours: Ours,
-    path: PathBuf,
-    original: String,
-    text: String,
-}
-
-/// Settings may hold secrets, so their text is left out.
-impl std::fmt::Debug for HookSettings {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("HookSettings").field("path", &self.path).finish_non_exhaustive()
-    }
+    pub(crate) file: TextFile,
 }
 
 /// Why settings could not be read, edited or saved. The file is as it was.
@@ -49,6 +43,9 @@ pub enum SettingsError {
     /// Someone else wrote to the file after it was read.
     #[error("it changed while it was being edited; try again")]
     Changed,
+    /// The file is not TOML.
+    #[error("it is not TOML, and was left alone: {0}")]
+    Toml(Inert),
 }
 
 impl HookSettings {
@@ -56,97 +53,94 @@ impl HookSettings {
     pub fn path(client: Client, project: Option<&Path>) -> Option<PathBuf> {
         let dialect = client.dialect();
         let folder = match project {
-            Some(project) => project.join(dialect.folder),
-            None => dialect.user_folder()?,
+            Some(project) => project.join(dialect.project_folder),
+            None => (dialect.user_folder)()?,
         };
-        Some(folder.join(dialect.settings_file))
+        Some(folder.join(dialect.hook_path))
     }
 
     /// Reads the settings at `path`, which need not exist.
     pub fn load(client: Client, path: &Path) -> Result<Self, SettingsError> {
-        let original = read(path)?;
-        if original.starts_with('\u{feff}') {
-            return Err(SettingsError::Syntax(one_line("it starts with a BOM")));
-        }
-        match Container::root(&original) {
-            Ok(Some(_)) => {}
-            Err(JsonError::Syntax(fault)) => return Err(SettingsError::Syntax(fault)),
-            _ => return Err(SettingsError::Shape),
-        }
+        Self::of(client, TextFile::load(path)?)
+    }
+
+    pub(crate) fn of(client: Client, file: TextFile) -> Result<Self, SettingsError> {
         let program =
             std::env::current_exe().ok().and_then(|path| path.to_str().map(str::to_owned));
-        let ours = Ours { client, program };
-        Ok(Self { ours, path: path.to_owned(), text: original.clone(), original })
+        let settings = Self { ours: Ours { client, program }, file };
+        match client.dialect().hook_file {
+            HookFile::Shared(_) => _ = settings.json()?,
+            HookFile::Own { .. } if settings.file.text.is_none() => {}
+            HookFile::Own { .. } => _ = settings.command("").ok_or(SettingsError::Shape)?,
+        }
+        Ok(settings)
     }
 
     /// Each event that we handle, and whether it has our hook.
     pub fn events(&self) -> Vec<(&'static str, bool)> {
         let events = self.ours.client.dialect().events.iter();
-        events.map(|&(event, _)| (event, edit::has(&self.text, &self.ours, event))).collect()
+        events.map(|&(event, _)| (event, self.command(event).is_some())).collect()
+    }
+
+    /// The command line of our hook for `event`.
+    pub(crate) fn command(&self, event: &str) -> Option<String> {
+        match self.ours.client.dialect().hook_file {
+            HookFile::Shared(_) => edit::command(&self.json().ok()?, &self.ours, event),
+            HookFile::Own { command, .. } => command(self.file.text.as_ref()?),
+        }
     }
 
     /// Makes each of those events run the ttyward binary at `program`.
     pub fn install(&mut self, program: &str) -> Result<(), SettingsError> {
         self.ours.program = Some(program.to_owned());
+        let dialect = self.ours.client.dialect();
         let program = shlex::try_quote(program).map_err(io::Error::other)?;
-        let command = format!("{program} hook run {}", self.ours.client.name());
-        let mut text = self.text.clone();
-        for (event, _) in self.ours.client.dialect().events {
-            edit::add(&mut text, &self.ours, event, &command).ok_or(SettingsError::Shape)?;
+        let command = format!("{program} hook run {}", dialect.name);
+        match dialect.hook_file {
+            HookFile::Shared(handler) => {
+                let handler = handler(&command.as_str().into(), TIMEOUT_SECONDS);
+                let mut json = self.json()?;
+                for (event, _) in dialect.events {
+                    edit::add(&mut json, &self.ours, event, &command, &handler)
+                        .ok_or(SettingsError::Shape)?;
+                }
+                json.write_to(&mut self.file);
+            }
+            HookFile::Own { text, .. } => {
+                // Flags that the user added stay.
+                let present = self.command("").filter(|present| present.starts_with(&command));
+                self.file.text = Some(text(&present.unwrap_or(command)));
+            }
         }
-        self.text = text;
         Ok(())
     }
 
     /// Removes our hooks.
     pub fn uninstall(&mut self) {
-        for (event, _) in self.ours.client.dialect().events {
-            edit::remove(&mut self.text, &self.ours, event);
+        let dialect = self.ours.client.dialect();
+        match dialect.hook_file {
+            HookFile::Shared(_) => {
+                let Ok(mut json) = self.json() else { return };
+                for (event, _) in dialect.events {
+                    edit::remove(&mut json, &self.ours, event);
+                }
+                json.write_to(&mut self.file);
+            }
+            HookFile::Own { .. } => self.file.text = None,
         }
     }
 
     /// Whether saving would change the file.
     pub fn is_changed(&self) -> bool {
-        self.text != self.original
+        self.file.is_changed()
     }
 
     /// Replaces the file in one step, keeping its mode. Of a link, the target is replaced.
     pub fn save(&self) -> Result<(), SettingsError> {
-        if !self.is_changed() {
-            return Ok(());
-        }
-        let is_link = self.path.is_symlink();
-        let target = if is_link { self.path.canonicalize()? } else { self.path.clone() };
-        if read(&target)? != self.original {
-            return Err(SettingsError::Changed);
-        }
-        if self.text == EMPTY && !is_link {
-            return Ok(fs::remove_file(target)?);
-        }
-        let folder = target.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(self.text.as_bytes())?;
-        if let Ok(found) = target.metadata() {
-            // Only root may give a file away, and only root needs to.
-            _ = std::os::unix::fs::fchown(file.as_file(), Some(found.uid()), Some(found.gid()));
-            file.as_file().set_permissions(found.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(&target).map_err(|failed| failed.error)?;
-        Ok(())
+        self.file.save()
     }
-}
 
-fn read(path: &Path) -> io::Result<String> {
-    let mut text = String::new();
-    match path.metadata() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-        Err(error) => return Err(error),
-        Ok(found) if !found.is_file() || found.len() > MAX_SIZE => {
-            return Err(io::Error::other("it is not a regular file of up to 4 MiB"));
-        }
-        Ok(_) => _ = File::open(path)?.take(MAX_SIZE).read_to_string(&mut text)?,
+    fn json(&self) -> Result<JsonText, SettingsError> {
+        JsonText::of(&self.file, self.ours.client.dialect().allows_comments)
     }
-    Ok(if text.trim().is_empty() { EMPTY.to_owned() } else { text })
 }

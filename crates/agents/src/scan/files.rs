@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use ttyward::Scan;
 use walkdir::{DirEntry, WalkDir};
 
+use super::database;
 use crate::{Client, scan_reader};
 
 /// Scans a file, or every regular file under a folder but for those in `.git`. Whatever cannot be
@@ -48,6 +49,10 @@ pub fn scan_path(scan: &mut Scan, path: &Path, progress: &mut impl FnMut(u64)) -
 }
 
 fn scan_file(scan: &mut Scan, path: &Path, progress: &mut dyn FnMut(u64)) -> io::Result<()> {
+    let mut databases = Client::ALL.iter().filter_map(|client| client.dialect().database);
+    if let Some((_, query)) = databases.find(|(name, _)| path.ends_with(name)) {
+        return database::scan(scan, path, query, progress).map_err(io::Error::other);
+    }
     let (name, file) = (path.as_os_str().as_encoded_bytes(), Watched(File::open(path)?, progress));
     if name.ends_with(b".jsonl.zst") {
         scan_reader(scan, name, zstd::Decoder::new(file)?)
@@ -64,16 +69,17 @@ impl Read for Watched<'_> {
     }
 }
 
-/// The transcripts of Claude Code, Codex and Gemini CLI in their usual folders, that changed at or
-/// after `since`.
+/// The transcripts of each [`Client`] in their usual folders, that changed at or after `since`.
 pub fn transcript_files(since: SystemTime) -> Vec<PathBuf> {
     let is_recent = |entry: &DirEntry| {
         let changed = entry.metadata().ok().and_then(|found| found.modified().ok());
-        changed.is_none_or(|changed| changed >= since)
+        // A database's latest changes are in a log beside it.
+        let log = entry.path().with_extension("db-wal").metadata().and_then(|it| it.modified());
+        changed.is_none_or(|changed| changed >= since) || log.is_ok_and(|changed| changed >= since)
     };
     let mut files = Vec::new();
     for dialect in Client::ALL.iter().map(|client| client.dialect()) {
-        let Some(top) = dialect.user_folder() else { continue };
+        let Some(top) = (dialect.transcript_root)() else { continue };
         for (folder, is_transcript) in dialect.transcript_folders {
             for entry in WalkDir::new(top.join(folder)).sort_by_file_name().into_iter().flatten() {
                 if entry.file_type().is_file() && is_transcript(entry.path()) && is_recent(&entry) {

@@ -1,5 +1,6 @@
 //! Feeding files, traces and transcripts to a scan.
 
+mod database;
 mod files;
 mod source;
 mod timed;

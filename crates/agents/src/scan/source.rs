@@ -23,8 +23,8 @@ enum Format {
     Document,
 }
 
-/// Scans plain text, a `[HH:MM:SS] KIND: text` trace, or a transcript of Claude Code, Codex or
-/// Gemini CLI, by detection. After an error, what was read before it has been scanned.
+/// Scans plain text, a `[HH:MM:SS] KIND: text` trace, or a client's transcript, by
+/// detection. After an error, what was read before it has been scanned.
 pub fn scan_reader(scan: &mut Scan, name: &[u8], input: impl Read) -> io::Result<()> {
     let mut source = scan.source(name);
     let mut input = source.decoded(input)?.take(MAX_SOURCE + 1);

@@ -1,6 +1,7 @@
 //! Flags whose values are named in a table.
 
 use ttyward::{Severity, Stream};
+use ttyward_agents::Client;
 
 /// A parser for a flag whose values are named in a table of name, value and help.
 pub(crate) fn choice<T: Clone + Send + Sync + 'static>(
@@ -28,3 +29,20 @@ pub(crate) const LEVELS: &[(&str, Severity, &str)] = &[
     ("medium", Severity::Medium, "Medium or High"),
     ("low", Severity::Low, "Anything but Info"),
 ];
+
+pub(crate) fn clients() -> impl clap::builder::TypedValueParser<Value = Client> {
+    choice(&Vec::from_iter(
+        Client::ALL.iter().map(|&client| (client.name(), client, client.title())),
+    ))
+}
+
+/// The clients that were named, or else those that are installed.
+pub(crate) fn named_or_installed(named: &[Client]) -> anyhow::Result<Vec<Client>> {
+    let is_meant = |client: &Client| {
+        if named.is_empty() { client.is_installed() } else { named.contains(client) }
+    };
+    let clients = Vec::from_iter(Client::ALL.iter().copied().filter(is_meant));
+    let names = Vec::from_iter(Client::ALL.iter().map(|client| client.name())).join(", ");
+    anyhow::ensure!(!clients.is_empty(), "no agent client was found; name one of {names}");
+    Ok(clients)
+}

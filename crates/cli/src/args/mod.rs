@@ -18,6 +18,7 @@ use crate::commands::Command;
 
 const EXAMPLES: &str = "\
 Examples:
+  ttyward setup                      Clean what your coding agents' tools return
   ttyward run -- cargo test          Run a command, and print its output in a frame
   ttyward run --json -- make         The same as one JSON object
   ttyward clean build.log            Print a saved log as inert text

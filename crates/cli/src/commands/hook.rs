@@ -4,19 +4,12 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use clap::builder::TypedValueParser;
 use ttyward::{Inert, Scanner, one_line};
 use ttyward_agents::{Client, Hook, HookSettings};
 
-use crate::args::choices::choice;
+use crate::args::choices::clients;
 use crate::context::Context;
 use crate::output::Output;
-
-fn clients() -> impl TypedValueParser<Value = Client> {
-    choice(&Vec::from_iter(
-        Client::ALL.iter().map(|&client| (client.name(), client, client.title())),
-    ))
-}
 
 #[derive(clap::Subcommand)]
 pub(crate) enum HookCommand {
@@ -185,7 +178,7 @@ fn status(json: bool, output: Output) -> io::Result<()> {
         text += &coverage(client);
     }
     output.text(format_args!(
-        "{text}\nThe hooks are built to each client's documented protocol. To clean the output of \
-         every command,\nfailed ones too, give the agent the tools of `ttyward mcp serve`.\n"
+        "{text}\nTo clean the output of every command, failed ones too, run `ttyward setup`, or give the \
+         agent\nthe tools of `ttyward mcp serve`.\n"
     ))
 }

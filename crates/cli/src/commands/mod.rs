@@ -3,6 +3,7 @@
 mod claim;
 mod clean;
 mod decision;
+mod doctor;
 mod explain;
 mod hook;
 mod manual;
@@ -11,7 +12,9 @@ mod msg;
 mod report;
 mod run;
 mod scan;
+mod setup;
 mod share;
+mod shell;
 mod show;
 mod stats;
 mod store;
@@ -23,6 +26,10 @@ use crate::context::Context;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Put ttyward in the path of each tool call of your coding agents
+    Setup(setup::SetupArgs),
+    /// Try what `setup` installed with a harmless sample, and say how to mend what fails
+    Doctor(doctor::DoctorArgs),
     /// Run a command under limits, and print its cleaned output and true status
     Run(Box<run::RunArgs>),
     /// Clean a file or standard input, as a streaming filter
@@ -59,6 +66,8 @@ pub(crate) enum Command {
     /// Clean and record what an agent's own tools return, through its client's hooks
     #[command(subcommand)]
     Hook(hook::HookCommand),
+    /// Run a client's shell and clean its output; the scripts of `setup` call this
+    Shell(shell::ShellArgs),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(ttyward completions bash)")]
     Completions {
@@ -79,12 +88,18 @@ impl Command {
         matches!(self, Self::Clean(args) if args.is_json_input())
     }
 
-    pub(crate) fn is_hook_call(&self) -> bool {
-        matches!(self, Self::Hook(hook::HookCommand::Run { .. }))
+    /// A bad config must not stop an agent's command or its cleaning, nor what examines or removes
+    /// the setup.
+    pub(crate) fn survives_bad_config(&self) -> bool {
+        use hook::HookCommand::Run;
+        matches!(self, Self::Hook(Run { .. }) | Self::Shell(_) | Self::Setup(_) | Self::Doctor(_))
     }
 
     pub(crate) fn run(self, context: &Context) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Setup(args) => setup::setup(&args, context),
+            Self::Doctor(args) => doctor::doctor(&args, context),
+            Self::Shell(args) => shell::shell(&args, context),
             Self::Run(args) => run::run(*args, context),
             Self::Clean(args) => clean::clean(&args, context),
             Self::Explain(args) => explain::explain(&args, context),

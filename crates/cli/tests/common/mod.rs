@@ -153,3 +153,8 @@ pub(crate) fn files(folder: &std::path::Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
 }
+
+/// A made-up secret, in parts so that no scanner of this repository takes it for a real one.
+pub(crate) fn token() -> String {
+    ["gh", "p_", "aB3dE5gH7jK9mN1pQ2", "sT4vW6yZ8cF0hL5xR7"].concat()
+}
