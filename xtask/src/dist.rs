@@ -1,4 +1,5 @@
-//! Checks that the packages install outside the checkout, and makes the release tarball.
+//! Checks that the packages install outside the checkout, and makes the release tarball and the
+//! clients' plugins.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,12 +15,13 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub(crate) fn run() -> Result<bool> {
     let dist = Dist { outside: tempfile::tempdir()?, out: crate::root().join("target/dist") };
     type Step = fn(&Dist) -> Result<()>;
-    let steps: [(&str, Step); 5] = [
+    let steps: [(&str, Step); 6] = [
         ("package", Dist::package),
         ("install from the packages", Dist::install_packages),
         ("install from git", Dist::install_git),
         ("the views alone", Dist::views_alone),
         ("tarball", Dist::tarball),
+        ("plugins", Dist::plugins),
     ];
     let (mut rows, mut tally) = (vec![vec!["step".into(), "result".into()]], Tally::default());
     for (name, step) in steps {
@@ -103,6 +105,13 @@ impl Dist {
         succeed(self.cargo("user").args(["run", "--quiet", "--config", "../patches.toml"]))?;
         let lock = fs::read_to_string(self.path("user/Cargo.lock"))?;
         ensure!(!lock.contains("tokio") && !lock.contains("sqlite"), "it needs tokio or SQLite");
+        Ok(())
+    }
+
+    fn plugins(&self) -> Result<()> {
+        let out = self.out.join("plugins");
+        crate::plugins::build(&Product::at(&self.path("from-git/bin/ttyward"))?, &out)?;
+        println!("wrote {}", out.display());
         Ok(())
     }
 

@@ -8,6 +8,7 @@ mod api;
 mod bench;
 mod browser;
 mod ci;
+mod clients;
 mod conformance;
 mod dist;
 mod fuzz;
@@ -18,6 +19,7 @@ mod layers;
 mod memory;
 mod overhead;
 mod peer;
+mod plugins;
 mod product;
 mod report;
 mod secrets;
@@ -69,13 +71,18 @@ enum Task {
         #[arg(long, value_name = "DIR")]
         screenshots: Option<PathBuf>,
     },
+    /// Run real agent clients against a scripted model, after `ttyward setup`
+    Clients {
+        /// Only these: claude, codex, gemini, opencode, copilot or pi
+        names: Vec<String>,
+    },
     /// Check the readable and screen views against outside data sets
     Conformance {
         /// The folder that holds screens/, udhr/, udhr-legacy/, unicode/, ci-logs/ and failed-builds/
         #[arg(long, value_name = "DIR")]
         data: PathBuf,
     },
-    /// Check that the committed packages install, and make the release tarball
+    /// Check that the committed packages install, and make the release tarball and the plugins
     Dist,
     /// Fuzz what ttyward parses, with cargo-fuzz
     Fuzz {
@@ -92,7 +99,7 @@ enum Task {
     },
     /// Check the crates' dependencies against the table in docs/architecture.md
     Layers,
-    /// Measure what a hook and the MCP proxy add to a tool call
+    /// Measure what the wrapper, a hook and the MCP proxy add to a tool call
     Overhead,
     /// Measure peak memory and time on large and hostile input
     Memory {
@@ -161,6 +168,9 @@ fn run(cli: Cli) -> Result<bool> {
         }
         Task::Browser { screenshots } => {
             browser::run(&product(Profile::Dev)?, screenshots.as_deref())
+        }
+        Task::Clients { names } => {
+            clients::run(&product(Profile::Dev)?, &Vec::from_iter(names.iter().map(String::as_str)))
         }
         Task::Conformance { data } => conformance::run(&product(Profile::Dev)?, &data),
         Task::Dist => dist::run(),

@@ -1,4 +1,4 @@
-//! Measures what a hook and the MCP proxy add to each tool call.
+//! Measures what the wrapper, a hook and the MCP proxy add to each tool call.
 
 use std::env;
 use std::fs::File;
@@ -6,15 +6,16 @@ use std::io::{self, BufRead, Write};
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::peer::{Peer, tool_text};
-use crate::product::{Product, Sandbox};
+use crate::product::{Output, Product, Sandbox};
 use crate::report::{Tally, print_table};
 
 const HOOK_ROUNDS: usize = 200;
 const HOOK_BOUND_RATIO: f64 = 10.0;
+const WRAPPER_BOUND_MS: f64 = 15.0;
 const PROXY_ROUNDS: usize = 2000;
 const PROXY_BOUND_MS: f64 = 1.0;
 const OUTPUT_BYTES: usize = 4096;
@@ -38,12 +39,39 @@ pub(crate) fn run(product: &Product) -> Result<bool> {
             tally.record(name, verdict),
         ]);
     };
+    for (name, line) in
+        [("wrapper, one line", "echo hi"), ("wrapper, 200 lines", "seq -f 'line %g' 200")]
+    {
+        let times @ [baseline, ours] = wrapper(product, line)?;
+        report(name, times, ours - baseline, WRAPPER_BOUND_MS, " ms");
+    }
     let times @ [baseline, ours] = hook(product)?;
     report("hook", times, ours / baseline, HOOK_BOUND_RATIO, "x");
     let times @ [baseline, ours] = proxy(product)?;
     report("proxy", times, ours - baseline, PROXY_BOUND_MS, " ms");
     print_table(&rows);
     Ok(tally.finish())
+}
+
+/// A command as Claude Code starts it, with and without the script of `setup`. The run is stored.
+fn wrapper(product: &Product, line: &str) -> Result<[f64; 2]> {
+    let sandbox = Sandbox::new()?;
+    let setup = Output::of(sandbox.command(product.path()).args(["setup", "claude", "--project"]))?;
+    ensure!(setup.code == 0, "{}", setup.summary());
+    let settings = File::open(sandbox.work().join(".claude/settings.local.json"))?;
+    let settings: Value = serde_json::from_reader(settings)?;
+    let prefix =
+        settings["env"]["CLAUDE_CODE_SHELL_PREFIX"].as_str().context("no wrapper is set")?;
+    let script = format!("true && eval \"{line}\" < /dev/null && pwd -P >| /dev/null");
+    let times = medians(HOOK_ROUNDS, |_| {
+        let (plain, baseline) = timed(|| sandbox.command("bash").args(["-c", &script]).output());
+        let (wrapped, ours) = timed(|| sandbox.command(prefix).arg(&script).output());
+        ensure!(plain? == wrapped?, "the wrapper changed the output");
+        Ok([baseline, ours])
+    })?;
+    let stored = Output::of(sandbox.command(product.path()).args(["show", "last", "--json"]))?;
+    ensure!(stored.json()?["command"]["argv"][0] == line, "the command was not wrapped");
+    Ok(times)
 }
 
 fn hook(product: &Product) -> Result<[f64; 2]> {

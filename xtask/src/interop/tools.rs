@@ -10,7 +10,8 @@ use super::Record;
 
 const PINS: [&str; 3] = ["requirements.txt", "package.json", "package-lock.json"];
 const SETTINGS: [&str; 4] = [".npmrc", "biome.json", "ruff.toml", "tsconfig.json"];
-const SOURCE_FOLDERS: [&str; 2] = ["xtask/interop", "docs/examples"];
+const SOURCE_FOLDERS: [&str; 4] =
+    ["xtask/interop", "xtask/clients", "docs/examples", "crates/agents/plugins"];
 
 const LINTS: [(&str, &str); 5] = [
     ("ruff", "venv/bin/ruff check --no-cache --no-respect-gitignore src"),
