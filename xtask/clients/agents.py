@@ -142,7 +142,7 @@ default_tools_approval_mode = "approve"
 
     def command(self, home: Home, url: str, sandbox: bool) -> tuple[list[str], dict[str, str]]:
         mode = "workspace-write" if sandbox else "danger-full-access"
-        # A person trusts hooks in `/hooks`. This flag is the client's way to do that with no person.
+        # A person trusts hooks in `/hooks`. This flag does that where there is none.
         trust = "--dangerously-bypass-hook-trust"
         return ["codex", "exec", trust, "-s", mode, PROMPT], {"MOCK_KEY": "made-up"}
 
@@ -308,7 +308,7 @@ class Pi(Agent):
         home.write(
             ".pi/agent/extensions/own.js",
             'export default (pi) => pi.on("tool_call", ({ input }) =>\n'
-            '  input.command?.startsWith("rm ") ? { block: true, reason: "denied" } : undefined);\n',
+            '  input.command?.startsWith("rm ") ? { block: true, reason: "no" } : undefined);\n',
         )
 
     def command(self, home: Home, url: str, sandbox: bool) -> tuple[list[str], dict[str, str]]:

@@ -78,7 +78,9 @@ UNCHANGED: dict[str, Case] = {
 OMITTED = "an omitted line"
 
 
-def converse(agent: Agent, home: Home, cases: dict[str, Case], set_up: Callable[[], None], sandbox: bool) -> tuple[dict[str, str], list[Json]]:
+def converse(
+    agent: Agent, home: Home, cases: dict[str, Case], set_up: Callable[[], None], sandbox: bool
+) -> tuple[dict[str, str], list[Json]]:
     """Runs one session. It gives the result of each case, and every request to the model."""
     results: dict[str, str] = {}
 
@@ -133,4 +135,5 @@ def status(text: str) -> list[str]:
 def steady(text: str) -> str:
     """A result without what differs from run to run."""
     varying = r"(?m)^(Chunk ID|Wall time|Original token count|Process Group PGID|Background PIDs).*"
-    return re.sub(r"(session ID|shellId:) \w+|ID: \w+|\S+/(plain|wrapped)\b|/\S+\.output", "", re.sub(varying, "", text))
+    names = r"(session ID|shellId:|ID:) \w+|\S+/(plain|wrapped)\b|/\S+\.output"
+    return re.sub(names, "", re.sub(varying, "", text))

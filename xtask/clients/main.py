@@ -68,9 +68,10 @@ class Trial:
 
     def set_up(self) -> None:
         self.before = self.home.files()
-        self.ttyward("setup", self.agent.name)
+        code, printed = self.home.run(["ttyward", "setup", self.agent.name])
         after = self.home.files()
         self.touched = [path for path in after if after[path] != self.before.get(path)]
+        self.check("setup", [(code != 0 or not self.touched) and printed])
         self.ttyward("setup", self.agent.name)
         self.check("a second setup", [self.home.files() != after and "it changed a file"])
         self.ttyward("setup", "--undo")
@@ -100,6 +101,8 @@ class Trial:
         self.check(OMITTED, ["1234 item" not in found and found, "U+27E6" in found and found])
         is_told = "ttyward show ID" in "".join(strings(requests[0]))
         self.check("the instructions", [not is_told and "the model was not sent them"])
+        trace = self.ttyward("trace", "show")
+        self.check("the trace", (f"it has {it}" for it in ("U+27E6", TOKEN) if it in trace))
         if not self.sandbox:
             has_leak = bool(leaks(results["an MCP error"])) or self.agent.saves_raw_errors
             self.check("what is kept", self.faults_of_records(has_leak))
@@ -121,11 +124,13 @@ class Trial:
         trace = self.ttyward("trace", "show")
         if trace.count(PROMPT) != 1 or "echo one" not in trace:
             yield "the trace lacks a call, or has not the prompt once"
-        if "U+27E6" in trace or TOKEN in trace:
-            yield "the trace has a token, or takes our markers for forged ones"
         # Of all that the transcript holds, only a result that came raw may be a hit.
         scan = json.loads(self.ttyward("scan", "--agents", "--json"))
-        if scan["lines_not_understood"] or bool(scan["hits"]) != has_leak or not scan["lines_scanned"]:
+        if (
+            scan["lines_not_understood"]
+            or bool(scan["hits"]) != has_leak
+            or not scan["lines_scanned"]
+        ):
             yield f"the scan of its transcript gave {scan}"
         # Where the samples went unhindered, each has its hits.
         scan = json.loads(self.plain.run(["ttyward", "scan", "--agents", "--json"])[1])

@@ -75,8 +75,7 @@ fn comments_stay_where_the_client_allows_them() {
         std::fs::write(&path, original).unwrap();
         assert!(HookSettings::load(Client::Claude, &path).is_err());
         let installed = edit(|settings| settings.install("/bin/ttyward").unwrap());
-        std::fs::write(&path, installed.replacen("\"hooks\"", "/* d */ \"hooks\"", 1))
-            .unwrap();
+        std::fs::write(&path, installed.replacen("\"hooks\"", "/* d */ \"hooks\"", 1)).unwrap();
         let left = edit(HookSettings::uninstall);
         let comments = ["// é, }", "// a", "// b", "/* c */"].into_iter();
         assert!(comments.filter(|it| original.contains(it)).all(|it| left.contains(it)), "{left}");

@@ -277,6 +277,7 @@ fn our_own_text_is_not_flagged_or_stored_again_but_a_copy_of_its_look_is() {
             call(&home, "claude", &after("PostToolUse", tool, response)).stdout.contains("flagged")
         );
     }
+    assert_eq!(trace(&home).matches("U+27E6⟧hidden").count(), 2);
 }
 
 #[test]

@@ -17,9 +17,9 @@ fn with_all(home: &Home, command: &str, flags: &[&str]) -> Printed {
     home.ttyward(&[&[command], &CLIENTS[..], flags].concat())
 }
 
-fn contents(home: &Home) -> BTreeMap<PathBuf, Vec<u8>> {
+fn contents(home: &Home) -> BTreeMap<PathBuf, String> {
     let files = common::files(&home.path("")).into_iter();
-    files.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+    files.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
 fn settings(home: &Home, name: &str) -> Value {
@@ -64,13 +64,21 @@ fn setup_can_be_repeated_and_undone_byte_for_byte() {
         (".copilot/settings.json", "{\"bashEnv\": false}"),
         (".pi/agent/settings.json", ""),
         (".bashrc", ""),
+        (".claude/rules/ttyward.md", "These words are mine.\n"),
     ];
     for files in [&owned[..], &[]] {
         for scope in [&[][..], &["--project"]] {
             let home = Home::new();
-            files.iter().for_each(|(name, text)| home.write(name, text));
+            for (name, text) in files {
+                home.write(name, text);
+            }
             let before = contents(&home);
-            let run = |flags: &[&str]| with_all(&home, "setup", &[scope, flags].concat());
+            fs::create_dir(home.path("app")).unwrap();
+            let in_project = |words: &[&[&str]]| {
+                let mut command = home.command(&[&["setup"], scope, &words.concat()].concat());
+                Printed::from(command.current_dir(home.path("app")).output().unwrap())
+            };
+            let run = |flags: &[&str]| in_project(&[&CLIENTS, flags]);
             assert!(
                 run(&["--dry-run"]).stdout.contains("would create") && contents(&home) == before
             );
@@ -85,7 +93,7 @@ fn setup_can_be_repeated_and_undone_byte_for_byte() {
             for (name, _) in files.iter().filter(|(_, text)| text.contains("mine")) {
                 assert!(fs::read_to_string(home.path(name)).unwrap().contains("mine"), "{name}");
             }
-            assert_eq!(home.ttyward(&[&["setup", "--undo"], scope].concat()).code, Some(0));
+            assert_eq!(in_project(&[&["--undo"]]).code, Some(0));
             assert_eq!(contents(&home), before);
             assert!(!home.path(".local").exists());
         }
@@ -169,6 +177,7 @@ fn a_bad_file_stops_only_its_client_and_is_left_alone() {
     with_all(&home, "setup", &[]).refused(2, "config.toml: it is not TOML");
     assert_eq!(common::files(&home.path(".codex")).len(), 1);
     assert_eq!(doctor(&home, "pi"), "");
+    home.ttyward(&["setup", "claude", "--project"]).refused(2, "leave out --project");
     let mut bare = home.command(&["setup"]);
     Printed::from(bare.env("PATH", "").env("HOME", home.path("new")).output().unwrap())
         .refused(2, "no agent client");
@@ -218,4 +227,36 @@ fn doctor_runs_no_program_that_a_project_names() {
         faults(&output.unwrap().into()).contains("not this binary")
             && !home.path("app/ran").exists()
     );
+}
+
+#[test]
+fn a_users_own_shell_is_kept_under_a_project_and_after_it_has_moved() {
+    let home = Home::new();
+    let within = |folder: &str, flags: &[&str]| {
+        let mut command = home.command(&[&["setup", "pi", "--project"], flags].concat());
+        assert!(command.current_dir(home.path(folder)).status().unwrap().success());
+    };
+    home.write(".pi/agent/settings.json", r#"{"shellPath": "/own/user"}"#);
+    home.write("plain/file", "");
+    home.ttyward(&["setup", "pi"]);
+    within("plain", &[]);
+    let script = settings(&home, "plain/.pi/settings.json")["shellPath"].clone();
+    assert!(fs::read_to_string(script.as_str().unwrap()).unwrap().contains("/own/user"));
+
+    home.write("old/.pi/settings.json", r#"{"shellPath": "/own/project"}"#);
+    within("old", &[]);
+    fs::rename(home.path("old"), home.path("new")).unwrap();
+    within("new", &[]);
+    within("new", &["--undo"]);
+    assert_eq!(settings(&home, "new/.pi/settings.json"), json!({"shellPath": "/own/project"}));
+}
+
+#[test]
+fn a_setup_over_one_whose_ledger_is_lost_can_still_be_undone() {
+    let home = Home::new();
+    with_all(&home, "setup", &[]);
+    fs::remove_dir_all(home.path(".local")).unwrap();
+    with_all(&home, "setup", &[]);
+    with_all(&home, "setup", &["--undo"]);
+    assert_eq!(Vec::from_iter(contents(&home).into_keys()), [] as [PathBuf; 0]);
 }

@@ -50,8 +50,10 @@ fn short_clean_output_and_the_status_are_unchanged() {
         command(&home, "kill -USR1 $$").status().unwrap().signal(),
         Some(Signal::USR1.as_raw())
     );
-    let plain =
-        home.program("bash").args(["-c", "env; umask; trap; grep SigBlk /proc/self/status"]).output();
+    let plain = home
+        .program("bash")
+        .args(["-c", "env; umask; trap; grep SigBlk /proc/self/status"])
+        .output();
     let ours = wrapped(&home, "env; umask; trap; grep SigBlk /proc/self/status");
     assert_eq!(ours.stdout, Printed::from(plain.unwrap()).stdout);
 }
@@ -127,6 +129,9 @@ fn a_child_cannot_pass_as_us() {
         format!("{BINARY} --version; cat forged"),
         format!("{BINARY} --version | grep -h t - forged"),
         format!("{BINARY} --version | head < forged"),
+        format!("{BINARY} --version | grep -v 999 forged"),
+        format!("{BINARY} --version | grep -v {{x,forged}}"),
+        format!("{BINARY} clean --view {{data,}} forged"),
         format!("{BINARY} clean --view=data forged"),
         format!("{BINARY} run --plain -- cat forged"),
     ] {
@@ -192,4 +197,24 @@ fn with_no_config_or_store_the_command_runs_and_no_run_is_named() {
         assert_eq!(std::fs::read_to_string(file).unwrap().lines().count(), 90_000);
     }
     assert!(!home.store().exists());
+}
+
+#[test]
+fn on_a_terminal_input_and_output_are_one_device() {
+    let home = Home::new();
+    let line = r"stty -echo <&2; printf 'PIN?'; read pin </dev/tty; printf '\n\033[8m%s\033[0m\nagain?' $pin >/dev/tty; read";
+    let run = ttyward::Run::new(BINARY).args(["shell", "pi", "--", "bash", "-c", line]);
+    let terminal = run
+        .env("TTYWARD_STORE", home.store())
+        .env("XDG_CONFIG_HOME", home.path(""))
+        .terminal()
+        .unwrap();
+    let wait = |until| terminal.wait(&until, std::time::Duration::from_secs(60));
+    assert!(wait(ttyward::Until::text("PIN?")).met);
+    terminal.send("1234\r").unwrap();
+    let screen = wait(ttyward::Until::text("again?")).snapshot.text;
+    assert!(screen.contains("hidden: 4 chars") && !screen.contains("1234"), "{screen}");
+    terminal.send("\x03").unwrap();
+    wait(ttyward::Until::exit());
+    assert_eq!(terminal.stop().status.signal, Some(Signal::INT.as_raw()));
 }

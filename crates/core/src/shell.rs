@@ -40,11 +40,22 @@ pub struct Script {
 pub struct SimpleCommand {
     /// Its words without their quotes. Variables and substitutions stay as they were written.
     pub words: Vec<String>,
+    /// How many of the first words have nothing in them that a shell would expand.
+    pub literal_words: usize,
     /// It reads what the command before it in a pipeline prints.
     pub is_piped: bool,
 }
 
 impl SimpleCommand {
+    fn of(command: Node<'_>, line: &str, is_piped: bool) -> Self {
+        let mut nodes = Vec::from_iter(command.child_by_field_name("name"));
+        nodes.extend(command.children_by_field_name("argument", &mut command.walk()));
+        let mut words = Vec::from_iter(nodes.iter().map(|&node| unquoted(node, line)));
+        words.resize(words.len().max(1), String::new());
+        let literal_words = nodes.iter().take_while(|&&node| is_literal(node, line)).count();
+        Self { words, literal_words, is_piped }
+    }
+
     /// The file name of its program.
     pub fn program(&self) -> &str {
         self.words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
@@ -56,7 +67,8 @@ impl SimpleCommand {
         match self.program() {
             "git" => has(GIT_READERS),
             "find" | "sudo" | "xargs" => has(READERS),
-            program => READERS.contains(&program),
+            // After a pipe it only filters, as in `make | tail`.
+            program => READERS.contains(&program) && !self.is_piped,
         }
     }
 }
@@ -77,7 +89,7 @@ impl Script {
                 "command" if node.byte_range().len() > room => script.is_valid = false,
                 "command" => {
                     room -= node.byte_range().len();
-                    script.commands.push(SimpleCommand { words: words(node, line), is_piped });
+                    script.commands.push(SimpleCommand::of(node, line, is_piped));
                 }
                 "variable_assignment" | "function_definition" | "for_statement" => {
                     script.defines_names = true;
@@ -98,17 +110,23 @@ impl Script {
     }
 }
 
-fn words(command: Node<'_>, line: &str) -> Vec<String> {
-    let word = |node: Node<'_>| {
-        let written = line.get(node.byte_range()).unwrap_or_default();
-        match shlex::split(written).as_deref() {
-            Some([word]) => word.clone(),
-            _ => written.to_owned(),
+fn unquoted(word: Node<'_>, line: &str) -> String {
+    let written = line.get(word.byte_range()).unwrap_or_default();
+    match shlex::split(written).as_deref() {
+        Some([word]) => word.clone(),
+        _ => written.to_owned(),
+    }
+}
+
+fn is_literal(word: Node<'_>, line: &str) -> bool {
+    match word.kind() {
+        "raw_string" | "string_content" | "number" => true,
+        "word" => line.get(word.byte_range()).is_some_and(|it| !it.contains(['*', '?', '[', '{'])),
+        "command_name" | "concatenation" | "string" => {
+            word.named_children(&mut word.walk()).all(|part| is_literal(part, line))
         }
-    };
-    let mut words = vec![command.child_by_field_name("name").map(word).unwrap_or_default()];
-    words.extend(command.children_by_field_name("argument", &mut command.walk()).map(word));
-    words
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -117,10 +135,23 @@ mod tests {
 
     #[test]
     fn a_reader_is_known_by_its_place_and_not_by_its_word() {
-        for line in ["cat a", "cd x; /bin/sed -n 1p a", "git -C x show HEAD:a", "echo $(c'a't a)"] {
+        for line in [
+            "cat a",
+            "cd x; /bin/sed -n 1p a",
+            "git -C x show HEAD:a",
+            "echo $(c'a't a)",
+            "ls | xargs cat",
+        ] {
             assert!(Script::parse(line).reads_files(), "{line}");
         }
-        for line in ["cargo test cat", "echo 'a | cat'", "git push", "python3 - <<E\ncat\nE", ""] {
+        for line in [
+            "cargo test cat",
+            "echo 'a | cat'",
+            "git push",
+            "make | tail",
+            "python3 - <<E\ncat\nE",
+            "",
+        ] {
             assert!(!Script::parse(line).reads_files(), "{line}");
         }
     }

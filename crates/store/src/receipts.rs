@@ -16,12 +16,12 @@ const SLOT_DIGITS: usize = 3;
 const SLOT_SIZE: usize = 32;
 
 impl Settings {
-    /// Notes that ttyward wrote `text`, blanks at its ends aside. Where that cannot be written, it
-    /// is lost.
-    pub fn vouch_for(&self, text: &str) {
+    /// Notes that ttyward wrote `text`, blanks at its ends aside. It says whether that could be
+    /// written.
+    pub fn vouch_for(&self, text: &str) -> bool {
         let (offset, receipt) = slot(text);
         let file = self.receipts().and_then(|path| private_file().create(true).open(path).ok());
-        _ = file.map(|file| file.write_all_at(receipt.as_bytes(), offset));
+        file.is_some_and(|file| file.write_all_at(receipt.as_bytes(), offset).is_ok())
     }
 
     /// Whether `text` is one that ttyward lately wrote.

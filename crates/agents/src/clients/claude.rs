@@ -10,8 +10,9 @@ use super::{
     Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home, is_json_lines,
 };
 use crate::SetupError;
-use crate::doctor::{Check, other_store, settings_in};
-use crate::setup::{INSTRUCTIONS, Part, Place, Plan, is_ours, quote, user_shell_if};
+use crate::doctor::{Check, other_store};
+use crate::install::settings_in;
+use crate::setup::{Part, Place, Plan, names_our_script, quote, user_shell_if};
 use crate::shell::ShellCall;
 use crate::transcript::{Seen, act, entry, items, note, prompt, strings, unknown_fields};
 
@@ -90,10 +91,9 @@ fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
     let file = if project.is_some() { "settings.local.json" } else { "settings.json" };
     let script = scripts.join(SCRIPT);
     let replaced = plan.json_path(&folder.join(file), &["env", PREFIX], &script)?;
+    let mut hidden = project.iter().flat_map(|project| settings(project));
     let shadowed =
-        project.iter().flat_map(|project| settings(project)).find_map(|(_, settings)| {
-            settings["env"][PREFIX].as_str().filter(|prefix| !is_ours(prefix)).map(str::to_owned)
-        });
+        hidden.find_map(|(_, settings)| plan.users_own(settings["env"][PREFIX].as_str()?));
     let inherited = plan.inherited(PREFIX)?;
     let choice = match replaced.or(shadowed).or(inherited).filter(|prefix| !prefix.is_empty()) {
         // The client takes all before the last ` -` for the name of the program.
@@ -104,8 +104,8 @@ fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
         // Hooks and MCP servers have the project's folder, and are not written for zsh.
         None => user_shell_if("! $CLAUDE_PROJECT_DIR", "-c \"$@\""),
     };
-    plan.shell_script(&script, &choice)?;
-    plan.own_file(Part::Instructions, &folder.join("rules/ttyward.md"), INSTRUCTIONS)
+    plan.shell_script(SCRIPT, &choice)?;
+    plan.instructions(&folder.join("rules/ttyward.md"))
 }
 
 /// The settings that apply in `folder`, the strongest first.
@@ -123,7 +123,7 @@ fn obstacles(_: &Place, folder: &Path) -> Vec<Check> {
     };
     let mut found = Vec::new();
     if let Some((path, Value::String(prefix))) = first(&format!("/env/{PREFIX}"))
-        && !is_ours(prefix)
+        && !names_our_script(prefix)
     {
         let problem = format!("{} sets another {PREFIX}", path.display());
         found.push(Check::broken(Part::Wrapper, problem, "run `ttyward setup claude --project`"));

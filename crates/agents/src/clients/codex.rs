@@ -13,7 +13,8 @@ use super::{
     Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home, is_json_lines,
 };
 use crate::SetupError;
-use crate::doctor::{Check, other_store, text_in};
+use crate::doctor::{Check, other_store};
+use crate::install::text_in;
 use crate::setup::{BASH_ENV, Part, Place, Plan, bash_with_start_up};
 use crate::shell::ShellCall;
 use crate::transcript::{Seen, act, entry, items, note, prompt, strings, unknown_fields};
@@ -87,9 +88,6 @@ fn user_folder() -> Option<PathBuf> {
 fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
     let Place { folder, scripts, project, .. } = plan.place.clone();
     let config = folder.join("config.toml");
-    // In the sandbox bash cannot tell that its stdin is no socket. If it is also the outermost shell,
-    // it takes itself for a remote one, and skips BASH_ENV.
-    plan.toml(&config, &[POLICY, "set", "SHLVL"], "1")?;
     let mut own_value = |name: &str, path: &Path| {
         let replaced = plan.toml(&config, &[POLICY, "set", name], &path.to_string_lossy())?;
         Ok::<_, SetupError>(replaced.or(plan.inherited(name)?))
@@ -98,6 +96,9 @@ fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
         ("BASH_ENV", own_value("BASH_ENV", &scripts.join(BASH_ENV))?),
         ("ZDOTDIR", own_value("ZDOTDIR", &scripts)?),
     ];
+    // In the sandbox bash cannot tell that its stdin is no socket. If it is also the outermost shell,
+    // it takes itself for a remote one, and skips BASH_ENV.
+    plan.toml(&config, &[POLICY, "set", "SHLVL"], "1")?;
     plan.bash_start_up(&format!("$BASH_EXECUTION_STRING != *{SNAPSHOT}*"), &variables)?;
     plan.zsh_start_up(&format!("$ZSH_EXECUTION_STRING != *{SNAPSHOT}*"), &variables)?;
     plan.instructions(&project.unwrap_or(folder).join("AGENTS.md"))

@@ -5,12 +5,13 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use ttyward::envelope::{Author, EntryKind, RawEntry};
+use ttyward_host::folders;
 
 use super::{Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home};
 use crate::SetupError;
-use crate::doctor::{Check, settings_in};
-use crate::install::TIMEOUT_SECONDS;
-use crate::setup::{Part, Place, Plan, bash_with_start_up};
+use crate::doctor::Check;
+use crate::install::{TIMEOUT_SECONDS, settings_in};
+use crate::setup::{BASH_ENV, Part, Place, Plan, bash_with_start_up};
 use crate::shell::ShellCall;
 use crate::transcript::{Seen, act, entry, note, unknown_fields};
 
@@ -109,8 +110,8 @@ fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
         plan.gap("the wrapper, which no project can set: run `ttyward setup copilot` too");
         return Ok(());
     }
-    plan.json(&folder.join("settings.json"), &["bashEnv"], &true.into())?;
     plan.launcher()?;
+    plan.json(&folder.join("settings.json"), &["bashEnv"], &true.into())?;
     plan.gap("the wrapper, unless you start copilot by name from a new bash or zsh");
     let variables = [("BASH_ENV", plan.inherited("BASH_ENV")?)];
     // An MCP server may have the variable too, and is told apart by the requests on its stdin.
@@ -123,10 +124,16 @@ fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
 
 fn obstacles(place: &Place, _: &Path) -> Vec<Check> {
     let path = place.folder.join("settings.json");
-    Vec::from_iter((settings_in(&path)["disableAllHooks"] == true).then(|| {
+    let mut found = Vec::new();
+    if settings_in(&path)["disableAllHooks"] == true {
         let problem = format!("{} turns all hooks off", path.display());
-        Check::broken(Part::Hooks, problem, "remove `disableAllHooks` there")
-    }))
+        found.push(Check::broken(Part::Hooks, problem, "remove `disableAllHooks` there"));
+    }
+    if folders::named_by("SHELL").is_some_and(|it| !it.ends_with("bash") && !it.ends_with("zsh")) {
+        let fix = format!("start copilot with BASH_ENV={}", place.scripts.join(BASH_ENV).display());
+        found.push(Check::broken(Part::Wrapper, "your shell is not bash or zsh", &fix));
+    }
+    found
 }
 
 fn imitate(scripts: &Path, line: &str) -> Command {

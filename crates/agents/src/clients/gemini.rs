@@ -8,8 +8,9 @@ use ttyward_host::folders;
 
 use super::{Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, is_json_lines};
 use crate::SetupError;
-use crate::doctor::{Check, settings_in, text_in};
-use crate::setup::{BASH_ENV, Part, Place, Plan, bash_with_start_up};
+use crate::doctor::Check;
+use crate::install::{settings_in, text_in};
+use crate::setup::{BASH_ENV, Part, Place, Plan, bash_with_start_up, names_our_script};
 use crate::shell::ShellCall;
 use crate::transcript::{Seen, act, entry, items, note, prompt, strings, unknown_fields};
 
@@ -110,7 +111,11 @@ fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
     if project.is_none() {
         plan.launcher()?;
     }
-    let variables = [("BASH_ENV", plan.inherited("BASH_ENV")?)];
+    let in_file = text_in(&own_file).lines().rev().find_map(|line| {
+        let value = line.trim_start_matches("export ").strip_prefix("BASH_ENV=")?;
+        shlex::Shlex::new(value).next().filter(|value| !names_our_script(value))
+    });
+    let variables = [("BASH_ENV", plan.inherited("BASH_ENV")?.or(in_file))];
     plan.bash_start_up(&format!("$BASH_EXECUTION_STRING == '{PREAMBLE}'*"), &variables)?;
     plan.instructions(&project.unwrap_or(folder).join("GEMINI.md"))
 }

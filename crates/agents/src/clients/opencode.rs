@@ -7,9 +7,9 @@ use ttyward::envelope::{Author, EntryKind, RawEntry};
 
 use super::{Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home};
 use crate::SetupError;
-use crate::doctor::{Check, settings_in};
-use crate::install::plugin;
-use crate::setup::{Part, Place, Plan, STAND_IN, is_ours, stand_in_with};
+use crate::doctor::Check;
+use crate::install::{plugin, settings_in};
+use crate::setup::{Part, Place, Plan, STAND_IN, names_our_script, stand_in_with};
 use crate::shell::ShellCall;
 use crate::transcript::{Seen, act, entry, note};
 
@@ -82,21 +82,24 @@ fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
         plan.json_path(&files[1], &["shell"], &script)?;
     }
     let hidden = project.into_iter().flat_map(|project| [Some(project), (DIALECT.user_folder)()]);
-    let hidden = hidden.flatten().find_map(|folder| other_shell(&folder));
-    plan.stand_in(replaced.or(hidden.map(|(_, shell)| shell)), true)
+    let hidden = hidden.flatten().find_map(|folder| plan.users_own(&shell_in(&folder)?.1));
+    plan.stand_in(replaced.or(hidden), true)
 }
 
-/// A shell that is not ours, and the file in `folder` that sets it.
-fn other_shell(folder: &Path) -> Option<(PathBuf, String)> {
+/// The file in `folder` that sets a shell, and that shell.
+fn shell_in(folder: &Path) -> Option<(PathBuf, String)> {
     SETTINGS.map(|name| folder.join(name)).into_iter().find_map(|file| {
         let shell = settings_in(&file)["shell"].as_str()?.to_owned();
-        (!is_ours(&shell)).then_some((file, shell))
+        Some((file, shell))
     })
 }
 
 fn obstacles(place: &Place, folder: &Path) -> Vec<Check> {
     let folders = [folder.join(DIALECT.project_folder), folder.to_owned()];
-    let other = folders.iter().find_map(|it| other_shell(it)).filter(|_| place.project.is_none());
+    let other = folders
+        .iter()
+        .find_map(|it| shell_in(it))
+        .filter(|(_, shell)| place.project.is_none() && !names_our_script(shell));
     Vec::from_iter(other.map(|(file, _)| {
         let problem = format!("{} sets another shell", file.display());
         Check::broken(Part::Wrapper, problem, "run `ttyward setup opencode --project`")

@@ -9,9 +9,9 @@ use super::{
     Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home, is_json_lines,
 };
 use crate::SetupError;
-use crate::doctor::{Check, settings_in};
-use crate::install::plugin;
-use crate::setup::{Part, Place, Plan, STAND_IN, is_ours, stand_in_with};
+use crate::doctor::Check;
+use crate::install::{plugin, settings_in};
+use crate::setup::{Part, Place, Plan, STAND_IN, names_our_script, stand_in_with};
 use crate::shell::ShellCall;
 use crate::transcript::{Seen, act, entry, items, note, prompt, strings, unknown_fields};
 
@@ -70,17 +70,17 @@ fn set_up(plan: &mut Plan) -> Result<(), SetupError> {
     let Place { folder, scripts, project, .. } = plan.place.clone();
     let settings = folder.join("settings.json");
     let replaced = plan.json_path(&settings, &["shellPath"], &scripts.join(STAND_IN))?;
-    let hidden = project.and(user_folder()).and_then(|user| other_shell(&user));
+    let hidden = project.and(user_folder()).and_then(|user| plan.users_own(&shell_in(&user)?));
     plan.stand_in(replaced.or(hidden), false)
 }
 
-fn other_shell(folder: &Path) -> Option<String> {
-    let settings = settings_in(&folder.join("settings.json"));
-    settings["shellPath"].as_str().filter(|shell| !is_ours(shell)).map(str::to_owned)
+fn shell_in(folder: &Path) -> Option<String> {
+    settings_in(&folder.join("settings.json"))["shellPath"].as_str().map(str::to_owned)
 }
 
 fn obstacles(_: &Place, folder: &Path) -> Vec<Check> {
-    Vec::from_iter(other_shell(&folder.join(DIALECT.project_folder)).map(|_| {
+    let shell = shell_in(&folder.join(DIALECT.project_folder));
+    Vec::from_iter(shell.filter(|shell| !names_our_script(shell)).map(|_| {
         let problem = "this project's settings have another shellPath";
         Check::broken(Part::Wrapper, problem, "run `ttyward setup pi --project`")
     }))

@@ -4,11 +4,9 @@ mod samples;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use ttyward::store::Settings;
 use ttyward::{Inert, one_line};
 
-use crate::install::{JsonText, TextFile};
 use crate::setup::{MISSED, PROGRAM, Part, Place, STORE, store_note};
 use crate::shell::is_this_binary;
 use crate::{Client, HookSettings, Setup, SetupError};
@@ -43,7 +41,6 @@ impl Check {
     /// Examines the setup of a client that is started in `folder`. The samples go to a store of their
     /// own, and nothing is run that a setting names but this binary and its scripts.
     pub fn all(client: Client, folder: &Path, store: &Settings) -> Result<Vec<Self>, SetupError> {
-        let program = std::env::current_exe().unwrap_or_default();
         let mut places = Vec::from_iter(Place::in_force(client, folder));
         if places.is_empty() {
             // `hook install` leaves no other trace.
@@ -53,6 +50,13 @@ impl Check {
         }
         let mut checks = Vec::new();
         for place in places {
+            // This binary may have more than one path.
+            let hook = hook_command(client, place.project.as_deref());
+            let named = hook
+                .and_then(|line| shlex::Shlex::new(&line).next())
+                .filter(|it| is_this_binary(it));
+            let program =
+                named.map_or_else(|| Setup::own_path().unwrap_or_default(), PathBuf::from);
             let setup = Setup::new(client, place.project.as_deref(), &program, store.clone())?;
             let found = examine(&setup, folder, store)?;
             checks
@@ -174,15 +178,4 @@ pub(crate) fn other_store(variable: impl Fn(&str) -> Option<PathBuf>) -> Option<
         );
         Check::broken(Part::Store, problem, "give both the same TTYWARD_STORE and XDG_STATE_HOME")
     })
-}
-
-/// What a file of JSON settings holds. One that cannot be read holds nothing.
-pub(crate) fn settings_in(path: &Path) -> Value {
-    let json = TextFile::load(path).ok().and_then(|file| JsonText::of(&file, true).ok());
-    json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
-}
-
-/// The same for any text.
-pub(crate) fn text_in(path: &Path) -> String {
-    TextFile::load(path).ok().and_then(|file| file.text).unwrap_or_default()
 }

@@ -154,15 +154,15 @@ impl Hook {
         let text = payload.string("prompt");
         // A client may hand back the messages that we delivered as if the user had typed them.
         if turn::has_messages(&text) {
-            let is_ours = self.vouches_for(&text);
+            let trusts_markers = self.vouches_for(&text);
             let entry = RawEntry::new(EntryKind::Observe, Author::Tool, text);
-            return Record { is_ours, ..self.record(payload, vec![(entry, None)]) };
+            return Record { trusts_markers, ..self.record(payload, vec![(entry, None)]) };
         }
         let inlined_from = self.client.dialect().inlined_from;
-        let is_ours =
+        let trusts_markers =
             inlined_from(&text).is_some_and(|at| self.check_inlined(&text[at..], payload, reply));
         let entries = prompt(&text, inlined_from).into_iter().map(|entry| (entry, None));
-        Record { is_ours, ..self.record(payload, entries.collect()) }
+        Record { trusts_markers, ..self.record(payload, entries.collect()) }
     }
 
     fn record(&self, payload: &Payload, entries: Vec<(RawEntry, Option<String>)>) -> Record {
@@ -172,7 +172,7 @@ impl Hook {
             scanner: self.scanner.clone(),
             evidence: None,
             entries,
-            is_ours: false,
+            trusts_markers: false,
         }
     }
 }

@@ -1,13 +1,12 @@
 //! Tells text that ttyward has seen already from text that only looks so.
 
 use serde_json::Value;
-use ttyward::view::Removed;
 use ttyward::{CleanedJson, Marker};
 
 use super::{Hook, Payload};
 use crate::clients::Tool;
 use crate::setup::{Place, STORE, store_note};
-use crate::shell::{note_missed, prints_only_ours};
+use crate::shell::{note_missed, prints_only_ours, ran_under_wrapper};
 use crate::transcript::each_string;
 
 /// What one client puts around each result.
@@ -41,18 +40,23 @@ impl Hook {
                 Origin::Handled
             }
             Tool::Shell if cleaned.changed => {
-                if line.is_some() && cleaned.removed != Removed::default() {
+                if line.is_some() && cleaned.removed.controls() > 0 {
                     note_missed(self.client, &payload.folder(), "output got past the wrapper");
                 }
                 Origin::Outside
             }
-            Tool::Shell if line.is_some_and(|line| prints_only_ours(&line)) => Origin::Handled,
-            Tool::Shell if self.is_wrapped(payload) => {
-                let mut notes = texts.into_iter().filter_map(last_note);
-                if notes.any(|note| self.vouches_for(note)) {
+            Tool::Shell if line.as_deref().is_some_and(prints_only_ours) => Origin::Handled,
+            Tool::Shell if self.is_set_up(payload) => {
+                let Some(note) = texts.into_iter().rev().find_map(last_marker) else {
+                    return Origin::Outside;
+                };
+                if self.vouches_for(note) {
                     Origin::Handled
-                } else {
+                // A tool that only reads what a job has printed names no line.
+                } else if line.is_none_or(|line| ran_under_wrapper(&line, self.store.as_ref())) {
                     Origin::Wrapped
+                } else {
+                    Origin::Outside
                 }
             }
             _ => Origin::Outside,
@@ -60,7 +64,7 @@ impl Hook {
     }
 
     /// Whether the client is set up where it works. If so, this also tells `doctor` of its store.
-    pub(super) fn is_wrapped(&self, payload: &Payload) -> bool {
+    pub(super) fn is_set_up(&self, payload: &Payload) -> bool {
         let folder = payload.folder();
         let Some(place) = Place::in_force(self.client, &folder).next() else { return false };
         if let Some(store) = &self.store {
@@ -79,8 +83,8 @@ fn bare(text: &str) -> &str {
     inside.unwrap_or(text)
 }
 
-/// The note with which the wrapper ends a run that it has flagged or cut.
-fn last_note(text: &str) -> Option<&str> {
+/// The wrapper ends a run that it has flagged or cut with a marker of its own.
+fn last_marker(text: &str) -> Option<&str> {
     let note = &text[text.rfind(Marker::OPEN)?..];
     Some(&note[..note.find(Marker::CLOSE)? + Marker::CLOSE.len_utf8()])
 }

@@ -22,7 +22,7 @@ pub(super) struct Record {
     /// Each with a key, if it may come twice.
     pub(super) entries: Vec<(RawEntry, Option<String>)>,
     /// What a tool said is text that we cleaned, so its markers are ours.
-    pub(super) is_ours: bool,
+    pub(super) trusts_markers: bool,
 }
 
 pub(super) struct Evidence {
@@ -55,7 +55,7 @@ impl Record {
     }
 
     fn write(self, store: &Store) -> Result<Option<RunId>, Failure> {
-        let Self { folder, redactor, scanner, evidence, entries, is_ours } = self;
+        let Self { folder, redactor, scanner, evidence, entries, trusts_markers } = self;
         let mut run_id = None;
         if let Some(Evidence { command, streams, claimed_exit_code }) = evidence {
             run_id = Some(ttyward::store_reported(
@@ -72,7 +72,8 @@ impl Record {
         let trusting = trace.clone().trusting_markers();
         for (mut entry, key) in entries {
             entry.run_id.clone_from(&run_id);
-            let trace = if is_ours && entry.author == Author::Tool { &trusting } else { &trace };
+            let trace =
+                if trusts_markers && entry.author == Author::Tool { &trusting } else { &trace };
             trace.add(store, &entry, key.as_deref(), &redactor, &scanner)?;
         }
         Ok(run_id)

@@ -50,7 +50,7 @@ impl Hook {
         };
 
         let mut record = self.record_call(payload, tool, &response, is_notable);
-        record.is_ours = origin != Origin::Outside;
+        record.trusts_markers = origin != Origin::Outside;
         // The record has the strings without their keys, by which some secrets were known.
         let input = payload.raw("tool_input").unwrap_or("null").as_bytes();
         let input =
@@ -72,7 +72,7 @@ impl Hook {
             format!("ttyward flagged text in this message that the user did not write ({concerns}). {ADVICE}")
         });
         // News of a job is all of its prompt. A file that a prompt names comes after typed words.
-        !cleaned.changed && text.len() == payload.string("prompt").len() && self.is_wrapped(payload)
+        !cleaned.changed && text.len() == payload.string("prompt").len() && self.is_set_up(payload)
     }
 
     fn tool(&self, payload: &Payload) -> Tool {

@@ -36,7 +36,9 @@ impl Hook {
         // A turn that a hook prolonged is let end, or two agents could keep each other going.
         if payload.value("stop_hook_active") != true {
             let delivered = self.with_new_messages(&payload.folder(), |text| {
-                self.store.iter().for_each(|store| store.vouch_for(&text));
+                if let Some(store) = &self.store {
+                    store.vouch_for(&text);
+                }
                 reply.refusal = Some((self.client.dialect().refusal, text));
                 reply.write(out)
             });

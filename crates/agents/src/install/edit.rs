@@ -46,7 +46,7 @@ pub(super) fn add(
 /// Removes our handlers, and the containers that held nothing else.
 pub(super) fn remove(text: &mut JsonText, ours: &Ours, event: &str) {
     while let Some(Found { path: [root, hooks, groups, handlers], .. }) = find(text, ours, event) {
-        let shared = [handlers, groups, hooks].into_iter().find(|(at, _)| at.children.len() > 1);
+        let shared = [handlers, groups, hooks].into_iter().find(|(at, _)| at.holds_more(text));
         let (container, index) = shared.unwrap_or(root);
         container.remove(text, index);
     }

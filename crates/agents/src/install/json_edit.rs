@@ -77,7 +77,7 @@ impl JsonText {
             let holder = object?;
             let index = holder.find(self, key)?;
             object = Container::at(self, holder.children[index].value.start, '{');
-            if shared.is_none() || holder.children.len() > 1 {
+            if shared.is_none() || holder.holds_more(self) {
                 shared = Some((holder, index));
             }
         }
@@ -127,6 +127,11 @@ impl Container {
 
     pub(super) fn get(&self, text: &str, key: &str) -> Option<Range<usize>> {
         self.find(text, key).map(|index| self.children[index].value.clone())
+    }
+
+    /// Whether it has a second child or a comment, and so must stay when a child goes.
+    pub(super) fn holds_more(&self, text: &JsonText) -> bool {
+        self.children.len() > 1 || text.has_comment(self.inside())
     }
 
     /// The container under `key`, which is added as `empty` if there is none.

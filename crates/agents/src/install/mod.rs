@@ -8,6 +8,7 @@ mod text_file;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use ttyward::Inert;
 
 use self::edit::Ours;
@@ -143,4 +144,15 @@ impl HookSettings {
     fn json(&self) -> Result<JsonText, SettingsError> {
         JsonText::of(&self.file, self.ours.client.dialect().allows_comments)
     }
+}
+
+/// What a file of JSON settings holds. One that cannot be read holds nothing.
+pub(crate) fn settings_in(path: &Path) -> Value {
+    let json = TextFile::load(path).ok().and_then(|file| JsonText::of(&file, true).ok());
+    json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+}
+
+/// The same for any text.
+pub(crate) fn text_in(path: &Path) -> String {
+    TextFile::load(path).ok().and_then(|file| file.text).unwrap_or_default()
 }

@@ -16,12 +16,20 @@ pub(crate) struct TextFile {
     pub(crate) original: Option<String>,
     pub(crate) text: Option<String>,
     pub(crate) is_script: bool,
+    /// It is a note of our own, which the user need not be told of.
+    pub(crate) is_note: bool,
 }
 
 impl TextFile {
     pub(crate) fn load(path: &Path) -> io::Result<Self> {
         let original = read(path)?;
-        Ok(Self { path: path.to_owned(), text: original.clone(), original, is_script: false })
+        Ok(Self {
+            path: path.to_owned(),
+            text: original.clone(),
+            original,
+            is_script: false,
+            is_note: false,
+        })
     }
 
     pub(crate) fn is_changed(&self) -> bool {

@@ -34,7 +34,9 @@ pub(super) fn scan(
                 source.not_understood(1);
                 vec![entry(EntryKind::Observe, &record)]
             });
-            entries.iter().for_each(|entry| source.entry(Position::On(number), entry));
+            for entry in &entries {
+                source.entry(Position::On(number), entry);
+            }
             next = rows.next().transpose();
         }
         source.finish();

@@ -1,7 +1,7 @@
 //! What `setup` remembers, so that it can be undone.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,6 +14,8 @@ use crate::install::TextFile;
 #[serde(default)]
 pub(super) struct Ledger {
     pub(super) files: BTreeMap<PathBuf, Edited>,
+    /// The user's own value behind each script, which is still found after a project has moved.
+    pub(super) behind: BTreeMap<String, String>,
     /// The folders that we made.
     pub(super) folders: BTreeSet<PathBuf>,
 }
@@ -32,6 +34,12 @@ struct Backup {
     /// The digest of what is left then, unless someone else has changed the file.
     left_sha256: Option<String>,
     original: Option<String>,
+}
+
+impl Ledger {
+    pub(super) fn has_edits(&self, path: &Path) -> bool {
+        self.files.get(path).is_some_and(|edited| !edited.replaced.is_empty())
+    }
 }
 
 impl Edited {

@@ -15,12 +15,13 @@ use ttyward::{Inert, one_line};
 use ttyward_host::folders;
 
 use self::ledger::Ledger;
-pub(crate) use self::place::{MISSED, PROGRAM, Place, STORE, is_ours};
+pub(crate) use self::place::{MISSED, PROGRAM, Place, STORE, names_our_script};
 pub(crate) use self::plan::Plan;
 pub(crate) use self::scripts::{
     BASH_ENV, STAND_IN, bash_with_start_up, quote, stand_in_with, user_shell_if,
 };
 use crate::install::TextFile;
+use crate::shell::is_this_binary;
 use crate::{Client, SettingsError};
 
 pub(crate) const INSTRUCTIONS: &str = "\
@@ -58,9 +59,15 @@ pub enum SetupError {
     /// There is no home folder.
     #[error("HOME is not set to an absolute path")]
     NoHome,
+    /// The project's folder of settings is the user's own.
+    #[error("these are your own settings, and no project's; leave out --project")]
+    ProjectIsHome,
     /// A path that settings must name is not text.
     #[error("the path {0} is not UTF-8")]
     NotUtf8(Inert),
+    /// Clients would take a part of the path of our scripts for shell syntax or for a flag.
+    #[error("clients cannot run a script in {0}; name a plainer folder in XDG_DATA_HOME")]
+    OddFolder(Inert),
     /// A file could not be read, edited or saved.
     #[error("{0}: {1}")]
     File(Inert, SettingsError),
@@ -84,8 +91,6 @@ pub enum Change {
 pub struct Changes {
     /// In the order in which they are saved, so that no setting ever names a missing script.
     files: Vec<TextFile>,
-    /// Our own folder, of which only the scripts are worth a mention.
-    data: PathBuf,
     /// These go if nothing is left in them.
     folders: BTreeSet<PathBuf>,
     gaps: Vec<&'static str>,
@@ -100,21 +105,36 @@ impl Setup {
         store: Settings,
     ) -> Result<Self, SetupError> {
         let place = Place::new(client, project).ok_or(SetupError::NoHome)?;
+        if project.is_some() && (client.dialect().user_folder)().as_ref() == Some(&place.folder) {
+            return Err(SetupError::ProjectIsHome);
+        }
         let paths = [program, &place.folder, &place.scripts];
         if let Some(path) = paths.into_iter().find(|path| path.to_str().is_none()) {
             return Err(SetupError::NotUtf8(shown(path)));
         }
+        let scripts = place.scripts.to_string_lossy();
+        if scripts.contains(['$', '`', '"', '\\', '\n']) || scripts.contains(" -") {
+            return Err(SetupError::OddFolder(shown(&place.scripts)));
+        }
         Ok(Self { place, program: program.to_string_lossy().into_owned(), store })
+    }
+
+    /// The path by which settings should name this binary. A link on `PATH` outlasts an upgrade that
+    /// moves its target.
+    pub fn own_path() -> std::io::Result<PathBuf> {
+        folders::on_path("ttyward")
+            .filter(|_| is_this_binary("ttyward"))
+            .map_or_else(std::env::current_exe, Ok)
     }
 
     /// What it takes to set the client up. That is nothing if it has been done.
     pub fn install(&self) -> Result<Changes, SetupError> {
         let (ledger_file, ledger) = load_ledger()?;
         let mut plan = self.plan(ledger, false)?;
-        let mut undone = Plan { is_undo: true, ..plan.clone() };
+        let mut undone = Plan { is_undo: true, was_set_up: true, ..plan.clone() };
         self.follow(&mut undone)?;
         // Only the first setup sees the files as they were.
-        let is_first = !self.place.scripts.exists();
+        let is_first = !plan.was_set_up;
         for (file, left) in plan.files.iter().zip(&undone.files) {
             if is_first && let Some(edited) = plan.ledger.files.get_mut(&file.path) {
                 edited.back_up(file.original.as_deref(), left.text.as_deref());
@@ -157,6 +177,7 @@ impl Setup {
             place: self.place.clone(),
             program: self.program.clone(),
             is_undo,
+            was_set_up: self.place.scripts.exists(),
             files: Vec::new(),
             ledger,
             changed: BTreeSet::new(),
@@ -166,10 +187,9 @@ impl Setup {
     }
 
     fn follow(&self, plan: &mut Plan) -> Result<(), SetupError> {
-        let note = |name: &str| self.place.scripts.join(name);
-        plan.own_file(Part::Wrapper, &note(PROGRAM), &self.program)?;
-        plan.own_file(Part::Store, &note(STORE), &store_note(&self.store))?;
-        plan.edit(Part::Wrapper, &note(MISSED), |file| Ok(file.text.take()))?;
+        plan.note(Part::Wrapper, PROGRAM, Some(&self.program))?;
+        plan.note(Part::Store, STORE, Some(&store_note(&self.store)))?;
+        plan.note(Part::Wrapper, MISSED, None)?;
         (self.place.client.dialect().set_up)(plan)?;
         plan.hooks()
     }
@@ -182,21 +202,18 @@ impl Changes {
         folders: BTreeSet<PathBuf>,
     ) -> Result<Self, SetupError> {
         let data = folders::data().ok_or(SetupError::NoHome)?;
+        ledger.is_note = true;
         let json = serde_json::to_string_pretty(&plan.ledger).ok();
         ledger.text = json.filter(|_| plan.ledger != Ledger::default());
         let mut files =
             Vec::from_iter([ledger].into_iter().chain(plan.files).filter(TextFile::is_changed));
         files.sort_by_key(|file| file.path.starts_with(&data) == plan.is_undo);
-        Ok(Self { files, data, folders, gaps: plan.gaps })
+        Ok(Self { files, folders, gaps: plan.gaps })
     }
 
     /// The files that change, but for ttyward's own notes.
     pub fn files(&self) -> impl Iterator<Item = (&Path, Change)> {
-        let is_note = |file: &TextFile| {
-            let text = file.text.as_ref().or(file.original.as_ref());
-            file.path.starts_with(&self.data) && !text.is_some_and(|text| text.starts_with('#'))
-        };
-        self.files.iter().filter(move |file| !is_note(file)).map(|file| {
+        self.files.iter().filter(|file| !file.is_note).map(|file| {
             let change = match (&file.original, &file.text) {
                 (None, _) => Change::Create,
                 (_, None) => Change::Remove,

@@ -58,7 +58,7 @@ impl Place {
 }
 
 /// Whether a setting names one of our scripts.
-pub(crate) fn is_ours(value: &str) -> bool {
+pub(crate) fn names_our_script(value: &str) -> bool {
     value.contains("/ttyward/shell/")
 }
 

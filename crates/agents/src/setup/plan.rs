@@ -8,9 +8,9 @@ use toml_edit::DocumentMut;
 use ttyward::one_line;
 
 use super::ledger::Ledger;
-use super::settings::Settings;
-use super::{Part, Place, SetupError, is_ours};
-use crate::install::{JsonText, TextFile};
+use super::settings::NestedSettings;
+use super::{Part, Place, SetupError, names_our_script};
+use crate::install::{JsonText, TextFile, text_in};
 use crate::{HookSettings, SettingsError};
 
 #[derive(Clone)]
@@ -19,6 +19,8 @@ pub(crate) struct Plan {
     /// The path of the ttyward binary.
     pub(super) program: String,
     pub(super) is_undo: bool,
+    /// A sign of an earlier setup has been seen, so what looks like our work is, even with no ledger.
+    pub(super) was_set_up: bool,
     pub(super) files: Vec<TextFile>,
     pub(super) ledger: Ledger,
     pub(crate) changed: BTreeSet<Part>,
@@ -39,7 +41,7 @@ impl Plan {
     pub(super) fn hooks(&mut self) -> Result<(), SetupError> {
         let (client, program, is_undo) = (self.place.client, self.program.clone(), self.is_undo);
         let path = self.place.folder.join(client.dialect().hook_path);
-        let was_set_up = !self.changed.is_empty();
+        let was_set_up = self.was_set_up;
         let recorded = self.recorded(&path, "hooks");
         let had_hooks = self.edit(Part::Hooks, &path, |file| {
             let mut settings = HookSettings::of(client, file.clone())?;
@@ -52,7 +54,11 @@ impl Plan {
             *file = settings.file;
             Ok(had_hooks)
         })?;
-        self.record(&path, "hooks", recorded.unwrap_or(had_hooks.then_some(true.into())));
+        self.record(
+            &path,
+            "hooks",
+            recorded.unwrap_or((had_hooks && !was_set_up).then_some(true.into())),
+        );
         Ok(())
     }
 
@@ -100,6 +106,7 @@ impl Plan {
             if is_markdown { format!("<!-- {mark} -->") } else { format!("# {mark}") }
         });
         let is_undo = self.is_undo;
+        self.was_set_up |= text_in(path).contains(&start);
         self.edit(part, path, |file| {
             let mut all = file.text.clone().unwrap_or_default();
             let line_end = if all.contains("\r\n") { "\r\n" } else { "\n" };
@@ -121,75 +128,120 @@ impl Plan {
         Ok(())
     }
 
-    /// Writes a file that is all ours.
-    pub(crate) fn own_file(
-        &mut self,
-        part: Part,
-        path: &Path,
-        text: &str,
-    ) -> Result<(), SetupError> {
+    /// Writes a file among our scripts.
+    pub(super) fn script(&mut self, name: &str, text: &str) -> Result<(), SetupError> {
         let text = (!self.is_undo).then(|| text.to_owned());
-        self.edit(part, path, |file| {
-            file.is_script = text.as_ref().is_some_and(|text| text.starts_with("#!"));
+        self.edit(Part::Wrapper, &self.place.scripts.join(name), |file| {
+            file.is_script = true;
             file.text = text;
             Ok(())
         })
     }
 
+    /// Writes or removes a note beside them.
+    pub(super) fn note(
+        &mut self,
+        part: Part,
+        name: &str,
+        text: Option<&str>,
+    ) -> Result<(), SetupError> {
+        let text = text.filter(|_| !self.is_undo).map(str::to_owned);
+        self.edit(part, &self.place.scripts.join(name), |file| {
+            file.is_note = true;
+            file.text = text;
+            Ok(())
+        })
+    }
+
+    /// What a setting stands for: itself, or the user's own value if it names one of our scripts.
+    pub(crate) fn users_own(&self, value: &str) -> Option<String> {
+        if names_our_script(value) {
+            self.ledger.behind.get(value).cloned()
+        } else {
+            Some(value.to_owned())
+        }
+    }
+
     /// The user's own value of a variable that we will set. It is remembered, since inside a client
     /// that is set up the environment has ours.
     pub(crate) fn inherited(&mut self, name: &str) -> Result<Option<String>, SetupError> {
-        let own = std::env::var(name).ok().filter(|value| !value.is_empty() && !is_ours(value));
+        let own =
+            std::env::var(name).ok().filter(|value| !value.is_empty() && !names_our_script(value));
         let value = own.or_else(|| self.place.note(name));
-        if let Some(value) = &value {
-            self.own_file(Part::Wrapper, &self.place.scripts.join(name), value)?;
-        }
+        self.note(Part::Wrapper, name, value.as_deref())?;
         Ok(value)
     }
 
-    pub(super) fn edit<T>(
+    /// There is nothing to undo in a file that never names us, whether it can be parsed or not.
+    fn edit<T: Default>(
         &mut self,
         part: Part,
         path: &Path,
         change: impl FnOnce(&mut TextFile) -> Result<T, SettingsError>,
     ) -> Result<T, SetupError> {
+        match self.try_edit(part, path, change) {
+            Err(_)
+                if self.is_undo
+                    && !self.ledger.has_edits(path)
+                    && !text_in(path).contains("ttyward") =>
+            {
+                Ok(T::default())
+            }
+            outcome => outcome.map_err(|error| SetupError::in_file(path, error)),
+        }
+    }
+
+    fn try_edit<T>(
+        &mut self,
+        part: Part,
+        path: &Path,
+        change: impl FnOnce(&mut TextFile) -> Result<T, SettingsError>,
+    ) -> Result<T, SettingsError> {
         let index =
             self.files.iter().position(|file| file.path == path).unwrap_or(self.files.len());
         if index == self.files.len() {
-            self.files.push(
-                TextFile::load(path).map_err(|error| SetupError::in_file(path, error.into()))?,
-            );
+            self.files.push(TextFile::load(path)?);
         }
         let file = &mut self.files[index];
         let before = file.text.clone();
-        let outcome = change(file).map_err(|error| SetupError::in_file(path, error))?;
+        let outcome = change(file)?;
         if file.text != before {
             self.changed.insert(part);
         }
         Ok(outcome)
     }
 
-    fn setting<S: Settings>(
+    fn setting<S: NestedSettings>(
         &mut self,
         path: &Path,
         keys: &[&str],
         ours: &Value,
-        parse: impl FnOnce(&TextFile) -> Result<S, SettingsError>,
+        parse: impl Fn(&TextFile) -> Result<S, SettingsError>,
     ) -> Result<Option<Value>, SetupError> {
-        let (name, is_undo) = (keys.join("."), self.is_undo);
-        let recorded = self.recorded(path, &name);
-        let replaced = self.edit(Part::Wrapper, path, |file| {
-            let settings = parse(file)?;
-            let present = settings.get(keys);
-            let is_set = present.as_ref().and_then(Value::as_str).is_some_and(is_ours)
-                || recorded.is_some() && present.as_ref() == Some(ours);
-            let replaced = if is_set { recorded.flatten() } else { present.clone() };
-            let wanted = if is_undo { replaced.as_ref() } else { Some(ours) };
-            if wanted != present.as_ref() {
-                settings.put(keys, wanted, file).ok_or(SettingsError::Shape)?;
+        let name = keys.join(".");
+        let present = self.edit(Part::Wrapper, path, |file| Ok(parse(file)?.get(keys)))?;
+        let replaced = match (present.as_ref().and_then(Value::as_str), self.recorded(path, &name))
+        {
+            (Some(script), _) if names_our_script(script) => {
+                self.was_set_up = true;
+                self.users_own(script).map(Value::from)
             }
-            Ok(replaced)
-        })?;
+            (_, Some(recorded)) if present.as_ref() == Some(ours) => recorded,
+            _ if present.as_ref() == Some(ours) && self.was_set_up => None,
+            _ => present.clone(),
+        };
+        let wanted = if self.is_undo { replaced.as_ref() } else { Some(ours) };
+        if wanted != present.as_ref() {
+            let put =
+                |file: &mut _| parse(file)?.put(keys, wanted, file).ok_or(SettingsError::Shape);
+            self.edit(Part::Wrapper, path, put)?;
+        }
+        if let Some(script) = ours.as_str().filter(|ours| names_our_script(ours)) {
+            match replaced.as_ref().and_then(Value::as_str).filter(|_| !self.is_undo) {
+                Some(own) => self.ledger.behind.insert(script.to_owned(), own.to_owned()),
+                None => self.ledger.behind.remove(script),
+            };
+        }
         self.record(path, &name, replaced.clone());
         Ok(replaced)
     }

@@ -19,13 +19,13 @@ type Variables<'a> = &'a [(&'a str, Option<String>)];
 
 impl Plan {
     /// A script whose `choice` is shell code that sets its arguments to the real command.
-    pub(crate) fn shell_script(&mut self, path: &Path, choice: &str) -> Result<(), SetupError> {
+    pub(crate) fn shell_script(&mut self, name: &str, choice: &str) -> Result<(), SetupError> {
         let (has_binary, wrap) = self.wrapping();
         let text = format!(
             "#!{} -p\n{HEADING}\n{choice}\n[[ {has_binary} ]] && {wrap} \"$@\"\nexec \"$@\"\n",
             bash()
         );
-        self.own_file(Part::Wrapper, path, &text)
+        self.script(name, &text)
     }
 
     /// A script that is run in place of a shell: the user's `own`, or else the client's default.
@@ -44,7 +44,7 @@ impl Plan {
         };
         // With no `-c`, it is a terminal for a person.
         let choice = format!("{choice}\n[[ $# -gt 2 && ${{*: -2:1}} == -*c ]] || exec \"$@\"");
-        self.shell_script(&self.place.scripts.join(STAND_IN), &choice)
+        self.shell_script(STAND_IN, &choice)
     }
 
     /// The file that bash reads first. `is_tool` is a test that picks the shells to wrap. The first
@@ -67,7 +67,7 @@ fi
 {}"#,
             read_own.unwrap_or_default()
         );
-        self.own_file(Part::Wrapper, &self.place.scripts.join(BASH_ENV), &text)
+        self.script(BASH_ENV, &text)
     }
 
     /// The same for zsh, which looks for it in ZDOTDIR.
@@ -89,7 +89,7 @@ if [[ {is_tool} ]]; then
 fi
 "#
         );
-        self.own_file(Part::Wrapper, &self.place.scripts.join(".zshenv"), &text)
+        self.script(".zshenv", &text)
     }
 
     /// A function of the user's shell that starts the client with BASH_ENV. One of their own stays.

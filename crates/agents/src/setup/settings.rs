@@ -6,13 +6,13 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 use crate::install::{JsonText, TextFile};
 
 /// A file of nested settings, in which one can be changed and all else kept.
-pub(super) trait Settings {
+pub(super) trait NestedSettings {
     fn get(&self, keys: &[&str]) -> Option<Value>;
     /// Sets or removes a value, and writes the result to `file`. `None` means another shape.
     fn put(self, keys: &[&str], value: Option<&Value>, file: &mut TextFile) -> Option<()>;
 }
 
-impl Settings for JsonText {
+impl NestedSettings for JsonText {
     fn get(&self, keys: &[&str]) -> Option<Value> {
         serde_json::from_str(ttyward::json::get(self, keys)?).ok()
     }
@@ -27,7 +27,7 @@ impl Settings for JsonText {
     }
 }
 
-impl Settings for DocumentMut {
+impl NestedSettings for DocumentMut {
     fn get(&self, keys: &[&str]) -> Option<Value> {
         keys.iter().try_fold(self.as_item(), |item, key| item.get(key))?.as_str().map(Value::from)
     }

@@ -1,6 +1,7 @@
 //! Stands in for the shell of a client.
 
 mod own;
+mod receipt;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -8,9 +9,11 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use ttyward::store::Settings;
 use ttyward::{Config, Rules, ShellWrapper, WrapError, Wrapped, one_line};
 
 pub(crate) use self::own::{is_this_binary, prints_only_ours};
+pub(crate) use self::receipt::ran_under_wrapper;
 use crate::Client;
 use crate::setup::{MISSED, Place, quote};
 
@@ -29,6 +32,7 @@ pub(crate) enum ShellCall {
 pub struct AgentShell {
     client: Client,
     wrapper: ShellWrapper,
+    store: Option<Settings>,
 }
 
 impl AgentShell {
@@ -45,7 +49,10 @@ impl AgentShell {
         {
             wrapper = wrapper.own_name(one_line(quote(&path.to_string_lossy())).to_string());
         }
-        Self { client, wrapper: if has_store { wrapper.store(store) } else { wrapper } }
+        if has_store {
+            wrapper = wrapper.store(store.clone());
+        }
+        Self { client, wrapper, store: has_store.then_some(store) }
     }
 
     /// Runs `program`, whose last argument is the client's script, and writes its cleaned output.
@@ -68,6 +75,7 @@ impl AgentShell {
             }
             ShellCall::Tool(line) => {
                 let temporary = exported_temporary(&script).unwrap_or_else(std::env::temp_dir);
+                receipt::leave(&line, self.store.as_ref(), &temporary);
                 self.wrapper.clone().temporary(temporary).run(command(), &line, out)
             }
             ShellCall::Unfamiliar => {

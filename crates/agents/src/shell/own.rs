@@ -8,7 +8,7 @@ use ttyward::shell::{Script, SimpleCommand};
 use ttyward_host::folders;
 
 /// Words with which we print bytes, or brackets, as a child wrote them.
-const UNCLEANED: [&str; 7] = ["data", "json", "raw", "mcp", "shell", "hook", "--config"];
+const UNCLEANED: [&str; 8] = ["data", "json", "raw", "mcp", "shell", "hook", "--config", "--store"];
 
 pub(crate) fn prints_only_ours(line: &str) -> bool {
     let own_name =
@@ -23,8 +23,8 @@ pub(crate) fn prints_only_ours(line: &str) -> bool {
     };
     script.is_valid
         && !script.defines_names
-        && script.commands.iter().any(is_ours)
-        && script.commands.iter().all(|command| is_ours(command) || is_quiet(command))
+        && script.commands.iter().any(runs_ttyward)
+        && script.commands.iter().all(|command| runs_ttyward(command) || is_quiet(command))
 }
 
 /// Whether a shell runs this very binary for `word`, in whatever folder.
@@ -35,33 +35,37 @@ pub(crate) fn is_this_binary(word: &str) -> bool {
     own.is_some() && path.filter(|path| path.is_absolute()).and_then(|path| real(&path)) == own
 }
 
-fn is_ours(command: &SimpleCommand) -> bool {
-    let own_words = command.words[1..].iter().take_while(|word| *word != "--");
-    let is_doubtful = |part: &str| {
-        part.contains('$') || UNCLEANED.iter().any(|word| part.eq_ignore_ascii_case(word))
-    };
-    is_this_binary(&command.words[0])
-        && !own_words.flat_map(|word| word.split('=')).any(is_doubtful)
+fn runs_ttyward(command: &SimpleCommand) -> bool {
+    let end = command.words.iter().position(|word| word == "--").unwrap_or(command.words.len());
+    let mut parts = command.words[..end].iter().skip(1).flat_map(|word| word.split('='));
+    end <= command.literal_words
+        && is_this_binary(&command.words[0])
+        && !parts.any(|part| UNCLEANED.iter().any(|word| part.eq_ignore_ascii_case(word)))
 }
 
 /// Whether it passes on lines of its input, and reads no file.
 fn is_filter(command: &SimpleCommand) -> bool {
-    let (flags, operands): (Vec<_>, Vec<_>) =
-        command.words[1..].iter().partition(|word| word.starts_with('-'));
-    let is_number = |word: &&String| word.trim_start_matches('+').parse::<u64>().is_ok();
-    let texts = operands.iter().filter(|word| !is_number(word)).count();
-    let are_flags_of = |letters: &str| {
-        let is_allowed = |c: char| c.is_ascii_digit() || letters.contains(c);
-        flags.iter().all(|flag| flag.len() > 1 && flag[1..].chars().all(is_allowed))
+    // The letters of its plain flags, those of flags that take a number, and its other arguments.
+    let (switches, counts, mut operands) = match command.words[0].as_str() {
+        "head" | "tail" => ("", "nc", 0),
+        "wc" => ("clw", "", 0),
+        "grep" => ("EFcinvw", "ABCm", 1),
+        _ => return false,
     };
-    command.is_piped
-        && match command.words[0].as_str() {
-            "head" | "tail" | "wc" => {
-                texts == 0 && operands.len() <= flags.len() && are_flags_of("ncl")
-            }
-            "grep" => {
-                texts == 1 && operands.len() <= flags.len() + 1 && are_flags_of("ABCEFcimnvw")
-            }
-            _ => false,
+    let mut words = command.words[1..].iter();
+    while let Some(word) = words.next() {
+        let Some(flag) = word.strip_prefix('-').filter(|flag| !flag.is_empty()) else {
+            operands -= 1;
+            continue;
+        };
+        let rest = flag.trim_start_matches(|c| switches.contains(c));
+        let number = match rest.strip_prefix(|c| counts.contains(c)) {
+            Some("") => words.next().map_or("", String::as_str),
+            other => other.unwrap_or(rest),
+        };
+        if !number.chars().all(|c| c.is_ascii_digit() || c == '+') {
+            return false;
         }
+    }
+    command.is_piped && operands == 0 && command.literal_words == command.words.len()
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use ttyward::{Inert, Scanner, one_line};
-use ttyward_agents::{Client, Hook, HookSettings};
+use ttyward_agents::{Client, Hook, HookSettings, Setup};
 
 use crate::args::choices::clients;
 use crate::context::Context;
@@ -89,7 +89,7 @@ impl Target {
 
 fn install(target: &Target, dry_run: bool, output: Output) -> anyhow::Result<()> {
     let (mut settings, path) = target.load()?;
-    let program = std::env::current_exe().context("cannot find this program")?;
+    let program = Setup::own_path().context("cannot find this program")?;
     let program = program.to_str().context("the path of this program is not UTF-8")?;
     settings.install(program).with_context(|| path.clone())?;
     if !dry_run {

@@ -28,7 +28,7 @@ pub(crate) struct SetupArgs {
 
 pub(crate) fn setup(args: &SetupArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let project = args.project.then(std::env::current_dir).transpose()?;
-    let program = std::env::current_exe().context("cannot find this program")?;
+    let program = Setup::own_path().context("cannot find this program")?;
     // A client may have been removed since it was set up.
     let undoes_all = args.undo && args.clients.is_empty();
     let clients =

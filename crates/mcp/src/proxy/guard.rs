@@ -85,7 +85,7 @@ impl Guard {
             if cleaned.changed || !notices.is_empty() {
                 self.vouch_for(json::items(content));
                 let structured = json::get(&cleaned.json, &["result", "structuredContent"]);
-                structured.inspect(|json| self.store.vouch_for(json));
+                structured.inspect(|json| _ = self.store.vouch_for(json));
             }
             if !notices.is_empty() {
                 let notice = wire::notice(&notices.join(" Also, ")).to_string();

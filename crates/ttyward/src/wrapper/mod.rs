@@ -4,9 +4,9 @@
 //! installments. A quick command has only one, chosen from all of its output. [`pace`] says when the
 //! others are due, and how large they may be.
 
-mod keeping;
 mod pace;
 mod printer;
+mod saver;
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -24,9 +24,9 @@ use ttyward_view::{
     Budget, Excerpt, Inert, Kept, Marker, Options, Selection, Size, Stream, View, rule_names,
 };
 
-use self::keeping::Keeping;
 use self::pace::Pace;
 use self::printer::Printer;
+use self::saver::RunSaver;
 use crate::host::ids;
 
 /// The most of a file that a client passes on, unless it is set.
@@ -171,7 +171,7 @@ struct WrappedRun<'a, W> {
     selection: Selection,
     pace: Pace,
     printer: Printer<W>,
-    keeping: Keeping<'a>,
+    saver: RunSaver<'a>,
     /// How many bytes of the cleaned text earlier installments stood for.
     covered: u64,
     has_cut: bool,
@@ -200,7 +200,7 @@ impl<'a, W: Write> WrappedRun<'a, W> {
             selection: Selection::default().brief(!reads_files),
             pace: Pace::new(limit, tap.size().is_some()),
             printer: Printer::new(out),
-            keeping: Keeping::new(wrapper),
+            saver: RunSaver::new(wrapper),
             covered: 0,
             has_cut: false,
         }
@@ -220,7 +220,7 @@ impl<'a, W: Write> WrappedRun<'a, W> {
         }
         self.envelope.duration_ms = self.elapsed_ms();
         let is_cut = !excerpt.omitted.is_empty();
-        let place = self.keeping.progress(&self.envelope, &text, is_cut);
+        let place = self.saver.progress(&self.envelope, &text, is_cut);
         if is_cut && place.is_none() {
             excerpt = Selection::default().excerpt(&new, self.pace.scant_budget(), &[]);
         }
@@ -260,7 +260,7 @@ impl<'a, W: Write> WrappedRun<'a, W> {
         let is_cut = self.has_cut || !excerpt.omitted.is_empty();
         let mut stored = envelope.clone();
         stored.given_bytes = Some(self.printer.total() + excerpt.text.len() as u64);
-        let place = self.keeping.finish(stored, &text, &output.retained, is_cut);
+        let place = self.saver.finish(stored, &text, &output.retained, is_cut);
         if is_cut && place.is_none() {
             // What could not be read again is not folded.
             excerpt = choose(&Selection::default());
@@ -269,13 +269,13 @@ impl<'a, W: Write> WrappedRun<'a, W> {
             remarks.insert(0, omission(&excerpt, place));
         } else if self.printer.total() == 0 && output.retained.gap() == 0 {
             let raw = output.retained.untrusted_head();
-            excerpt.text = exact(self.wrapper, raw, &envelope, excerpt.text);
+            excerpt.text = fit_to_write_back(self.wrapper, raw, &envelope, excerpt.text);
         }
         let mut given = excerpt.text.to_string();
         if !remarks.is_empty() {
             remarks.push(format!("run {}", envelope.run_id));
             let note = note(&remarks);
-            self.keeping.vouch_for(&note);
+            self.saver.vouch_for(&note);
             given = with_note(given, &note);
         }
         self.printer.print_last(&given);
@@ -326,7 +326,7 @@ fn with_note(text: String, note: &str) -> String {
 /// The readable view drops a BOM and the CR of CR LF, and puts a marker for a bracket. Where that is
 /// all that sets the data view apart, this gives the data view, which can be written back. Brackets
 /// stay only in a file that imitates no marker.
-fn exact(wrapper: &ShellWrapper, raw: &[u8], run: &Envelope, readable: Inert) -> Inert {
+fn fit_to_write_back(wrapper: &ShellWrapper, raw: &[u8], run: &Envelope, readable: Inert) -> Inert {
     let is_forged = run.risk.findings.iter().any(|found| found.rule == rule_names::FORGED_MARKER);
     let keeps_brackets = !run.brief && !is_forged;
     let unescaped = if keeps_brackets { Marker::unescape_brackets(&readable) } else { None };

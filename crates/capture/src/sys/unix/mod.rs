@@ -5,6 +5,7 @@ mod child;
 mod environment;
 mod forward;
 mod input;
+mod keyboard;
 mod launch;
 mod pipes;
 mod program;

@@ -2,6 +2,9 @@
 //!
 //! The child keeps our process group, session, terminal and stdin, so whoever started us can treat
 //! it as if we were not there. There are no limits, and nothing is ever stopped from here.
+//!
+//! On a terminal that is typed at, the child gets a session and a terminal of its own. Programs take
+//! their input and their output for one device, and a pager reads its keys from the latter.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, PipeReader, Read};
@@ -15,6 +18,7 @@ use rustix::termios::{OptionalActions, OutputModes, tcgetattr, tcgetwinsize, tcs
 use ttyward_envelope::{End, Status};
 
 use super::calls::{self, Handler};
+use super::keyboard::Keyboard;
 use super::pty::{self, Pty};
 use crate::supervisor::Tally;
 use crate::{Captured, Chunk};
@@ -35,6 +39,7 @@ pub struct Tap {
     child: Child,
     /// `None` once it has ended, or was closed.
     output: Option<File>,
+    keyboard: Option<Keyboard>,
     signals: PipeReader,
     _handlers: Vec<Handler>,
     /// Each with the time at which it is passed on.
@@ -85,8 +90,9 @@ impl Tap {
     /// If it could not start.
     pub fn spawn(mut command: Command, retain: u64) -> io::Result<Self> {
         let size = io::stdout().is_terminal().then(own_size);
+        let keyboard = size.and_then(|_| Keyboard::take());
         let (output, writer) = match size {
-            Some(size) => terminal(size)?,
+            Some(size) => terminal(size, keyboard.as_ref())?,
             None => io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?,
         };
         let signals = calls::signal_pipe()?;
@@ -96,11 +102,15 @@ impl Tap {
         calls::unblock(libc::SIGCHLD);
         calls::survive_file_size_limit();
         calls::die_with_us(&mut command);
+        if keyboard.is_some() {
+            calls::lead_session(command.stdin(writer.try_clone()?));
+        }
         let child = command.stdout(writer.try_clone()?).stderr(writer).spawn()?;
         calls::hide_descriptors();
         Ok(Self {
             child,
             output: Some(output.into()),
+            keyboard,
             signals,
             _handlers: handlers,
             caught: Vec::new(),
@@ -124,7 +134,9 @@ impl Tap {
         loop {
             let now = Instant::now();
             for (signal, _) in self.caught.extract_if(.., |(_, due)| *due <= now) {
-                calls::kill(self.child.id().cast_signed(), signal);
+                let id = self.child.id().cast_signed();
+                // In a session of its own, its group stands for ours.
+                calls::kill(if self.keyboard.is_some() { -id } else { id }, signal);
             }
             let until = match &self.exit {
                 Some(exit) if exit.room == 0 || self.output.is_none() => return Ok(Tapped::Ended),
@@ -168,16 +180,27 @@ impl Tap {
     }
 
     /// Whether there is a signal, and whether there is output. `None` if the wait was interrupted.
-    fn wait(&self, patience: Option<Duration>) -> io::Result<Option<(bool, bool)>> {
+    fn wait(&mut self, patience: Option<Duration>) -> io::Result<Option<(bool, bool)>> {
         let mut sources = vec![PollFd::new(&self.signals, PollFlags::IN)];
         sources.extend(self.output.iter().map(|output| PollFd::new(output, PollFlags::IN)));
+        let typed_at = self.keyboard.as_ref().zip(self.output.as_ref());
+        sources.extend(typed_at.map(|(keyboard, terminal)| keyboard.awaited(terminal)));
         let patience = patience.and_then(|patience| Timespec::try_from(patience).ok());
         match poll(&mut sources, patience.as_ref()) {
             Err(rustix::io::Errno::INTR) => return Ok(None),
             polled => polled?,
         };
         let is_ready = |at: usize| sources.get(at).is_some_and(|it| !it.revents().is_empty());
-        Ok(Some((is_ready(0), is_ready(1))))
+        let (has_signal, has_output, has_keys) = (is_ready(0), is_ready(1), is_ready(2));
+        if has_keys && let (Some(keyboard), Some(terminal)) = (&mut self.keyboard, &self.output) {
+            if !keyboard.pass_on(terminal) {
+                self.keyboard = None;
+            }
+            if !has_signal && !has_output && self.exit.is_none() {
+                return Ok(None);
+            }
+        }
+        Ok(Some((has_signal, has_output)))
     }
 
     /// Says whether it is one that is passed on.
@@ -198,7 +221,7 @@ impl Tap {
                 _ = self.output.as_ref().map(|output| pty::resize(output, cols, rows));
             }
             // A terminal's keys always signal the whole group.
-            libc::SIGINT | libc::SIGQUIT if self.size.is_some() => {}
+            libc::SIGINT | libc::SIGQUIT if self.size.is_some() && self.keyboard.is_none() => {}
             signal => {
                 self.caught.push((signal, Instant::now() + HEAD_START));
                 return Ok(true);
@@ -236,10 +259,10 @@ fn own_size() -> (u16, u16) {
     tcgetwinsize(io::stdout()).map_or((0, 0), |size| (size.ws_col, size.ws_row))
 }
 
-/// A terminal for output alone. It adds no CR, since our own terminal will.
-fn terminal(size: (u16, u16)) -> io::Result<(OwnedFd, OwnedFd)> {
+/// A terminal with the modes that ours had. It adds no CR, since our own terminal will.
+fn terminal(size: (u16, u16), keyboard: Option<&Keyboard>) -> io::Result<(OwnedFd, OwnedFd)> {
     let Pty { master, slave } = Pty::open(size)?;
-    let mut modes = tcgetattr(&slave)?;
+    let mut modes = keyboard.map_or_else(|| tcgetattr(&slave), |it| Ok(it.usual_modes()))?;
     modes.output_modes -= OutputModes::ONLCR;
     tcsetattr(&slave, OptionalActions::Now, &modes)?;
     Ok((master, slave))

@@ -193,6 +193,17 @@ pub(crate) fn die_with_us(command: &mut std::process::Command) {
     }
 }
 
+/// Gives the child a session of its own, on the terminal that is its stdin.
+pub(crate) fn lead_session(command: &mut std::process::Command) {
+    // SAFETY: the closure makes two system calls, and neither allocates nor locks.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            rustix::process::setsid()?;
+            Ok(rustix::process::ioctl_tiocsctty(std::os::fd::BorrowedFd::borrow_raw(0))?)
+        });
+    }
+}
+
 /// Keeps a child from writing to our stdout through `/proc`, unless it is root.
 pub(crate) fn hide_descriptors() {
     #[cfg(target_os = "linux")]

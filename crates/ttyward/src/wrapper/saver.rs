@@ -18,14 +18,14 @@ use crate::run::archive::Evidence;
 const BETWEEN_SAVES: Duration = Duration::from_secs(1);
 const MOST_FILES: usize = 50;
 
-pub(super) struct Keeping<'a> {
+pub(super) struct RunSaver<'a> {
     wrapper: &'a ShellWrapper,
     begun: Option<(Store, Recording)>,
     last_save: Option<Instant>,
     is_stored: bool,
 }
 
-impl<'a> Keeping<'a> {
+impl<'a> RunSaver<'a> {
     pub(super) fn new(wrapper: &'a ShellWrapper) -> Self {
         Self { wrapper, begun: None, last_save: None, is_stored: false }
     }
@@ -49,9 +49,9 @@ impl<'a> Keeping<'a> {
             });
         }
         self.is_stored = self.begun.as_ref().is_some_and(|(store, _)| {
-            turn(store).and_then(|()| store.save_progress(run, &project, text)).is_ok()
+            await_short_turn(store).and_then(|()| store.save_progress(run, &project, text)).is_ok()
         });
-        is_cut.then(|| self.place(run, text)).flatten()
+        is_cut.then(|| self.advice_on_rest(run, text)).flatten()
     }
 
     /// The same for a run that has ended.
@@ -65,11 +65,11 @@ impl<'a> Keeping<'a> {
         let (store, _recording) = self.begun.take().unzip();
         self.is_stored = store.or_else(|| self.open()).is_some_and(|store| {
             let raw = [Evidence(raw), Evidence(&Retained::default())];
-            turn(&store)
+            await_short_turn(&store)
                 .and_then(|()| store.finish(&mut run, &Project::current(), None, text, raw))
                 .is_ok()
         });
-        is_cut.then(|| self.place(&run, text)).flatten()
+        is_cut.then(|| self.advice_on_rest(&run, text)).flatten()
     }
 
     /// Lets a hook know by `note` that the run is flagged and stored.
@@ -82,10 +82,10 @@ impl<'a> Keeping<'a> {
     fn open(&self) -> Option<Store> {
         let settings = self.wrapper.store.clone()?;
         let store = settings.lasting_folder().map(|folder| settings.folder(folder))?.open().ok()?;
-        turn(&store).is_ok().then_some(store)
+        await_short_turn(&store).is_ok().then_some(store)
     }
 
-    fn place(&self, run: &Envelope, text: &[Kept; 2]) -> Option<String> {
+    fn advice_on_rest(&self, run: &Envelope, text: &[Kept; 2]) -> Option<String> {
         if self.is_stored {
             let show = format!("{} show {}", self.wrapper.own_name, run.run_id);
             return Some(format!("see `{show}` with --lines A:B or --grep RE"));
@@ -106,7 +106,7 @@ impl<'a> Keeping<'a> {
 }
 
 /// The agent is waiting, so a store that another process has locked gets only a short wait.
-fn turn(store: &Store) -> Result<(), StoreError> {
+fn await_short_turn(store: &Store) -> Result<(), StoreError> {
     let began = Instant::now();
     store.await_turn(|| began.elapsed() > Duration::from_millis(900))
 }
