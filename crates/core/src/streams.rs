@@ -84,7 +84,18 @@ impl Streams {
 
     /// A copy of what has been kept so far.
     pub fn kept_so_far(&self) -> [Kept; 2] {
-        self.0.each_ref().map(|state| state.pipeline.kept_so_far())
+        self.0.each_ref().map(|state| state.pipeline.kept_so_far(&Inert::default(), usize::MAX))
+    }
+
+    /// The same, followed by the text that is not final yet. Of a stream with more than `most`
+    /// bytes, it has only the two ends.
+    pub fn all_so_far(&self, most: usize) -> [Kept; 2] {
+        self.0.each_ref().map(|state| state.pipeline.kept_so_far(&state.pipeline.pending(), most))
+    }
+
+    /// How many bytes of both streams have been read.
+    pub fn observed_bytes(&self) -> u64 {
+        self.0.iter().map(|state| state.observed).sum()
     }
 }
 

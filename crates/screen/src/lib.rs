@@ -124,6 +124,14 @@ impl Screen {
         }
     }
 
+    /// The lines that the rows would add to those that have scrolled off. The cursor's has no end.
+    pub fn pending(&self) -> Output {
+        self.reader.page.preview(|page| {
+            self.terminal.write_pending(page);
+            self.terminal.offer_frames(page);
+        })
+    }
+
     /// How many raw bytes are done with: no later text comes from them. It looks at every cell.
     pub fn settled(&self) -> u64 {
         [self.terminal.earliest_source(), self.reader.page.earliest_source()]

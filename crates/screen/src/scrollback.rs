@@ -61,6 +61,15 @@ impl Scrollback {
         }
     }
 
+    /// Writes rows as they would leave, and changes nothing. With `is_open`, the last ends no line.
+    pub(crate) fn preview(&self, rows: &[(&[Cell], bool)], is_open: bool, page: &mut Page) {
+        let Self { blank_lines, blank_columns, open, .. } = *self;
+        let mut copy = Self { blank_lines, blank_columns, open, ..Self::new(false) };
+        for (index, &(row, wraps)) in rows.iter().enumerate() {
+            copy.write(row, wraps || is_open && index + 1 == rows.len(), page);
+        }
+    }
+
     pub(crate) fn close_line(&mut self, page: &mut Page) {
         self.blank_columns = 0;
         if std::mem::take(&mut self.open) {

@@ -240,6 +240,14 @@ impl Terminal {
             .show((0..self.rows()).map(|row| (self.row(row), self.wraps(row))), page);
     }
 
+    pub(crate) fn write_pending(&self, page: &mut Page) {
+        let has_text = |&row: &usize| !crate::cells::trimmed(self.row(row)).is_empty();
+        let (cursor_row, _) = self.cursor();
+        let last = (cursor_row..self.rows()).rfind(has_text).unwrap_or(cursor_row);
+        let rows = Vec::from_iter((0..=last).map(|row| (self.row(row), self.wraps(row))));
+        self.scrollback.preview(&rows, last == cursor_row, page);
+    }
+
     pub(crate) fn finish(&mut self, page: &mut Page) {
         self.remove_mark(page);
         self.judge_all(page);

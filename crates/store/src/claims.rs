@@ -23,7 +23,11 @@ impl Store {
         &'a self,
         run: &RunId,
     ) -> Result<impl Fn(&Citation) -> Result<Inert, StoreError> + use<'a>, StoreError> {
-        let view = self.envelope(run)?.view;
+        let Envelope { view, state, .. } = self.envelope(run)?;
+        // The last lines of a run that is going may yet change.
+        if state == ttyward_envelope::State::Running {
+            return Err(StoreError::Unfinished(run.clone()));
+        }
         let streams = match self.text(run) {
             Err(StoreError::Expired { .. }) => None,
             text => Some(text?.map(|kept| (kept.total_lines(), kept.into_line_index()))),

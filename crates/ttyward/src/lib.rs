@@ -22,6 +22,8 @@
 #![forbid(unsafe_code)]
 
 mod host;
+#[cfg(feature = "jobs")]
+pub mod jobs;
 mod run;
 #[cfg(feature = "store")]
 mod stored;
@@ -39,7 +41,7 @@ pub use stored::{
     IngestError, Ingested, Rejected, Show, ShowError, Trace, check_summary, ingest, store_reported,
 };
 #[cfg(feature = "screen")]
-pub use terminal::{Key, Snapshot, Terminal, TerminalError, Until, Waited};
+pub use terminal::{Key, Look, Snapshot, Terminal, TerminalError, Until, Waited};
 pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
 #[cfg(feature = "shell")]
 pub use ttyward_core::shell;

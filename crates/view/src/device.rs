@@ -183,6 +183,16 @@ impl Page {
         self.text.line_end("\n", Span::default());
     }
 
+    /// What the page would give if `write` were called on it and the text then ended, with no line end
+    /// added. The page itself stays as it is.
+    pub fn preview(&self, write: impl FnOnce(&mut Self)) -> Output {
+        let empty = Self::new(&Options::default().trace(self.traces()));
+        let mut draft = Self { editor: self.editor.clone(), ..empty };
+        write(&mut draft);
+        draft.editor.finish_line(&mut draft.text);
+        draft.output().clone()
+    }
+
     /// Offers a line that the text shows in pieces, for a search for secrets.
     pub fn rejoin(&mut self, line: &Passage) {
         if self.text.trace {

@@ -65,7 +65,7 @@ impl AnyView {
         match self {
             Self::Text(cleaner) => cleaner.pending(),
             #[cfg(feature = "screen")]
-            Self::Screen(_) => Output::default(),
+            Self::Screen(screen) => screen.pending(),
         }
     }
 

@@ -36,7 +36,7 @@ mod secrets;
 use std::fmt;
 
 use ttyward_envelope::StreamRecord;
-use ttyward_view::{CiService, Findings, Inert, Keeper, Kept, Options, View};
+use ttyward_view::{CiService, Findings, Inert, Kept, Options, View};
 
 use self::any_view::AnyView;
 use self::matches::MatchSet;
@@ -179,10 +179,10 @@ impl Pipeline {
     }
 
     /// The masked text that is not final yet, such as a prompt with no line end. Later bytes may
-    /// change it. Only the readable view has any, since the others' secrets are not all known yet.
+    /// change it. A view that runs behind the prepass has none, since its secrets are not all known yet.
     pub fn pending(&self) -> Inert {
         match &self.stages {
-            Some(Stages { prepass: None, view, output, .. }) => {
+            Some(Stages { view, output, .. }) if Plan::of(self.config.view()).max_lag == 0 => {
                 without_open_token(output.preview(view.pending()))
             }
             _ => Inert::default(),
@@ -209,10 +209,10 @@ impl Pipeline {
         prepass.as_ref().map_or(&*view, ReadablePrepass::view).resume_point()
     }
 
-    /// What has been retained so far.
-    pub(crate) fn kept_so_far(&self) -> Kept {
-        let keeper = self.stages.as_ref().and_then(|stages| stages.output.keeper.clone());
-        keeper.map(Keeper::finish).unwrap_or_default()
+    /// What has been retained so far, with `pending` after it, within about `most` bytes.
+    pub(crate) fn kept_so_far(&self, pending: &Inert, most: usize) -> Kept {
+        let keeper = self.stages.as_ref().and_then(|stages| stages.output.keeper.as_ref());
+        keeper.map(|keeper| keeper.so_far(pending, most)).unwrap_or_default()
     }
 
     fn stages(&mut self) -> &mut Stages {
@@ -227,11 +227,11 @@ impl Pipeline {
         self.stages().view.screen()
     }
 
-    /// Changes the screen's size. What that scrolls off is retained.
-    pub fn resize(&mut self, size: ttyward_view::Size) {
+    /// Changes the screen's size. `sink` gets what that scrolls off.
+    pub fn resize(&mut self, size: ttyward_view::Size, sink: &mut impl FnMut(&Inert)) {
         let Stages { view, output, .. } = self.stages();
         if let Some(screen) = view.screen() {
-            output.write(screen.resize(size).clone().into(), false, &mut |_| {});
+            output.write(screen.resize(size).clone().into(), false, sink);
         }
     }
 
@@ -268,7 +268,8 @@ impl Stages {
 fn without_open_token(text: Inert) -> Inert {
     const LONGEST_HARMLESS: usize = 12;
     let head = text.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-+/".contains(c));
-    if text.len() - head.len() <= LONGEST_HARMLESS {
+    let is_word = text[head.len()..].bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    if is_word || text.len() - head.len() <= LONGEST_HARMLESS {
         return text;
     }
     Inert::validate(head.to_owned()).unwrap_or_default()

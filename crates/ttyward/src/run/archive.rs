@@ -44,6 +44,11 @@ impl Archive {
         }
     }
 
+    #[cfg(feature = "store")]
+    pub(crate) fn has_store(&self) -> bool {
+        matches!(self.store, Some(Ok(_)))
+    }
+
     pub(crate) fn spool(&mut self, stream: Stream, bytes: &[u8]) {
         if let Some(spool) = &mut self.spool {
             spool.write(stream, bytes);

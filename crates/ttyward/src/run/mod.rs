@@ -2,6 +2,8 @@
 
 pub(crate) mod archive;
 mod command_record;
+#[cfg(feature = "store")]
+pub(crate) mod progress;
 pub(crate) mod recorder;
 mod session;
 pub(crate) mod spool;
@@ -79,7 +81,7 @@ impl Run {
         Self::new(shell).arg("-c").arg(line)
     }
 
-    fn pipeline_config(&self) -> PipelineConfig {
+    pub(crate) fn pipeline_config(&self) -> PipelineConfig {
         let on_pty = self.command.get_mode() == Mode::Pty;
         let mut options = self.options.clone();
         if let Some(size) = self.pty_size {

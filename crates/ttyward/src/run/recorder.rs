@@ -1,6 +1,7 @@
 //! Gathers a run's record from its chunks and its outcome.
 
 use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
 
 use ttyward_capture::{Chunk, HeldSignals, Outcome, Retained, Running, SpawnError};
 use ttyward_core::fields::masked_field;
@@ -9,24 +10,30 @@ use ttyward_envelope::{End, Envelope, Mode, Origin, State};
 use ttyward_view::{Budget, Inert, Kept, Selection, Stream, View};
 
 use super::archive::Archive;
+#[cfg(feature = "store")]
+use super::progress::Progress;
 use super::{RecordCommand, Run, Text};
-use crate::host::ids;
+use crate::host::{ids, lock};
 #[cfg(feature = "screen")]
 use crate::terminal::responder::Responder;
+
+/// `None` once the streams have ended. The thread that saves progress reads them too.
+pub(crate) type SharedStreams = Arc<Mutex<Option<Streams>>>;
 
 /// All that is known of the run so far.
 pub(crate) struct RunRecorder {
     pub(crate) envelope: Envelope,
     budget: Budget,
-    selection: Selection,
+    pub(crate) selection: Selection,
     /// How much text the caller took as it came.
     streamed_bytes: u64,
-    /// `None` once the streams have ended.
-    streams: Option<Streams>,
-    kept: [Kept; 2],
+    pub(crate) streams: SharedStreams,
+    pub(crate) kept: [Kept; 2],
     pub(crate) ready: VecDeque<Text>,
     #[cfg(feature = "screen")]
     responder: Option<Responder>,
+    #[cfg(feature = "store")]
+    pub(crate) progress: Option<Progress>,
     archive: Archive,
 }
 
@@ -45,12 +52,18 @@ impl RunRecorder {
         if let Some(input) = running.as_ref().and_then(Running::input) {
             recorder.responder = Some(Responder::new(input, &config));
         }
+        #[cfg(feature = "store")]
+        if running.is_some() && recorder.archive.has_store() {
+            let (envelope, streams) = (recorder.envelope.clone(), Arc::clone(&recorder.streams));
+            let store = run.destinations.store.clone();
+            recorder.progress = store.map(|store| Progress::start(store, envelope, streams));
+        }
         tracing::debug!(run = %recorder.envelope.run_id, started = running.is_some(), "run began");
         (recorder, running)
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.streams.is_some()
+        lock(&self.streams).is_some()
     }
 
     fn new(run: &Run, config: &PipelineConfig) -> Self {
@@ -68,7 +81,7 @@ impl RunRecorder {
         envelope.size = (on_pty || envelope.view == View::Screen).then_some(config.options.size);
         envelope.replies = on_pty.then(Default::default);
         let archive = Archive::begin(&run.destinations, &envelope);
-        let streams = Some(Streams::new(config.clone(), limits.retain));
+        let streams = Arc::new(Mutex::new(Some(Streams::new(config.clone(), limits.retain))));
         Self {
             envelope,
             budget: run.budget,
@@ -79,6 +92,8 @@ impl RunRecorder {
             ready: VecDeque::new(),
             #[cfg(feature = "screen")]
             responder: None,
+            #[cfg(feature = "store")]
+            progress: None,
             archive,
         }
     }
@@ -100,7 +115,7 @@ impl RunRecorder {
     }
 
     pub(crate) fn wants_input(&self) -> bool {
-        self.ready.is_empty() && self.streams.is_some()
+        self.ready.is_empty() && self.is_open()
     }
 
     /// Takes the next chunk, or the end of both streams. With `live`, their text is also queued.
@@ -111,7 +126,8 @@ impl RunRecorder {
                 self.ready.push_back(Text { stream, text: text.clone() });
             }
         };
-        if let (Some(chunk), Some(streams)) = (chunk, &mut self.streams) {
+        let mut streams = lock(&self.streams);
+        if let (Some(chunk), Some(streams)) = (chunk, &mut *streams) {
             self.archive.spool(chunk.stream, chunk.untrusted_bytes());
             streams.feed(chunk.stream, chunk.untrusted_bytes(), &mut queue);
             #[cfg(feature = "screen")]
@@ -123,12 +139,14 @@ impl RunRecorder {
                     log,
                 );
             }
-        } else if let Some(streams) = self.streams.take() {
+        } else if let Some(streams) = streams.take() {
             self.kept = streams.finish(&mut self.envelope, &mut queue);
         }
     }
 
     pub(crate) fn complete(self, outcome: Option<Outcome>, held: Option<HeldSignals>) -> Envelope {
+        #[cfg(feature = "store")]
+        drop(self.progress);
         let mut envelope = self.envelope;
         envelope.state = State::Finished;
         let raw = outcome.map(|outcome| note_outcome(&mut envelope, outcome)).unwrap_or_default();
@@ -150,12 +168,14 @@ impl RunRecorder {
 
 #[cfg(feature = "screen")]
 impl RunRecorder {
-    pub(crate) fn screen(&mut self) -> Option<&mut ttyward_screen::Screen> {
-        self.streams.as_mut()?.pipeline(Stream::Stdout).screen()
+    /// Whether the program wants the application form of the cursor keys, if it has a screen.
+    pub(crate) fn application_keys(&self) -> Option<bool> {
+        Some(lock(&self.streams).as_mut()?.pipeline(Stream::Stdout).screen()?.application_keys())
     }
 
-    pub(crate) fn snapshot(&mut self) -> Option<crate::Snapshot> {
-        let pipeline = self.streams.as_mut()?.pipeline(Stream::Stdout);
+    pub(crate) fn snapshot(&self) -> Option<crate::Snapshot> {
+        let mut streams = lock(&self.streams);
+        let pipeline = streams.as_mut()?.pipeline(Stream::Stdout);
         let ttyward_screen::Snapshot {
             rows, size, cursor, offset, sequence_open, alternate, ..
         } = pipeline.screen()?.snapshot();
@@ -171,27 +191,40 @@ impl RunRecorder {
         })
     }
 
-    /// The envelope as it stands, with the lines that are final. Copying them takes long, so that
-    /// is not done for a budget of nothing.
-    pub(crate) fn so_far(&self, budget: Budget) -> Envelope {
+    /// The envelope as it stands, with the lines that are final, or `with_pending` all text. Copying
+    /// that takes long, so it is not done for a budget of nothing.
+    pub(crate) fn so_far(
+        &self,
+        budget: Budget,
+        selection: &Selection,
+        with_pending: bool,
+    ) -> Envelope {
         let mut envelope = self.envelope.clone();
-        envelope.duration_ms = ttyward_envelope::now()
-            .duration_since(envelope.started_at)
-            .as_millis()
-            .try_into()
-            .unwrap_or(0);
-        if let Some(streams) = self.streams.as_ref().filter(|_| budget != Budget::Bytes(0)) {
-            envelope.select_text(&streams.kept_so_far(), budget, &self.selection);
+        envelope.duration_ms = age_ms(&envelope);
+        let text =
+            lock(&self.streams).as_ref().filter(|_| budget != Budget::Bytes(0)).map(|streams| {
+                if with_pending { streams.all_so_far(usize::MAX) } else { streams.kept_so_far() }
+            });
+        if let Some(text) = text {
+            envelope.select_text(&text, budget, selection);
         }
         envelope
     }
 
     pub(crate) fn resize(&mut self, size: ttyward_view::Size) {
         self.envelope.size = Some(size);
-        if let Some(streams) = &mut self.streams {
-            streams.pipeline(Stream::Stdout).resize(size);
+        if let Some(streams) = &mut *lock(&self.streams) {
+            let stream = Stream::Stdout;
+            let mut queue =
+                |text: &Inert| self.ready.push_back(Text { stream, text: text.clone() });
+            streams.pipeline(stream).resize(size, &mut queue);
         }
     }
+}
+
+#[cfg(any(feature = "screen", feature = "store"))]
+pub(crate) fn age_ms(run: &Envelope) -> u64 {
+    ttyward_envelope::now().duration_since(run.started_at).as_millis().try_into().unwrap_or(0)
 }
 
 /// Copies what the supervisor saw into the envelope, and gives the raw bytes.

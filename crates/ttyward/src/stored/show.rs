@@ -3,9 +3,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use regex::Regex;
-use ttyward_envelope::{Availability, Envelope, RunId};
+use ttyward_envelope::{Availability, Envelope, RunId, State};
 use ttyward_store::{Store, StoreError};
 use ttyward_view::{Budget, Excerpt, Focus, Inert, Kept, Selection, Stream};
+
+use crate::run::progress::BETWEEN_SAVES;
+use crate::run::recorder::age_ms;
 
 /// Which of a stored run's text to give. The default is both streams, within 24 KiB.
 ///
@@ -95,6 +98,9 @@ impl Show {
     /// The run's envelope, with the chosen text. A run that has not finished has what was saved so far.
     pub fn read(&self, store: &Store, run: &RunId) -> Result<Envelope, ShowError> {
         let mut envelope = store.envelope(run)?;
+        if envelope.state == State::Running {
+            envelope.duration_ms = age_ms(&envelope);
+        }
         if envelope.evidence.text == Availability::NotKept {
             return Ok(envelope);
         }
@@ -134,6 +140,13 @@ impl Show {
         envelope.stderr.set_excerpt(stderr, true);
         envelope.budget_bytes = self.budget.bytes().map(|bytes| bytes as u64);
         Ok(envelope)
+    }
+
+    /// If the run is going, waits as long as its supervisor takes to save what it has read by now.
+    pub fn await_latest(store: &Store, run: &RunId) {
+        if store.envelope(run).is_ok_and(|run| run.state == State::Running) {
+            std::thread::sleep(BETWEEN_SAVES * 3 / 2);
+        }
     }
 
     /// Whether `shown`, which [`read`](Self::read) gave, is a search in which no line matched.

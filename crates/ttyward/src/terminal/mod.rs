@@ -1,27 +1,31 @@
 //! A program on a terminal, which the host types into and watches.
 
+mod echo;
 mod frame;
 mod key;
 pub(crate) mod responder;
 mod snapshot;
+mod state;
+mod unread;
 mod until;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+pub use frame::Look;
+#[cfg(feature = "jobs")]
+pub(crate) use frame::nothing_new;
 pub use key::Key;
 pub use snapshot::Snapshot;
+use state::State;
 use ttyward_capture::{Input, InputError, Running, Stopper};
-use ttyward_envelope::{Envelope, RunId};
-use ttyward_view::{Budget, Inert, Size};
+use ttyward_envelope::{Envelope, RunId, StoppedBy};
+use ttyward_view::{Budget, Inert, Selection, Size};
 use until::Condition;
 pub use until::{Until, Waited};
 
-use crate::Run;
 use crate::run::recorder::RunRecorder;
-
-/// How much of what scrolled off since the last input a wait can still match.
-const MAX_RECENT: usize = 1 << 20;
+use crate::{Run, Scanner};
 
 /// A program on a pty, under the same limits, redaction and evidence as any run.
 ///
@@ -45,6 +49,8 @@ pub struct Terminal {
     shared: Arc<(Mutex<State>, Condvar)>,
     input: Option<Input>,
     stopper: Stopper,
+    selection: Selection,
+    scanner: Option<Scanner>,
 }
 
 /// Why a terminal could not do what was asked.
@@ -72,45 +78,21 @@ pub enum TerminalError {
     /// The system gave no thread to read the program's output.
     #[error("cannot start a thread: {0}")]
     Thread(std::io::Error),
-}
-
-struct State {
-    /// `None` once the output has ended.
-    recorder: Option<RunRecorder>,
-    last_screen: Snapshot,
-    envelope: Option<Envelope>,
-    /// Lines that scrolled off since the last input.
-    recent: String,
-    active: Instant,
-}
-
-impl State {
-    fn snapshot(&mut self) -> Snapshot {
-        self.recorder
-            .as_mut()
-            .and_then(RunRecorder::snapshot)
-            .unwrap_or_else(|| self.last_screen.clone())
-    }
-
-    fn note_activity(&mut self) {
-        self.active = Instant::now();
-        self.recent.extend(
-            self.recorder
-                .iter_mut()
-                .flat_map(|recorder| recorder.ready.drain(..))
-                .map(|next| String::from(next.text)),
-        );
-        if self.recent.len() > MAX_RECENT {
-            self.recent.drain(..self.recent.ceil_char_boundary(self.recent.len() - MAX_RECENT / 2));
-        }
-    }
+    /// A wait was given more than one thing to wait for.
+    #[error("give one of `text`, `pattern` and `exit`")]
+    ManyConditions,
 }
 
 fn lock(shared: &(Mutex<State>, Condvar)) -> MutexGuard<'_, State> {
-    shared.0.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::host::lock(&shared.0)
 }
 
 impl Terminal {
+    /// How long a screen must stay the same to count as settled after a start or an input.
+    pub const QUIET: Duration = Duration::from_millis(300);
+    /// How long that is waited for.
+    pub const SETTLING: Duration = Duration::from_secs(2);
+
     pub(crate) fn start(run: &Run) -> Result<Self, TerminalError> {
         let (recorder, running) = RunRecorder::start(run);
         let Some(running) = running else {
@@ -118,20 +100,21 @@ impl Terminal {
         };
         let (id, stopper, input) =
             (recorder.envelope.run_id.clone(), running.stopper(), running.input());
-        let state = State {
-            recorder: Some(recorder),
-            last_screen: Snapshot::default(),
-            envelope: None,
-            recent: String::new(),
-            active: Instant::now(),
-        };
-        let shared = Arc::new((Mutex::new(state), Condvar::new()));
+        let selection = recorder.selection.clone();
+        let shared = Arc::new((Mutex::new(State::new(recorder)), Condvar::new()));
         let pumped = Arc::clone(&shared);
         std::thread::Builder::new()
             .name("ttyward-terminal".into())
             .spawn(move || pump(running, &pumped))
             .map_err(TerminalError::Thread)?;
-        Ok(Self { id, shared, input, stopper })
+        Ok(Self {
+            id,
+            shared,
+            input,
+            stopper,
+            selection,
+            scanner: run.pipeline_config().rules.scanner,
+        })
     }
 
     /// The run's identity.
@@ -152,9 +135,13 @@ impl Terminal {
     fn type_in(&self, bytes: impl FnOnce(bool) -> Vec<u8>) -> Result<(), TerminalError> {
         let input = self.input.as_ref().ok_or(TerminalError::NoPty)?;
         let mut state = lock(&self.shared);
-        let screen =
-            state.recorder.as_mut().and_then(RunRecorder::screen).ok_or(TerminalError::Ended)?;
-        input.send(&bytes(screen.application_keys())).map_err(input_error)?;
+        let keys = state.recorder.as_ref().and_then(RunRecorder::application_keys);
+        let bytes = bytes(keys.ok_or(TerminalError::Ended)?);
+        input.send(&bytes).map_err(input_error)?;
+        // A key that is a sequence has no echo that could be known.
+        if !bytes.first().is_some_and(|&first| first < b' ' && first != b'\r' && first != b'\n') {
+            state.typed.push(&String::from_utf8_lossy(&bytes));
+        }
         state.recent.clear();
         state.note_activity();
         Ok(())
@@ -179,43 +166,58 @@ impl Terminal {
         lock(&self.shared).envelope.is_some()
     }
 
+    /// Waits for the end. Unlike [`wait`](Self::wait), it does not count as a use.
+    pub(crate) fn has_ended_within(&self, timeout: Duration) -> bool {
+        let waited = self
+            .shared
+            .1
+            .wait_timeout_while(lock(&self.shared), timeout, |it| it.envelope.is_none());
+        waited.unwrap_or_else(PoisonError::into_inner).0.envelope.is_some()
+    }
+
     /// The envelope of the run so far, with the lines that are final within `budget` and no findings
     /// yet. Once the output has ended it is the run's final one. A budget of 0 asks for no text.
     pub fn output_so_far(&self, budget: Budget) -> Envelope {
-        let so_far = lock(&self.shared).recorder.as_ref().map(|recorder| recorder.so_far(budget));
+        let so_far = lock(&self.shared)
+            .recorder
+            .as_ref()
+            .map(|recorder| recorder.so_far(budget, &self.selection, false));
         so_far.unwrap_or_else(|| self.final_envelope())
     }
 
     /// Blocks until something happens, the program ends, or `timeout` has passed.
     pub fn wait(&self, until: &Until, timeout: Duration) -> Waited {
         let began = Instant::now();
-        let mut state = lock(&self.shared);
-        if matches!(until.0, Condition::Exit) {
-            state = self
-                .shared
-                .1
-                .wait_timeout_while(state, timeout, |state| state.envelope.is_none())
-                .unwrap_or_else(PoisonError::into_inner)
-                .0;
+        if matches!(until.condition, Condition::Exit) {
+            self.has_ended_within(timeout);
         }
+        let mut state = lock(&self.shared);
         loop {
             let (snapshot, ended) = (state.snapshot(), state.envelope.is_some());
             let mut pause = timeout.saturating_sub(began.elapsed());
             let out_of_time = pause.is_zero();
-            let met = match until.0 {
+            let met = match until.condition {
                 Condition::Exit => ended,
                 Condition::Settled(quiet) => {
                     let left = quiet.saturating_sub(state.active.elapsed());
                     pause = if left.is_zero() { pause } else { pause.min(left) };
-                    ended || (left.is_zero() && !snapshot.sequence_open)
+                    let has_answer = || !state.unseen_answer(&snapshot).trim().is_empty();
+                    ended
+                        || left.is_zero()
+                            && !snapshot.sequence_open
+                            && (!until.only_new || has_answer())
                 }
+                _ if until.only_new => until.matches(&state.unseen_answer(&snapshot)),
                 _ => {
                     until.matches(&snapshot.text)
                         || until.matches(&snapshot.rejoined())
                         || until.matches(&state.recent)
+                        || self.input.is_none()
+                            && state.pending().iter().any(|text| until.matches(text))
                 }
             };
             if met || ended || out_of_time {
+                state.used = Instant::now();
                 return Waited { met, ended, snapshot };
             }
             state =
@@ -227,6 +229,35 @@ impl Terminal {
     pub fn stop(&self) -> Envelope {
         self.stopper.stop();
         self.final_envelope()
+    }
+
+    /// Whether nothing has been printed, typed, waited for or shown for this long.
+    pub fn is_idle_for(&self, time: Duration) -> bool {
+        let state = lock(&self.shared);
+        let is_idle = state.active.max(state.used).elapsed() >= time;
+        drop(state);
+        #[cfg(feature = "store")]
+        let is_idle = is_idle && !self.saver().is_some_and(|saver| saver.was_shown_within(time));
+        is_idle
+    }
+
+    /// Like [`stop`](Self::stop), and the run's status gives an idle timeout as the reason.
+    pub fn stop_as_idle(&self) -> Envelope {
+        lock(&self.shared).is_stopped_as_idle = true;
+        self.stop()
+    }
+
+    /// Saves the text so far now, as is otherwise done several times a second.
+    #[cfg(feature = "store")]
+    pub fn save(&self) {
+        if let Some(saver) = self.saver() {
+            saver.save();
+        }
+    }
+
+    #[cfg(feature = "store")]
+    fn saver(&self) -> Option<Arc<crate::run::progress::Saver>> {
+        Some(Arc::clone(&lock(&self.shared).recorder.as_ref()?.progress.as_ref()?.saver))
     }
 
     fn final_envelope(&self) -> Envelope {
@@ -265,15 +296,12 @@ fn pump(mut running: Running, shared: &(Mutex<State>, Condvar)) {
         state.note_activity();
         shared.1.notify_all();
     }
-    let recorder = {
-        let mut state = lock(shared);
-        state.last_screen = state.snapshot();
-        state.recorder.take()
-    };
-    let envelope = recorder.map(|mut recorder| {
-        recorder.read(None, false);
-        recorder.complete(Some(running.blocking_finish()), None)
-    });
+    let recorder = lock(shared).end_output();
+    let mut outcome = running.blocking_finish();
+    if lock(shared).is_stopped_as_idle && outcome.status.stopped_by == Some(StoppedBy::Cancelled) {
+        outcome.status.stopped_by = Some(StoppedBy::IdleTimeout);
+    }
+    let envelope = recorder.map(|recorder| recorder.complete(Some(outcome), None));
     lock(shared).envelope = envelope;
     shared.1.notify_all();
 }

@@ -9,7 +9,10 @@ use super::{Snapshot, TerminalError};
 
 /// What to wait for.
 #[derive(Clone, Debug)]
-pub struct Until(pub(super) Condition);
+pub struct Until {
+    pub(super) condition: Condition,
+    pub(super) only_new: bool,
+}
 
 #[derive(Clone, Debug)]
 pub(super) enum Condition {
@@ -31,33 +34,66 @@ pub struct Waited {
     pub snapshot: Snapshot,
 }
 
+impl Waited {
+    /// Whether it was met, in words for the last line of a frame.
+    pub fn note(met: bool) -> &'static str {
+        if met { "the wait was met" } else { "the wait was not met" }
+    }
+}
+
 impl Until {
     /// `text` is on the screen, or has scrolled off since the last input. Its trailing blanks do
     /// not count, as the screen's are trimmed.
     pub fn text(text: &str) -> Self {
-        Self(Condition::Text(text.trim_end().to_owned()))
+        Self::of(Condition::Text(text.trim_end().to_owned()))
     }
 
     /// The same for a regular expression, in which `^` and `$` match at each row.
     pub fn pattern(pattern: &str) -> Result<Self, TerminalError> {
         let regex = RegexBuilder::new(pattern).multi_line(true).build();
         regex
-            .map(|regex| Self(Condition::Pattern(regex)))
+            .map(|regex| Self::of(Condition::Pattern(regex)))
             .map_err(|error| TerminalError::Pattern(pattern_fault(&error)))
     }
 
     /// There has been no output and no input for this long, and no sequence is open.
     pub fn settled(quiet: Duration) -> Self {
-        Self(Condition::Settled(quiet))
+        Self::of(Condition::Settled(quiet))
     }
 
     /// The program has ended.
     pub fn exit() -> Self {
-        Self(Condition::Exit)
+        Self::of(Condition::Exit)
     }
 
-    pub(super) fn matches(&self, text: &str) -> bool {
-        match &self.0 {
+    /// Counts only what has come since the last [`look`](super::Terminal::look) or frame, and never
+    /// the echo of what was typed. A screen is then settled only once it has something new.
+    #[must_use]
+    pub fn only_new(self, only_new: bool) -> Self {
+        Self { only_new, ..self }
+    }
+
+    /// The one of these that is given, or else a settled screen.
+    pub fn one_of(
+        text: Option<&str>,
+        pattern: Option<&str>,
+        exit: bool,
+    ) -> Result<Self, TerminalError> {
+        match (text, pattern, exit) {
+            (Some(text), None, false) => Ok(Self::text(text)),
+            (None, Some(pattern), false) => Self::pattern(pattern),
+            (None, None, true) => Ok(Self::exit()),
+            (None, None, false) => Ok(Self::settled(super::Terminal::QUIET)),
+            _ => Err(TerminalError::ManyConditions),
+        }
+    }
+
+    fn of(condition: Condition) -> Self {
+        Self { condition, only_new: false }
+    }
+
+    pub(crate) fn matches(&self, text: &str) -> bool {
+        match &self.condition {
             Condition::Text(wanted) => text.contains(wanted),
             Condition::Pattern(regex) => regex.is_match(text),
             Condition::Settled(_) | Condition::Exit => false,

@@ -83,6 +83,25 @@ impl Keeper {
         }
     }
 
+    /// A copy of what has been kept, with `pending` after it. Of more than `most` bytes it has only
+    /// the two ends.
+    pub fn so_far(&self, pending: &Inert, most: usize) -> Kept {
+        let tail = &self.tail[self.evicted..];
+        let head = self.kept.pieces.first().map(|piece| piece.text.as_str());
+        if head.map_or(0, str::len) + tail.len() <= most {
+            let mut copy = self.clone();
+            copy.push(pending);
+            return copy.finish();
+        }
+        let (head, mut kept) = (head.unwrap_or(tail), Kept::default());
+        kept.add(Place::default(), head[..cut::head_end(head, most / 4)].to_owned());
+        let (left_out, last) = tail.split_at(cut::tail_start(tail, most - most / 4));
+        let (start, last) = (self.tail_start.after(left_out), format!("{last}{pending}"));
+        kept.end = start.after(&last);
+        kept.add(start, last);
+        kept
+    }
+
     fn has_overflowed(&self) -> bool {
         self.tail_start.offset + (self.tail.len() - self.evicted) as u64 > self.retain as u64
     }

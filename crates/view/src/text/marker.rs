@@ -300,7 +300,7 @@ impl Inert {
 }
 
 fn is_inner(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b" :+-_,".contains(&byte)
+    byte.is_ascii_alphanumeric() || b" :+-_,#".contains(&byte)
 }
 
 fn is_hex(byte: u8) -> bool {
