@@ -212,3 +212,98 @@ fn an_endless_request_ends_the_server_with_its_cause() {
         .output();
     common::Printed::from(served.unwrap()).refused(2, "longer than 16 MiB");
 }
+
+#[test]
+fn the_config_gives_defaults_that_flags_and_calls_override() {
+    let home = Home::new();
+    home.write(
+        ".config/ttyward/config.toml",
+        "[run]\nbudget = '1KiB'\nmerge = true\nenv = ['A=1', 'B=1']\nplain = true\n",
+    );
+    let mut client = Client::new(&home, &["--env", "B=2"]);
+    let line = "echo $A$B$C >&2; cat";
+    let asked =
+        json!({"command": line, "env": {"C": "3"}, "stdin": "typed", "description": "Check"});
+    assert!(client.call("run", asked).contains("output⟧\n123\ntyped\n"));
+    assert!(
+        client.call("run", json!({"command": line, "merge": false})).contains("⟦stderr⟧\n12\n")
+    );
+    let long = client.call("run", json!({"command": "seq -s, 5000", "budget": 100_000}));
+    assert!(long.len() < 1400 && long.contains("lowered to this server's 1024 bytes"), "{long}");
+    assert!(client.call("show", json!({"run": "last", "bytes": "2:5"})).contains("\n2,3\n"));
+
+    let mut narrow = Client::new(&home, &["--allow", "env"]);
+    assert!(
+        narrow
+            .call("run", json!({"command": "env", "env": {"CI": "1"}, "budget": 1024}))
+            .contains("exit 0")
+    );
+    for env in [json!({"PATH": "."}), json!({"LD_PRELOAD": "x.so"}), json!({"LANG": "../x"})] {
+        assert!(
+            narrow
+                .try_call("run", json!({"command": "env", "env": env}))
+                .unwrap_err()
+                .contains("only these")
+        );
+    }
+}
+
+#[test]
+fn a_burst_of_runs_stays_within_the_cap() {
+    let home = Home::new();
+    let mut client = Client::new(&home, &["--handoff", "10m"]);
+    for _ in 0..40 {
+        client
+            .ask("tools/call", json!({"name": "run", "arguments": {"command": "exec sleep 600"}}));
+    }
+    assert!((0..8).all(|_| client.receive().to_string().contains("32 commands are running")));
+    assert_eq!(home.ttyward(&["store", "list", "--json"]).json().as_array().unwrap().len(), 32);
+    for id in 2..=client.id {
+        client.write(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
+    }
+}
+
+#[test]
+fn a_job_that_prints_is_not_idle_and_one_that_is_reaped_says_why() {
+    let home = Home::new();
+    let mut client = Client::new(&home, &["--terminal-idle", "3s"]);
+    let [busy, quiet] = ["while sleep .1; do echo tick; done", "cat"]
+        .map(|line| id_in(&client.call("terminal_start", json!({"command": line}))));
+    common::eventually("the quiet one goes", || {
+        !client.call("terminal_list", json!({})).contains(&quiet)
+    });
+    assert!(client.call("terminal_list", json!({})).starts_with(&busy));
+    let why = client.try_call("terminal_snapshot", json!({"terminal": quiet})).unwrap_err();
+    assert!(why.contains("stopped after 3s with no output"), "{why}");
+    assert!(client.call("show", json!({"run": quiet})).contains("stopped by idle_timeout"));
+}
+
+#[test]
+fn a_bad_line_is_answered_and_a_client_that_does_not_read_is_held_up() {
+    use std::io::Write;
+    let home = Home::new();
+    let mut client = Client::new(&home, &[]);
+    let surrogate = r#"{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"\ud83d"}}"#;
+    for (line, id, code) in [
+        ("not json", json!(null), -32700),
+        (surrogate, json!(7), -32700),
+        (r#"{"id":8}"#, json!(8), -32600),
+    ] {
+        writeln!(client.server.stdin.as_mut().unwrap(), "{line}").unwrap();
+        let reply = client.receive();
+        assert_eq!((&reply["id"], &reply["error"]["code"]), (&id, &json!(code)), "{line}");
+    }
+
+    let mut stdin = client.server.stdin.as_ref().unwrap();
+    rustix::fs::fcntl_setfl(stdin, rustix::fs::OFlags::NONBLOCK).unwrap();
+    let mut is_taken = |id: u64| {
+        let line = format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": "tools/list"}));
+        let mut ready = [rustix::event::PollFd::new(&stdin, rustix::event::PollFlags::OUT)];
+        let second = rustix::event::Timespec { tv_sec: 1, tv_nsec: 0 };
+        rustix::event::poll(&mut ready, Some(&second)).unwrap() == 1
+            && stdin.write(line.as_bytes()).is_ok()
+    };
+    let taken = (100..10_000).take_while(|&id| is_taken(id)).count();
+    assert!(taken < 3000, "{taken}");
+    assert!((0..taken).all(|_| client.receive()["result"]["tools"].is_array()));
+}

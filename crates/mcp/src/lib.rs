@@ -12,6 +12,7 @@
 #![forbid(unsafe_code)]
 
 mod server;
+mod wire;
 
 pub use server::{Policy, serve};
 

@@ -16,4 +16,9 @@ impl BriefArgs {
     pub(crate) fn selection(&self) -> Selection {
         Selection::default().brief(self.brief)
     }
+
+    /// What was asked for, if either flag was given.
+    pub(crate) fn choice(&self) -> Option<bool> {
+        (self.brief || self.no_brief).then_some(self.brief)
+    }
 }

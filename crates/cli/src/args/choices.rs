@@ -1,6 +1,6 @@
 //! Flags whose values are named in a table.
 
-use ttyward::{Severity, Stream};
+use ttyward::{RecordCommand, Severity, Stream};
 use ttyward_agents::Client;
 
 /// A parser for a flag whose values are named in a table of name, value and help.
@@ -46,3 +46,9 @@ pub(crate) fn named_or_installed(named: &[Client]) -> anyhow::Result<Vec<Client>
     anyhow::ensure!(!clients.is_empty(), "no agent client was found; name one of {names}");
     Ok(clients)
 }
+
+pub(crate) const RECORD_COMMAND: &[(&str, RecordCommand, &str)] = &[
+    ("full", RecordCommand::Full, "The program and its arguments"),
+    ("program", RecordCommand::Program, "The program alone"),
+    ("none", RecordCommand::None, "Nothing"),
+];

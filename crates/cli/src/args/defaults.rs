@@ -13,6 +13,8 @@ use super::Cli;
 
 /// Flags that exclude each other, so that typing one drops the others' defaults.
 const FORMS: [&str; 3] = ["--json", "--plain", "--live"];
+/// The commands that take their defaults from `[run]`.
+const LIKE_RUN: [[&str; 2]; 2] = [["mcp", "serve"], ["terminal", "start"]];
 const FOR_LOGS: [&str; 3] = ["--view=", "--brief", "--against="];
 
 /// The command line with the config's defaults, if it has any for its command.
@@ -23,6 +25,12 @@ pub(crate) fn apply(
 ) -> anyhow::Result<Option<Cli>> {
     let Some(at) = super::command_positions(words).next() else { return Ok(None) };
     let name = words[at].to_str().unwrap_or_default();
+    let inner = super::command_positions(words).nth(1);
+    if let Some(inner) =
+        inner.filter(|&it| LIKE_RUN.iter().any(|names| *names == [&words[at], &words[it]]))
+    {
+        return apply_run_table(config, words, [at, inner]);
+    }
     let Some(table) = config.flags.get(name).filter(|table| !table.is_empty()) else {
         return Ok(None);
     };
@@ -40,6 +48,30 @@ pub(crate) fn apply(
         defaults.retain(|flag| !is_for_logs(flag));
     }
     let all = [&words[..1], &words[at..=at], &defaults, &words[1..at], &words[at + 1..]].concat();
+    let parsed = Cli::try_parse_from(all).map_err(|error| anyhow!(super::explain(&error)));
+    parsed.map(Some).with_context(place)
+}
+
+/// The same for a command that has only some of `run`'s flags. `names` are the places of its words.
+fn apply_run_table(
+    config: &Config,
+    words: &[OsString],
+    names: [usize; 2],
+) -> anyhow::Result<Option<Cli>> {
+    let Some(table) = config.flags.get("run") else { return Ok(None) };
+    let place = || format!("config {}, table [run]", config.path.display());
+    let root = Cli::command();
+    let command = names.iter().try_fold(&root, |command, &at| command.find_subcommand(&words[at]));
+    let own = Vec::from_iter(
+        command.into_iter().flat_map(clap::Command::get_arguments).filter_map(clap::Arg::get_long),
+    );
+    let mut defaults = flags("run", table).with_context(place)?;
+    defaults.retain(|flag| {
+        let flag = flag.to_string_lossy();
+        !FORMS.contains(&&*flag)
+            && flag[2..].split('=').next().is_some_and(|name| own.contains(&name))
+    });
+    let all = [&words[..=names[1]], &defaults, &words[names[1] + 1..]].concat();
     let parsed = Cli::try_parse_from(all).map_err(|error| anyhow!(super::explain(&error)));
     parsed.map(Some).with_context(place)
 }

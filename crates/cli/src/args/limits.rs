@@ -1,4 +1,4 @@
-//! The flags that limit a command, for `run` and `mcp serve`.
+//! The flags that limit a command, for `run`, `terminal start` and `mcp serve`.
 
 use std::time::Duration;
 

@@ -18,6 +18,7 @@ mod shell;
 mod show;
 mod stats;
 mod store;
+mod terminal;
 mod trace;
 
 use std::process::ExitCode;
@@ -32,6 +33,9 @@ pub(crate) enum Command {
     Doctor(doctor::DoctorArgs),
     /// Run a command under limits, and print its cleaned output and true status
     Run(Box<run::RunArgs>),
+    /// Start a long or interactive program, and follow it over many calls
+    #[command(subcommand)]
+    Terminal(terminal::TerminalCommand),
     /// Clean a file or standard input, as a streaming filter
     Clean(clean::CleanArgs),
     /// Print a stored run's cleaned text again: all of it, some lines, or a search
@@ -101,6 +105,7 @@ impl Command {
             Self::Doctor(args) => doctor::doctor(&args, context),
             Self::Shell(args) => shell::shell(&args, context),
             Self::Run(args) => run::run(*args, context),
+            Self::Terminal(command) => terminal::terminal(command, context),
             Self::Clean(args) => clean::clean(&args, context),
             Self::Explain(args) => explain::explain(&args, context),
             Self::Scan(args) => scan::scan(&args, context),

@@ -80,6 +80,7 @@ pub(crate) fn show(args: &ShowArgs, context: &Context) -> anyhow::Result<ExitCod
         show = show.tail(lines);
     }
     let (store, run) = context.find_run(&args.run)?;
+    Show::await_latest(&store, &run);
     let last_pass = |store: &Store, project: &Project| {
         store.last_pass(project, &store.envelope(&run)?.command.argv, Some(&run))
     };

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub(crate) mod jobs;
 pub(crate) mod mcp;
 
 use std::io::Write;
@@ -97,6 +98,11 @@ impl Home {
     /// Runs a script with the default store, and gives its envelope.
     pub(crate) fn run(&self, flags: &[&str], script: &str) -> serde_json::Value {
         self.ttyward(&[&["run", "--json"], flags, &["--", "sh", "-c", script]].concat()).json()
+    }
+
+    /// Makes a FIFO, on which a child can wait for the test.
+    pub(crate) fn fifo(&self, name: &str) {
+        assert!(self.program("mkfifo").arg(name).status().unwrap().success());
     }
 
     pub(crate) fn store(&self) -> PathBuf {

@@ -3,12 +3,14 @@
 //! It works on lines of JSON-RPC and not on typed messages, so unknown fields and every revision of
 //! the protocol pass, and clean traffic passes byte for byte.
 
+mod blobs;
 mod guard;
+mod handles;
+mod notices;
 mod process;
 mod relay;
 mod tools;
 mod verbatim;
-mod wire;
 
 use std::io::{self, Write};
 use std::process::Command;
@@ -81,7 +83,7 @@ impl Proxy {
         Self { store: config.store, redactor, scanner: config.scanner, ..Self::new(name) }
     }
 
-    /// Starts `server` and relays until stdin closes, or TERM, INT, HUP or QUIT arrives. It takes
+    /// Starts `server` and relays until it ends, stdin closes, or TERM, INT, HUP or QUIT arrives. It takes
     /// over stdio and those signals for good, so the process should exit afterwards.
     pub fn run(&self, server: Command) -> Result<(), ProxyError> {
         process::run(self, server)
@@ -90,6 +92,11 @@ impl Proxy {
 
 /// Tells the operator, by way of the client's log.
 fn report(message: &str) {
-    let message = ttyward::view::CiCommands::inline().disarm(&one_line(message));
+    report_inert(&one_line(message));
+}
+
+/// The same for a line that a view has written, whose markers must stay.
+fn report_inert(message: &str) {
+    let message = ttyward::view::CiCommands::inline().disarm(message);
     _ = io::stderr().write_all(format!("ttyward: {message}\n").as_bytes());
 }

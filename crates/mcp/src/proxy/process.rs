@@ -23,6 +23,8 @@ use super::{Proxy, ProxyError, report};
 const TICK: Duration = Duration::from_millis(50);
 /// How long each step of the end is waited for.
 const GRACE: Duration = Duration::from_secs(1);
+/// How long a server has after its stdin closes, and again after TERM, as the official clients give.
+const TIME_TO_END: Duration = Duration::from_secs(2);
 
 enum Event {
     ClientLeft,
@@ -125,8 +127,12 @@ pub(super) fn run(proxy: &Proxy, command: Command) -> Result<(), ProxyError> {
     else {
         return Ok(());
     };
-    // The client hears why on each request, which tells it more than a closed pipe would.
-    events.wait(Duration::MAX, Lifecycle::is_asked_to_end);
+    // A client whose first request is on its way learns more from an answer than from a closed pipe.
+    let began = Instant::now();
+    while !relay.has_heard_client() && !events.seen.is_asked_to_end() && began.elapsed() < 2 * GRACE
+    {
+        events.wait(TICK, Lifecycle::is_asked_to_end);
+    }
     Err(ProxyError::Server(one_line(reason)))
 }
 
@@ -171,7 +177,7 @@ fn start(
     limits.timeout = None;
     limits.max_output = None;
     limits.retain = 0;
-    limits.kill_grace = GRACE / 2;
+    limits.kill_grace = TIME_TO_END;
     let (running, pipes) = Running::server(command, limits).map_err(io::Error::other)?;
     let server = Server(running.stopper());
 
@@ -226,9 +232,10 @@ fn await_server_end(
         seen.is_asked_to_end() || seen.output_ended || seen.status.is_some()
     });
     let was_asked = events.seen.is_asked_to_end();
-    events.wait(GRACE, |seen| seen.status.is_some() || seen.signalled || seen.fault.is_some());
+    events
+        .wait(TIME_TO_END, |seen| seen.status.is_some() || seen.signalled || seen.fault.is_some());
     server.0.stop();
-    events.wait(2 * GRACE, |seen| seen.status.is_some() && seen.output_ended);
+    events.wait(TIME_TO_END + GRACE, |seen| seen.status.is_some() && seen.output_ended);
     let reason = match (events.seen.fault, &events.seen.status) {
         (Some(fault), _) => format!("the server {fault}"),
         (_, Some(Status { exit_code: Some(code), .. })) => {

@@ -1,37 +1,49 @@
 //! Carries messages both ways, and sees that each request gets one answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use ttyward::json;
-use ttyward_host::streams::BlockingStream;
+use ttyward::{Budget, Clean, Options, View, json};
 
 use super::guard::Guard;
-use super::wire::{self, Line};
-use super::{Proxy, report};
+use super::{Proxy, report, report_inert};
+use crate::wire::{self, INTERNAL_ERROR, INVALID_REQUEST, Line, PARSE_ERROR, to_client};
 
 pub(super) const MAX_PENDING: usize = 4096;
 const MAX_ID: usize = 1024;
-const MAX_FAULTS: usize = 100;
-const INVALID_REQUEST: i32 = -32600;
-const INTERNAL_ERROR: i32 = -32603;
-const PARSE_ERROR: i32 = -32700;
+/// How many stray lines in a row are logged, and how many show that no message will ever come.
+const MOST_LOGGED: usize = 100;
+const MOST_STRAY: usize = 100_000;
+/// These stay open for as long as the client wants, or as a task takes.
+const LONG_LIVED: [&str; 2] = ["subscriptions/listen", "tasks/result"];
 
 struct Request {
     method: String,
     progress_token: Option<String>,
     heard: Instant,
+    is_first_page: bool,
 }
 
 #[derive(Default)]
 struct Pending {
     requests: HashMap<String, Request>,
+    /// The server's own requests that the client has not answered, perhaps for want of a person.
+    questions: HashSet<String>,
     /// Why the server is gone.
     down: Option<String>,
+}
+
+impl Pending {
+    /// The time that the client took is not the server's.
+    fn end_question(&mut self, id: &str) {
+        if self.questions.remove(&wire::identity(id)) {
+            self.requests.values_mut().for_each(|request| request.heard = Instant::now());
+        }
+    }
 }
 
 pub(super) struct Relay {
@@ -39,21 +51,29 @@ pub(super) struct Relay {
     pending: Mutex<Pending>,
     /// Bytes that wait for the server to read them.
     queued: AtomicUsize,
+    has_heard_client: AtomicBool,
+    stray_cleaner: Clean,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn to_client(line: String) {
-    // A client that has gone closes our stdin too, which ends the proxy.
-    let _whole_line = io::stdout().lock();
-    _ = BlockingStream::stdout().and_then(|mut stdout| wire::write_line(&mut stdout, line));
-}
-
 impl Relay {
     pub(super) fn new(proxy: &Proxy) -> Self {
-        Self { guard: Guard::new(proxy).into(), pending: Mutex::default(), queued: 0.into() }
+        let stray_cleaner = Clean::new(Options::new(View::Line)).redact(proxy.redactor.clone());
+        Self {
+            guard: Guard::new(proxy).into(),
+            pending: Mutex::default(),
+            queued: 0.into(),
+            has_heard_client: false.into(),
+            stray_cleaner: stray_cleaner.budget(Budget::Bytes(1024)).digest(false),
+        }
+    }
+
+    /// Whether a line of the client's has been passed on or answered.
+    pub(super) fn has_heard_client(&self) -> bool {
+        self.has_heard_client.load(Ordering::Relaxed)
     }
 
     /// Never waits for the server, so that it always sees the client leave.
@@ -61,12 +81,21 @@ impl Relay {
         loop {
             match wire::read_line(&mut from) {
                 Line::End => return,
-                Line::TooLong => {
-                    to_client(wire::error("null", INVALID_REQUEST, "the request is over 16 MiB"));
-                    _ = from.skip_until(b'\n');
+                Line::TooLong(start) => {
+                    let ends = wire::skip_rest(&start, &mut from).unwrap_or_default();
+                    let id = json::get(&ends, &["id"]).unwrap_or("null");
+                    let answer = wire::error(id, INVALID_REQUEST, "the message is over 16 MiB");
+                    // If it answered the server, the error goes there in its place.
+                    if lock(&self.pending).questions.contains(&wire::identity(id))
+                        && json::get(&ends, &["method"]).is_none()
+                    {
+                        _ = self.send(&answer, server);
+                    } else {
+                        to_client(answer);
+                    }
                 }
                 Line::Whole(line) if line.trim_ascii().is_empty() => {}
-                Line::Whole(line) => match wire::parse(line) {
+                Line::Whole(line) => match wire::parse(&line) {
                     Some(line) => {
                         for message in wire::messages(&line) {
                             if let Err(Some(answer)) = self.send(message, server) {
@@ -77,6 +106,7 @@ impl Relay {
                     None => to_client(wire::error("null", PARSE_ERROR, "this is not JSON-RPC")),
                 },
             }
+            self.has_heard_client.store(true, Ordering::Relaxed);
         }
     }
 
@@ -85,6 +115,8 @@ impl Relay {
         let method = json::get(message, &["method"]).and_then(json::string).unwrap_or_default();
         let id = json::get(message, &["id"]).filter(|_| !method.is_empty()).map(wire::identity);
         let fail = |code, why: &str| id.as_ref().map(|id| wire::error(id, code, why));
+        let restored = lock(&self.guard).restore(message);
+        let message = restored.as_deref().unwrap_or(message);
         if method == "tools/call"
             && let Some(reason) = lock(&self.guard).refusal(message)
         {
@@ -98,6 +130,9 @@ impl Relay {
             && let Some(cancelled) = json::get(message, &["params", "requestId"])
         {
             pending.requests.remove(&wire::identity(cancelled));
+        }
+        if let Some(answered) = json::get(message, &["id"]).filter(|_| method.is_empty()) {
+            pending.end_question(answered);
         }
         if let Some(id) = &id {
             if id.len().max(method.len()) > MAX_ID || pending.requests.contains_key(id) {
@@ -117,7 +152,13 @@ impl Relay {
         if let Some(id) = id {
             let token = json::get(message, &["params", "_meta", "progressToken"]);
             let progress_token = token.filter(|token| token.len() <= MAX_ID).map(wire::identity);
-            pending.requests.insert(id, Request { method, progress_token, heard: Instant::now() });
+            let cursor =
+                json::get(message, &["params", "cursor"]).filter(|cursor| *cursor != "null");
+            let is_first_page = method == "tools/list" && cursor.is_none();
+            pending.requests.insert(
+                id,
+                Request { method, progress_token, heard: Instant::now(), is_first_page },
+            );
         }
         Ok(())
     }
@@ -133,52 +174,85 @@ impl Relay {
 
     /// Reads until the output ends, or gives the reason to stop the server.
     pub(super) fn read_server(&self, mut from: impl BufRead) -> Option<&'static str> {
-        let mut faults = 0;
-        while faults < MAX_FAULTS {
+        let mut stray = 0;
+        while stray < MOST_STRAY {
             let line = match wire::read_line(&mut from) {
                 Line::End => return None,
-                Line::TooLong => return Some("wrote a line of over 16 MiB, and was stopped"),
+                Line::TooLong(start) => {
+                    let Some(ends) = wire::skip_rest(&start, &mut from) else {
+                        return Some(
+                            "wrote a line of over 16 MiB that had no end, and was stopped",
+                        );
+                    };
+                    self.drop_message(
+                        &ends,
+                        "the server's message is over 16 MiB, and was dropped",
+                    );
+                    continue;
+                }
                 Line::Whole(line) if line.trim_ascii().is_empty() => continue,
-                Line::Whole(line) => wire::parse(line),
+                Line::Whole(line) => line,
             };
-            if line.is_some_and(|line| wire::messages(&line).all(|one| self.receive(one))) {
-                faults = 0;
-                continue;
+            let parsed = wire::parse(&line).unwrap_or_default();
+            let received = wire::messages(&parsed)
+                .filter(|one| is_message(one))
+                .map(|one| self.receive(one))
+                .count();
+            stray = if received == 0 { stray + 1 } else { 0 };
+            if (1..=MOST_LOGGED).contains(&stray) {
+                let more = if stray == MOST_LOGGED { ", as are any that follow it" } else { "" };
+                let text = self.stray_cleaner.bytes(line.trim_ascii_end()).stream.text;
+                report_inert(&format!(
+                    "a line that is not JSON-RPC was dropped{more}: {}",
+                    text.replace('\n', " ")
+                ));
             }
-            let reason = "the server wrote a line that is not JSON-RPC; it may still have acted on the request";
-            if faults == 0 {
-                report(reason);
-            }
-            faults += 1;
-            self.fail(reason, |_| true);
         }
         Some("kept writing lines that are not JSON-RPC, and was stopped")
     }
 
-    /// It is false if this is no message, or one that clients could read in different ways.
-    fn receive(&self, message: &str) -> bool {
+    /// Fails the one request that `message` may have answered.
+    fn drop_message(&self, message: &str, why: &str) {
+        report(why);
+        let is_answer =
+            json::get(message, &["method"]).is_none() || json::get(message, &["result"]).is_some();
+        for id in json::members(message, "id").filter(|_| is_answer) {
+            let id = wire::identity(&message[id]);
+            if lock(&self.pending).requests.remove(&id).is_some() {
+                to_client(wire::error(
+                    &id,
+                    INTERNAL_ERROR,
+                    &format!("{why}; it may still have acted on the request"),
+                ));
+            }
+        }
+    }
+
+    fn receive(&self, message: &str) {
         let [id, method, result, error] =
             ["id", "method", "result", "error"].map(|key| json::get(message, &[key]));
-        if method.is_some() == result.or(error).is_some()
+        let id = id.filter(|id| *id != "null").map(wire::identity);
+        if method.is_some() && result.or(error).is_some()
             || ["id", "result"].iter().any(|key| wire::repeats(message, key))
-            || result.is_some_and(|result| wire::repeats(result, "tools"))
+            || result.is_some_and(|result| id.is_none() || wire::repeats(result, "tools"))
         {
-            return false;
+            return self.drop_message(
+                message,
+                "the server's message could be read in two ways, and was dropped",
+            );
         }
-        let id = id.filter(|id| method.is_none() && *id != "null").map(wire::identity);
         let mut answers = String::new();
-        if let Some(id) = &id {
+        if let Some(method) = method.and_then(json::string) {
+            self.note_sign_of_life(message, &method, id.clone());
+        } else if let Some(id) = &id {
             // A late or stray answer is dropped: a lax client might match it to a list of tools.
-            let Some(request) = lock(&self.pending).requests.remove(id) else { return true };
+            let Some(request) = lock(&self.pending).requests.remove(id) else { return };
+            if request.is_first_page {
+                lock(&self.guard).begin_listing();
+            }
             answers = request.method;
-        } else if result.is_some() {
-            return false;
-        } else if let Some(token) = json::get(message, &["params", "progressToken"]) {
-            let token = Some(wire::identity(token));
-            let mut pending = lock(&self.pending);
-            let alive = pending.requests.values_mut().filter(|one| one.progress_token == token);
-            alive.for_each(|request| request.heard = Instant::now());
         }
+        let id = id.filter(|_| method.is_none());
         let passed = lock(&self.guard).pass(message, &answers);
         match (passed, id) {
             (Ok(line), _) => to_client(line),
@@ -188,16 +262,41 @@ impl Relay {
             }
             (Err(error), None) => report(&format!("a server's message was withheld: {error}")),
         }
-        true
+    }
+
+    /// Takes note of a request or a notification of the server's.
+    fn note_sign_of_life(&self, message: &str, method: &str, id: Option<String>) {
+        let mut pending = lock(&self.pending);
+        if let Some(id) =
+            id.filter(|id| id.len() <= MAX_ID && pending.questions.len() < MAX_PENDING)
+        {
+            pending.questions.insert(id);
+        } else if method == "notifications/cancelled"
+            && let Some(id) = json::get(message, &["params", "requestId"])
+        {
+            pending.end_question(id);
+            let id = wire::identity(id);
+            pending
+                .requests
+                .retain(|known, one| *known != id || one.method != "subscriptions/listen");
+        } else if let Some(token) = json::get(message, &["params", "progressToken"]) {
+            let token = Some(wire::identity(token));
+            let alive = pending.requests.values_mut().filter(|one| one.progress_token == token);
+            alive.for_each(|request| request.heard = Instant::now());
+        }
     }
 
     /// Fails and cancels the requests that have been silent for `timeout`.
     pub(super) fn expire(&self, timeout: Duration, server: &SyncSender<String>) {
         let reason = format!("the server did not answer within {timeout:?}");
-        // A subscription stays open for as long as the client wants it.
+        if !lock(&self.pending).questions.is_empty() {
+            return;
+        }
         let late =
-            |one: &Request| one.heard.elapsed() >= timeout && one.method != "subscriptions/listen";
-        for id in self.fail(&reason, late) {
+            |one: &Request| one.heard.elapsed() >= timeout && !LONG_LIVED.contains(&&*one.method);
+        // The protocol forbids cancelling this one.
+        self.fail(&reason, |one| late(one) && one.method == "initialize");
+        for id in self.fail(&reason, |one| late(one) && one.method != "initialize") {
             let cancel = format!(
                 r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#
             );
@@ -222,4 +321,11 @@ impl Relay {
         }
         failed
     }
+}
+
+/// A line of a log may be JSON too, and may even have an id or a method.
+fn is_message(json: &str) -> bool {
+    let has = |key| json::get(json, &[key]).is_some();
+    let is_call = has("method") && (has("jsonrpc") || has("params") || has("id"));
+    is_call || has("id") && (has("result") || has("error"))
 }

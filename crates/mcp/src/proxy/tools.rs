@@ -1,12 +1,14 @@
 //! Which tools the client may see and call.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 
 use serde_json::Value;
 use ttyward::store::{PinState, Settings, ToolDefinition};
 use ttyward::{JsonCleaner, Severity, json, one_line};
 
-use super::{Pinning, Proxy, report, verbatim, wire};
+use super::{Pinning, Proxy, report, verbatim};
+use crate::wire;
 
 const MAX_LISTED: usize = 4096;
 const MAX_REMEMBERED: usize = 4 * MAX_LISTED;
@@ -39,7 +41,11 @@ pub(super) struct Tools {
     withheld: HashMap<String, Reason>,
     /// A list has no place for words, so these wait for the next tool result.
     notices: Vec<String>,
+    /// What was said of the last listing, and of this one so far.
     last_notices: Vec<String>,
+    present_notices: Vec<String>,
+    /// A digest of each definition on the pages of this listing so far.
+    listed: HashMap<String, Option<u64>>,
 }
 
 impl Tools {
@@ -60,6 +66,8 @@ impl Tools {
             withheld: withheld.collect(),
             notices: Vec::new(),
             last_notices: Vec::new(),
+            present_notices: Vec::new(),
+            listed: HashMap::new(),
         }
     }
 
@@ -78,6 +86,22 @@ impl Tools {
         format!(
             "{words}. Ask the user to run `ttyward mcp review {server}` and `ttyward mcp approve {server}` in their own terminal, and to reconnect."
         )
+    }
+
+    pub(super) fn begin_listing(&mut self) {
+        self.listed.clear();
+        self.last_notices = std::mem::take(&mut self.present_notices);
+    }
+
+    /// Whether no other page of this listing has had another tool of this name.
+    fn is_alone(&mut self, name: &str, definition: &str) -> bool {
+        if self.listed.len() >= MAX_REMEMBERED && !self.listed.contains_key(name) {
+            return false;
+        }
+        let digest = Some(self.listed.hasher().hash_one(definition));
+        let known = self.listed.entry(name.to_owned()).or_insert(digest);
+        *known = digest.filter(|_| *known == digest);
+        known.is_some()
     }
 
     pub(super) fn take_notices(&mut self) -> Vec<String> {
@@ -99,8 +123,9 @@ impl Tools {
         }
         let (mut texts, mut definitions) = (Vec::new(), Vec::new());
         for (name, text) in &listed {
-            let usable =
-                name.as_ref().filter(|n| n.len() <= MAX_NAME && uses.get(name) == Some(&1));
+            let usable = name.as_ref().filter(|n| {
+                n.len() <= MAX_NAME && self.is_alone(n, text) && uses.get(name) == Some(&1)
+            });
             if let Some((name, definition)) = usable.zip(define(text, cleaner)) {
                 texts.push(*text);
                 definitions.push((name.clone(), definition));
@@ -137,7 +162,11 @@ impl Tools {
         notices.dedup();
         notices.extend(reasons.iter().map(|r| format!("a tool is withheld: {}", self.explain(*r))));
         self.announce(notices);
-        if reasons.is_empty() { None } else { wire::with_items(message, "tools", kept.into_iter()) }
+        if reasons.is_empty() {
+            None
+        } else {
+            wire::with_items(message, &["result", "tools"], kept.into_iter())
+        }
     }
 
     fn states(&self, tools: &[(String, ToolDefinition)], say: &mut Vec<String>) -> Vec<PinState> {
@@ -156,13 +185,17 @@ impl Tools {
 
     /// Clients list often, and need to hear each thing once.
     fn announce(&mut self, notices: Vec<String>) {
-        for notice in notices.iter().filter(|notice| !self.last_notices.contains(notice)) {
-            report(notice);
-            if !self.notices.contains(notice) {
+        for notice in notices {
+            if self.present_notices.contains(&notice) {
+                continue;
+            }
+            if !self.last_notices.contains(&notice) {
+                report(&notice);
+                self.notices.retain(|waiting| *waiting != notice);
                 self.notices.push(notice.clone());
             }
+            self.present_notices.push(notice);
         }
-        self.last_notices = notices;
     }
 
     fn withhold(&mut self, name: &str, reason: Reason) {

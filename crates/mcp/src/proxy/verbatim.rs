@@ -18,6 +18,17 @@ pub(super) fn round_trips(path: &[String], value: &str) -> bool {
         | ["params", "progressToken" | "requestId" | "taskId" | "elicitationId"]
         | ["params", "_meta", "progressToken"]
         | ["params" | "result", "_meta", "io.modelcontextprotocol/subscriptionId"] => true,
+        // A sign-in page is opened for the user, and is never shown to the model.
+        ["params", "url"]
+        | ["result", "inputRequests", _, "params", "url"]
+        | ["error", "data", "elicitations", "[]", "url"] => {
+            (value.starts_with("https://") || value.starts_with("http://"))
+                && value.bytes().all(|byte| byte.is_ascii_graphic())
+        }
+        ["result", "inputRequests", _, "params", "elicitationId"]
+        | ["error", "data", "elicitations", "[]", "elicitationId"] => {
+            !value.contains(char::is_control)
+        }
         ["result", "inputRequests", _, "params", ref rest @ ..]
         | ["result" | "params", "result", ref rest @ ..]
         | ["result" | "params", ref rest @ ..] => {

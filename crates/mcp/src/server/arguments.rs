@@ -1,9 +1,11 @@
 //! The arguments of the tools. An unknown one is an error, so that none is silently ignored.
 
-use std::ops::RangeInclusive;
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use ttyward::Stream;
 use ttyward::units::{self, UnitError};
 
@@ -38,6 +40,11 @@ impl Amount {
         }
     }
 
+    pub(super) fn bytes(&self) -> Result<Range<u64>, Refusal> {
+        let (start, end) = self.parse("bytes", units::range)?;
+        Ok(start.unwrap_or(0)..end.unwrap_or(u64::MAX))
+    }
+
     pub(super) fn lines(&self) -> Result<RangeInclusive<u64>, Refusal> {
         self.parse("lines", units::lines)
     }
@@ -53,6 +60,12 @@ pub(super) struct Command {
     pub(super) brief: Option<bool>,
     pub(super) pty: Option<bool>,
     pub(super) size: Option<String>,
+    pub(super) merge: Option<bool>,
+    pub(super) stdin: Option<String>,
+    pub(super) env: Option<BTreeMap<String, String>>,
+    /// Models are used to giving one to their client's own shell.
+    #[serde(rename = "description")]
+    _description: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +74,7 @@ pub(super) struct Show {
     #[serde(alias = "run_id")]
     pub(super) run: String,
     pub(super) lines: Option<Amount>,
+    pub(super) bytes: Option<Amount>,
     pub(super) grep: Option<String>,
     pub(super) context: Option<usize>,
     pub(super) tail: Option<u64>,
@@ -88,12 +102,16 @@ pub(super) struct ClaimCheck {
 #[serde(deny_unknown_fields)]
 pub(super) struct Handle {
     pub(super) terminal: String,
+    pub(super) new: Option<bool>,
+    pub(super) brief: Option<bool>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Typing {
     pub(super) terminal: String,
+    pub(super) new: Option<bool>,
+    pub(super) brief: Option<bool>,
     pub(super) text: Option<String>,
     pub(super) keys: Option<Vec<String>>,
 }
@@ -102,11 +120,17 @@ pub(super) struct Typing {
 #[serde(deny_unknown_fields)]
 pub(super) struct Waiting {
     pub(super) terminal: String,
+    pub(super) new: Option<bool>,
+    pub(super) brief: Option<bool>,
     pub(super) text: Option<String>,
     pub(super) pattern: Option<String>,
     pub(super) exit: Option<bool>,
     pub(super) timeout: Option<Amount>,
 }
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Nothing {}
 
 #[test]
 fn amounts_are_read_as_on_the_command_line() {

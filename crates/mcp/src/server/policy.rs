@@ -3,11 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use ttyward::envelope::Mode;
 use ttyward::store::{Project, Settings};
-use ttyward::{Budget, Config, Limits, Redactor, Run, Scanner, Selection, Size};
+use ttyward::{
+    Budget, Config, Encoding, Limits, Options, RecordCommand, Redactor, Run, Scanner, Selection,
+    Size, Stdin,
+};
 
-use super::Refusal;
 use super::arguments::{Amount, Command};
+use super::{Refusal, note};
+
+/// The only variables that a caller may set under `allow`. Too many others make a program run another.
+const HARMLESS: [&str; 7] = ["CI", "COLUMNS", "LANG", "LC_ALL", "NO_COLOR", "RUST_BACKTRACE", "TZ"];
 
 /// The limits and rules of a server.
 #[derive(Clone, Debug)]
@@ -25,6 +32,16 @@ pub struct Policy {
     pub budget: Budget,
     /// Whether a `run` is brief unless the call says otherwise.
     pub brief: bool,
+    /// Whether a `run` has stdout and stderr as one stream unless the call says otherwise.
+    pub merge: bool,
+    /// Variables for each command.
+    pub env: Vec<(String, String)>,
+    /// Whether pagers, editors, prompts and colour stay as the environment has them.
+    pub keep_env: bool,
+    /// The encoding of what commands print.
+    pub encoding: Encoding,
+    /// How much of a command goes into its record.
+    pub record_command: RecordCommand,
     /// The folder that commands must start in or under.
     pub root: Option<PathBuf>,
     /// If not empty, the only programs that run, and then without a shell.
@@ -33,7 +50,7 @@ pub struct Policy {
     pub handoff: Duration,
     /// How many terminals may be open.
     pub max_terminals: usize,
-    /// How long a terminal lives without a call.
+    /// How long a terminal lives with no output, no call and no `show`.
     pub idle: Duration,
 }
 
@@ -46,6 +63,11 @@ impl Default for Policy {
             limits: Limits::default(),
             budget: Budget::default(),
             brief: false,
+            merge: false,
+            env: Vec::new(),
+            keep_env: false,
+            encoding: Encoding::default(),
+            record_command: RecordCommand::default(),
             root: None,
             allow: Vec::new(),
             handoff: Duration::from_secs(30),
@@ -83,12 +105,34 @@ impl Policy {
         }))
     }
 
+    /// A line that tells of a budget that was lowered, or nothing.
+    pub(super) fn note_on_budget(&self, asked: Option<&Amount>) -> String {
+        let lowered = asked.and_then(|asked| asked.size().ok()).zip(self.budget.bytes());
+        let lowered = lowered.filter(|(asked, most)| asked > most);
+        lowered
+            .map(|(_, most)| note(&format!("the budget was lowered to this server's {most} bytes")))
+            .unwrap_or_default()
+    }
+
     fn selection(&self, brief: Option<bool>) -> Selection {
         Selection::default().brief(brief.unwrap_or(self.brief))
     }
 
     pub(super) fn describe(&self, asked: &Command, pty: bool) -> Result<Run, Refusal> {
-        let run = self.command(&asked.command)?;
+        let mut run = self.command(&asked.command)?;
+        for (name, value) in &self.env {
+            run = run.env(name, value);
+        }
+        for (name, value) in asked.env.iter().flatten() {
+            self.check_variable(name, value)?;
+            run = run.env(name, value);
+        }
+        let run = run
+            .keep_env(self.keep_env)
+            .options(Options::default().encoding(self.encoding))
+            .record_command(self.record_command)
+            .mode(if asked.merge.unwrap_or(self.merge) { Mode::Merged } else { Mode::Pipes })
+            .stdin(asked.stdin.clone().map_or(Stdin::Null, |text| Stdin::Bytes(text.into())));
         let mut limits = self.limits.clone();
         let timeout =
             asked.timeout.as_ref().map(Amount::time).transpose()?.filter(|time| !time.is_zero());
@@ -108,6 +152,22 @@ impl Policy {
         } else {
             run
         })
+    }
+
+    fn check_variable(&self, name: &str, value: &str) -> Result<(), Refusal> {
+        // A locale or a zone that is a path would be read as a file.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-+@".contains(c);
+        let is_harmless = HARMLESS.contains(&name) && value.chars().all(is_plain);
+        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+            Err("a name in `env` is empty or has `=`, or a name or value has a NUL".into())
+        } else if self.allow.is_empty() || is_harmless {
+            Ok(())
+        } else {
+            Err(Refusal(format!(
+                "this server allows only these in `env`, with plain values: {}",
+                HARMLESS.join(", ")
+            )))
+        }
     }
 
     fn command(&self, command: &str) -> Result<Run, Refusal> {

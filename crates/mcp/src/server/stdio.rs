@@ -1,59 +1,140 @@
-//! The client's input, with a limit on each line, which rmcp would buffer without one.
+//! The client's lines, in and out. rmcp's own transport has no limits, and drops a bad line unanswered.
 
-use std::io;
-use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll, ready};
+use std::collections::HashSet;
+use std::io::{self, BufReader};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
 
-use tokio::io::{AsyncRead, ReadBuf, Stdin};
+use rmcp::RoleServer;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use tokio::sync::mpsc;
+use ttyward::json;
+use ttyward_host::streams::BlockingStream;
 
-const MAX_REQUEST: usize = 16 << 20;
+use crate::wire::{self, INVALID_REQUEST, Line, PARSE_ERROR};
 
-pub(super) struct Requests {
-    stdin: Stdin,
-    /// The length of the line that has not ended.
-    open_line: usize,
-    overflow: Overflow,
+/// No more is read while this many requests wait for their answer to be written.
+const MOST_UNANSWERED: usize = 256;
+
+pub(super) struct Stdio {
+    incoming: mpsc::Receiver<ClientJsonRpcMessage>,
+    unanswered: Arc<Unanswered>,
+    /// It keeps the writes in order, and each off the runtime's thread.
+    turn: Arc<tokio::sync::Mutex<()>>,
 }
 
-/// Whether the input was ended for a long line. rmcp takes any error for the client's leaving.
-#[derive(Clone, Default)]
-pub(super) struct Overflow(Arc<AtomicBool>);
+#[derive(Default)]
+struct Unanswered {
+    ids: Mutex<HashSet<String>>,
+    fewer: Condvar,
+}
 
-impl Overflow {
-    pub(super) fn check(&self) -> io::Result<()> {
-        if self.0.load(Ordering::Relaxed) {
-            return Err(io::Error::other("a request is longer than 16 MiB"));
+impl Unanswered {
+    fn ids(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.ids.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits for room. It is false if the id is in use.
+    fn add(&self, id: String) -> bool {
+        let ids = self.fewer.wait_while(self.ids(), |ids| ids.len() >= MOST_UNANSWERED);
+        ids.unwrap_or_else(PoisonError::into_inner).insert(id)
+    }
+
+    fn remove(&self, id: &str) {
+        self.ids().remove(&wire::identity(id));
+        self.fewer.notify_all();
+    }
+}
+
+impl Stdio {
+    /// The thread ends with the input, and says why if that was a fault.
+    pub(super) fn start() -> io::Result<(Self, JoinHandle<io::Result<()>>)> {
+        let ((sender, incoming), unanswered) = (mpsc::channel(1), Arc::<Unanswered>::default());
+        let (mut stdin, own) = (BufReader::new(BlockingStream::stdin()?), Arc::clone(&unanswered));
+        let reader = thread::Builder::new().spawn(move || {
+            loop {
+                match wire::read_line(&mut stdin) {
+                    Line::End => return Ok(()),
+                    Line::TooLong(_) => {
+                        return Err(io::Error::other("a request is longer than 16 MiB"));
+                    }
+                    Line::Whole(line) if line.trim_ascii().is_empty() => {}
+                    Line::Whole(line) => match wire::parse(&line) {
+                        Some(line) => {
+                            for message in
+                                wire::messages(&line).filter_map(|it| understand(it, &own))
+                            {
+                                _ = sender.blocking_send(message);
+                            }
+                        }
+                        None => wire::to_client(wire::error(
+                            "null",
+                            PARSE_ERROR,
+                            "this is not JSON-RPC",
+                        )),
+                    },
+                }
+            }
+        })?;
+        Ok((Self { incoming, unanswered, turn: Arc::default() }, reader))
+    }
+}
+
+/// What is not understood is answered here, unless it is a notification.
+fn understand(message: &str, unanswered: &Unanswered) -> Option<ClientJsonRpcMessage> {
+    let (id, method) = (json::get(message, &["id"]), json::get(message, &["method"]));
+    let refuse = |code, why: &str| {
+        let is_id = |id: &&str| json::string(id).is_some() || id.parse::<i64>().is_ok();
+        if id.is_some() || method.is_none() {
+            wire::to_client(wire::error(id.filter(is_id).unwrap_or("null"), code, why));
         }
+        None
+    };
+    let parsed = match serde_json::from_str::<ClientJsonRpcMessage>(message) {
+        Ok(ClientJsonRpcMessage::Notification(_)) if id.is_some() => {
+            return refuse(INVALID_REQUEST, "an id must be a string or a whole number");
+        }
+        Ok(parsed) => parsed,
+        Err(error) if error.is_data() => return refuse(INVALID_REQUEST, "this is no request"),
+        Err(_) => return refuse(PARSE_ERROR, "this has a lone surrogate, or is nested too deep"),
+    };
+    if let Some(id) = id.filter(|_| method.is_some()) {
+        if !unanswered.add(wire::identity(id)) {
+            return refuse(INVALID_REQUEST, "the id is in use");
+        }
+    } else if let Some(cancelled) = json::get(message, &["params", "requestId"]) {
+        unanswered.remove(cancelled);
+    }
+    Some(parsed)
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let (turn, unanswered) = (Arc::clone(&self.turn), Arc::clone(&self.unanswered));
+        let line = serde_json::to_string(&message);
+        async move {
+            let (line, turn) = (line?, turn.lock_owned().await);
+            let write = move || {
+                // A client may use the id again as soon as it has the answer.
+                json::get(&line, &["id"]).inspect(|id| unanswered.remove(id));
+                wire::to_client(line);
+                drop(turn);
+            };
+            Ok(tokio::task::spawn_blocking(write).await?)
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.incoming.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-impl Requests {
-    pub(super) fn new(overflow: &Overflow) -> Self {
-        Self { stdin: tokio::io::stdin(), open_line: 0, overflow: overflow.clone() }
-    }
-}
-
-impl AsyncRead for Requests {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        if self.open_line > MAX_REQUEST {
-            self.overflow.0.store(true, Ordering::Relaxed);
-            return Poll::Ready(self.overflow.check());
-        }
-        let start = buffer.filled().len();
-        ready!(Pin::new(&mut self.stdin).poll_read(context, buffer))?;
-        let read = &buffer.filled()[start..];
-        self.open_line = read
-            .iter()
-            .rev()
-            .position(|&byte| byte == b'\n')
-            .unwrap_or(self.open_line + read.len());
-        Poll::Ready(Ok(()))
     }
 }

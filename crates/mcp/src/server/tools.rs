@@ -53,10 +53,13 @@ pub(super) fn list(policy: &Policy) -> Vec<Tool> {
         json!({"type": "number", "description": "Seconds"}),
         json!({"type": "integer", "description": "The most bytes of text"}),
     );
-    let (flag, handle) = (json!({"type": "boolean"}), json!({"terminal": terminal}));
+    let (flag, text) = (json!({"type": "boolean"}), json!({"type": "string"}));
+    let new =
+        json!({"type": "boolean", "description": "Set it: only what came since the last reply"});
+    let handle = json!({"terminal": terminal, "new": new, "brief": flag});
     let brief = json!({"type": "boolean", "description": "Fold passing tests, progress and repeats. Use it for tests, builds and installs"});
     let running = format!(
-        "Run a command and get its cleaned output and true exit status. After {}s it gives the output so far and a terminal handle.",
+        "Run a command and get its cleaned output and true exit status. cd and export do not last. After {}s it gives the output so far and a terminal handle.",
         policy.handoff.as_secs()
     );
     vec![
@@ -65,14 +68,15 @@ pub(super) fn list(policy: &Policy) -> Vec<Tool> {
             Effect::Anything,
             &running,
             &["command"],
-            json!({"command": command, "cwd": cwd, "timeout": timeout, "budget": budget, "brief": brief, "pty": flag}),
+            json!({"command": command, "cwd": cwd, "timeout": timeout, "budget": budget, "brief": brief, "pty": flag,
+                "merge": flag, "stdin": text, "env": {"type": "object", "additionalProperties": text}, "description": text}),
         ),
         tool(
             "show",
             Effect::Reads,
-            "Read omitted lines of an earlier run, or search its output, with no rerun.",
+            "Read omitted lines of a run, or search its output, with no rerun. It may still be running.",
             &["run"],
-            json!({"run": run, "lines": lines, "grep": string("A regular expression"), "context": {"type": "integer"}, "tail": {"type": "integer"}, "stream": stream, "budget": budget, "brief": flag}),
+            json!({"run": run, "lines": lines, "bytes": string("A range, for a long line"), "grep": string("A regular expression"), "context": {"type": "integer"}, "tail": {"type": "integer"}, "stream": stream, "budget": budget, "brief": flag}),
         ),
         tool(
             "claim_add",
@@ -93,21 +97,21 @@ pub(super) fn list(policy: &Policy) -> Vec<Tool> {
             Effect::Anything,
             "Start an interactive or long program on a terminal, and get its screen and handle.",
             &["command"],
-            json!({"command": command, "cwd": cwd, "timeout": timeout, "size": string("COLSxROWS")}),
+            json!({"command": command, "cwd": cwd, "timeout": timeout, "size": string("COLSxROWS"), "description": text}),
         ),
         tool(
             "terminal_send",
             Effect::Anything,
             "Type text and then keys, and get the screen.",
             &["terminal"],
-            json!({"terminal": terminal, "text": {"type": "string"}, "keys": {"type": "array", "items": string("Enter, Tab, Escape, Up, C-c and so on")}}),
+            json!({"terminal": terminal, "new": new, "brief": flag, "text": text, "keys": {"type": "array", "items": string("Enter, Tab, Escape, Up, C-c and so on")}}),
         ),
         tool(
             "terminal_wait",
             Effect::Reads,
-            "Wait for text, a pattern, the exit, or else a settled screen.",
+            "Wait for text, a pattern, the exit, or else a settled screen. With new, old output and your own typing do not match.",
             &["terminal"],
-            json!({"terminal": terminal, "text": {"type": "string"}, "pattern": string("A regular expression"), "exit": flag, "timeout": timeout}),
+            json!({"terminal": terminal, "new": new, "brief": flag, "text": text, "pattern": string("A regular expression"), "exit": flag, "timeout": timeout}),
         ),
         tool(
             "terminal_snapshot",
@@ -123,5 +127,6 @@ pub(super) fn list(policy: &Policy) -> Vec<Tool> {
             &["terminal"],
             handle,
         ),
+        tool("terminal_list", Effect::Reads, "List the open terminals.", &[], json!({})),
     ]
 }

@@ -8,10 +8,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::ensure;
-use ttyward::Budget;
 use ttyward_mcp::Policy;
 
-use crate::args::limits::LimitArgs;
+use crate::args::jobs::JobArgs;
 use crate::args::units;
 use crate::context::Context;
 
@@ -39,23 +38,14 @@ pub(crate) struct ServeArgs {
     /// Run only this program, and without a shell. Repeat it for more
     #[arg(long, value_name = "PROGRAM")]
     allow: Vec<String>,
-    /// Mask this variable's value too, whatever its name
-    #[arg(long, value_name = "NAME")]
-    secret_env: Vec<String>,
-    /// The most text in a result
-    #[arg(long, value_name = "SIZE", value_parser = units::budget, default_value = "24KiB")]
-    budget: Budget,
+    /// Give stdout and stderr one pipe, unless a call says otherwise
+    #[arg(long)]
+    merge: bool,
     /// How long `run` waits before it gives the output so far and a handle
     #[arg(long, value_name = "TIME", value_parser = units::time, default_value = "30s")]
     handoff: Duration,
-    /// How many terminals may be open
-    #[arg(long, value_name = "N", default_value_t = 8)]
-    max_terminals: usize,
-    /// Stop a terminal that no call has used for this long
-    #[arg(long, value_name = "TIME", value_parser = units::time, default_value = "15m")]
-    terminal_idle: Duration,
     #[command(flatten)]
-    limits: LimitArgs,
+    job: JobArgs,
 }
 
 pub(crate) fn mcp(command: McpCommand, context: &Context) -> anyhow::Result<ExitCode> {
@@ -70,14 +60,21 @@ fn serve(args: ServeArgs, context: &Context) -> anyhow::Result<ExitCode> {
         ensure!(root.is_dir(), "--root {} is not a folder", root.display());
     }
     let mut policy = Policy::configured(context.config.clone());
-    policy.redactor = context.redactor_without_environment(&args.secret_env, &[]);
-    policy.limits = args.limits.limits();
-    policy.budget = args.budget;
+    let job = args.job;
+    policy.redactor = context.redactor_without_environment(&job.secret_env, &job.env);
+    policy.limits = job.limits.limits();
+    policy.budget = job.budget;
+    policy.brief = job.brief.selection().is_brief();
+    policy.env = job.env;
+    policy.keep_env = job.keep_env;
+    policy.encoding = job.encoding.unwrap_or_default();
+    policy.record_command = job.record_command;
+    policy.max_terminals = job.max_terminals;
+    policy.idle = job.terminal_idle;
+    policy.merge = args.merge;
     policy.root = args.root;
     policy.allow = args.allow;
     policy.handoff = args.handoff;
-    policy.max_terminals = args.max_terminals;
-    policy.idle = args.terminal_idle;
     ttyward_mcp::serve(policy)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use ttyward::envelope::Mode;
 use ttyward::{Query, Run, Stdin};
 
+use crate::args::jobs::assignment;
 use crate::args::units;
 use crate::output::Output;
 
@@ -48,12 +49,6 @@ fn replies(list: &str) -> Result<Replies, &'static str> {
     let queries =
         if units::is_off(list) { Some(Vec::new()) } else { list.split(',').map(query).collect() };
     queries.map(Replies).ok_or("expected `none`, or some of cursor_position, device_attributes, status and size, with commas between")
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) =
-        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
 }
 
 impl ChildArgs {

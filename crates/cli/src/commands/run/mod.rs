@@ -13,7 +13,7 @@ use ttyward::{Budget, Envelope, RecordCommand, Run, Session, Severity, View};
 
 use self::child::ChildArgs;
 use crate::args::brief::BriefArgs;
-use crate::args::choices::{LEVELS, choice};
+use crate::args::choices::{LEVELS, RECORD_COMMAND, choice};
 use crate::args::limits::LimitArgs;
 use crate::args::units;
 use crate::args::view::ViewArgs;
@@ -35,12 +35,6 @@ stopped it, 125 if ttyward failed, and 126 or 127 if the command could not start
 
 Sizes and times take units (64KiB, 500ms, 10m); a bare number is bytes or seconds. `none` turns a
 limit off, and so does a timeout of 0.";
-
-const RECORD_COMMAND: &[(&str, RecordCommand, &str)] = &[
-    ("full", RecordCommand::Full, "The program and its arguments"),
-    ("program", RecordCommand::Program, "The program alone"),
-    ("none", RecordCommand::None, "Nothing"),
-];
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, override_usage = "ttyward run [OPTIONS] -- <COMMAND>...")]
