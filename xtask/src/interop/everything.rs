@@ -42,7 +42,7 @@ pub(super) fn check(setup: &Setup, record: Record) -> Result<()> {
     Ok(())
 }
 
-fn same_reply(
+pub(super) fn same_reply(
     direct: &mut Session,
     proxied: &mut Session,
     method: &str,

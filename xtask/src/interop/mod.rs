@@ -4,6 +4,7 @@ mod client;
 mod everything;
 mod examples;
 mod hostile;
+mod real_servers;
 mod serve;
 pub(crate) mod tools;
 
@@ -19,8 +20,12 @@ type Record<'a> = &'a mut dyn FnMut(&str, Result<()>);
 /// Fails as a whole only if its checks cannot start.
 type Suite = fn(&Setup, Record) -> Result<()>;
 
-const SUITES: [(&str, Suite); 3] =
-    [("serve", serve::check), ("everything", everything::check), ("hostile", hostile::check)];
+const SUITES: [(&str, Suite); 4] = [
+    ("serve", serve::check),
+    ("everything", everything::check),
+    ("real", real_servers::check),
+    ("hostile", hostile::check),
+];
 
 pub(crate) fn run(product: &Product, filter: Option<&str>) -> Result<bool> {
     let tools = Tools::install()?;

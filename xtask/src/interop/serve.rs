@@ -13,7 +13,7 @@ use super::{Record, has, lacks};
 use crate::peer::eventually;
 
 const TOOLS: &str = "claim_add claim_check run show \
-    terminal_send terminal_snapshot terminal_start terminal_stop terminal_wait";
+    terminal_list terminal_send terminal_snapshot terminal_start terminal_stop terminal_wait";
 /// Puts the id of a grandchild in the file `pid`, which appears whole.
 const TREE: &str = "sleep 60 & echo $! > pid.new; mv pid.new pid; echo started; wait";
 const PATIENCE: Duration = Duration::from_secs(8);
