@@ -95,7 +95,7 @@ fn the_cap_holds_in_a_burst_and_a_deep_store_still_has_sockets() {
 fn what_a_killed_supervisor_had_saved_is_shown_and_was_masked() {
     let home = Home::new();
     home.write("token", common::token());
-    let line = "cat token; echo; seq 100; printf 'half '; head -c 30 token; exec sleep 600";
+    let line = "cat token; echo; seq 100; printf 'half\\n\\nfoot\\033[2A '; head -c 30 token; exec sleep 600";
     for command in [&["run", "-c", line][..], &["terminal", "start", "-c", line]] {
         let mut caller = home.command(command).spawn().unwrap();
         let shown = || home.ttyward(&["show", "last"]).stdout;

@@ -40,6 +40,13 @@ impl Drop for Recording {
     }
 }
 
+impl Recording {
+    /// When the run began, or someone last [wanted to read it](Store::note_reader).
+    pub fn last_read(&self) -> Option<std::time::SystemTime> {
+        self.path.metadata().and_then(|found| found.modified()).ok()
+    }
+}
+
 /// The retained raw bytes of one stream.
 pub trait Raw {
     /// The head and the tail.

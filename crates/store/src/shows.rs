@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::time::SystemTime;
 
-use ttyward_envelope::{Availability, Envelope, RunId, State};
+use ttyward_envelope::{Availability, Envelope, RunId};
 
 use crate::settings::private_file;
 use crate::{Store, StoreError};
@@ -30,10 +30,6 @@ pub struct Shows {
 impl Store {
     /// Notes that the text of `shown` was given to a reader. Where that cannot be written, it is lost.
     pub fn note_show(&self, shown: &Envelope) {
-        if shown.state == State::Running {
-            let running = File::options().write(true).open(self.running_path(&shown.run_id));
-            _ = running.and_then(|file| file.set_modified(SystemTime::now()));
-        }
         if shown.evidence.text != Availability::Kept {
             return;
         }
@@ -47,9 +43,10 @@ impl Store {
         }
     }
 
-    /// When a run that is going began, or was last shown.
-    pub fn last_shown(&self, run: &RunId) -> Option<SystemTime> {
-        self.running_path(run).metadata().and_then(|found| found.modified()).ok()
+    /// Tells the supervisor of a run that is going that someone wants to read it.
+    pub fn note_reader(&self, run: &RunId) {
+        let running = File::options().write(true).open(self.running_path(run));
+        _ = running.and_then(|file| file.set_modified(SystemTime::now()));
     }
 
     /// How each run was read again.

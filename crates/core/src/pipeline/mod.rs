@@ -47,6 +47,7 @@ use crate::{Redactions, Revealed, Rules};
 
 /// How many raw bytes go through at once. Cursor moves can make the text far longer.
 pub(crate) const STEP: usize = 16 * 1024;
+const LATEST: usize = 256;
 
 /// What a [`Pipeline`] does.
 #[derive(Clone, Debug, Default)]
@@ -128,6 +129,8 @@ struct Stages {
     view: AnyView,
     output: OutputStages,
     observed_bytes: u64,
+    /// The last raw bytes. After a cursor move, their text is not at the end.
+    latest: Vec<u8>,
 }
 
 impl Pipeline {
@@ -138,7 +141,9 @@ impl Pipeline {
 
     /// Reads the next bytes, and gives `sink` the text that they made final.
     pub fn feed(&mut self, bytes: &[u8], sink: &mut impl FnMut(&Inert)) {
-        let Stages { prepass, view, output, observed_bytes } = self.stages();
+        let Stages { prepass, view, output, observed_bytes, latest } = self.stages();
+        latest.extend(&bytes[bytes.len().saturating_sub(LATEST)..]);
+        latest.drain(..latest.len().saturating_sub(LATEST));
         *observed_bytes += bytes.len() as u64;
         for mut piece in bytes.chunks(STEP) {
             match prepass {
@@ -157,7 +162,7 @@ impl Pipeline {
     /// Ends the stream, and gives `sink` the rest of its text. The next bytes begin a new one.
     pub fn finish(&mut self, sink: &mut impl FnMut(&Inert)) -> StreamReport {
         let stages = self.stages.take().unwrap_or_else(|| Stages::new(&self.config));
-        let Stages { prepass, mut view, mut output, observed_bytes } = stages;
+        let Stages { prepass, mut view, mut output, observed_bytes, .. } = stages;
         let prepass = prepass.map(|prepass| prepass.finish(&mut output.masks));
         if let Some(prepass) = &prepass {
             output.write_all(&mut view, &prepass.waiting, sink);
@@ -182,8 +187,10 @@ impl Pipeline {
     /// change it. A view that runs behind the prepass has none, since its secrets are not all known yet.
     pub fn pending(&self) -> Inert {
         match &self.stages {
-            Some(Stages { view, output, .. }) if Plan::of(self.config.view()).max_lag == 0 => {
-                without_open_token(output.preview(view.pending()))
+            Some(Stages { view, output, latest, .. })
+                if Plan::of(self.config.view()).max_lag == 0 =>
+            {
+                without_open_token(output.preview(view.pending()), &String::from_utf8_lossy(latest))
             }
             _ => Inert::default(),
         }
@@ -260,19 +267,30 @@ impl Stages {
             view: AnyView::new(&options, config),
             output: OutputStages::new(config, &plan),
             observed_bytes: 0,
+            latest: Vec::new(),
         }
     }
 }
 
 /// A buffered writer may pause inside a secret, whose start no rule knows until it is whole.
-fn without_open_token(text: Inert) -> Inert {
+fn without_open_token(text: Inert, latest: &str) -> Inert {
+    // In raw bytes, a token may start with the end of a sequence.
+    let raw = open_token(latest)
+        .into_iter()
+        .flat_map(|it| (0..4).filter_map(|skip| open_token(&it[skip..])));
+    let token = open_token(&text).into_iter().chain(raw).find(|token| text.contains(token));
+    match token.and_then(|token| text.rsplit_once(token)) {
+        Some((before, after)) => Inert::validate([before, after].concat()).unwrap_or_default(),
+        None => text,
+    }
+}
+
+fn open_token(text: &str) -> Option<&str> {
     const LONGEST_HARMLESS: usize = 12;
     let head = text.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-+/".contains(c));
-    let is_word = text[head.len()..].bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
-    if is_word || text.len() - head.len() <= LONGEST_HARMLESS {
-        return text;
-    }
-    Inert::validate(head.to_owned()).unwrap_or_default()
+    let token = &text[head.len()..];
+    let is_word = token.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    (!is_word && token.len() > LONGEST_HARMLESS).then_some(token)
 }
 
 impl fmt::Debug for Pipeline {

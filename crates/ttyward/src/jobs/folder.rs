@@ -89,10 +89,8 @@ impl Folder {
         _ = File::create(self.ending(id)).and_then(|file| super::messages::send(file, ending));
     }
 
-    pub(super) fn take_ending(&self, id: &str) -> Option<Ending> {
-        let bytes = fs::read(self.ending(id)).ok()?;
-        _ = fs::remove_file(self.ending(id));
-        serde_json::from_slice(&bytes).ok()
+    pub(super) fn read_ending(&self, id: &str) -> Option<Ending> {
+        serde_json::from_slice(&fs::read(self.ending(id)).ok()?).ok()
     }
 
     fn ending(&self, id: &str) -> PathBuf {

@@ -11,7 +11,6 @@ use ttyward_view::Budget;
 use super::messages::{Call, Ending, receive, send};
 use super::{Action, Answer, JobError, JobStatus, Jobs, Request};
 use crate::host::lock;
-use crate::terminal::nothing_new;
 use crate::{Key, Look, Run, Terminal, TerminalError, Until, Waited};
 
 /// How often a wait looks whether its caller is still there, and a host whether its job is idle.
@@ -87,18 +86,9 @@ impl Jobs {
         }
 
         let mut is_closed = host.is_closed.write().unwrap_or_else(PoisonError::into_inner);
-        let (news, run) = host.terminal.take_news();
-        let frame = |brief| {
-            host.terminal.news_frame(
-                &news,
-                &run,
-                &Look { brief, budget: host.budget, ..Look::default() },
-            )
-        };
-        let ending = Ending { usual: frame(None), brief: frame(Some(true)) };
-        if ending.usual != nothing_new(&run, &Look::default()) {
-            self.folder.leave_ending(&id, &ending);
-        }
+        let ending =
+            Ending { unread: host.terminal.unread_ranges(), budget_bytes: host.budget.bytes() };
+        self.folder.leave_ending(&id, &ending);
         self.folder.remove_socket(&id);
         *is_closed = true;
         Ok(())

@@ -89,11 +89,11 @@ pub(super) enum Call {
     Status,
 }
 
-/// What was new when a job ended with nobody asking, as the two frames that may be wanted.
+/// What later calls need to know of a job that has ended. Its text is in the store.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Ending {
-    pub(super) usual: String,
-    pub(super) brief: String,
+    pub(super) unread: Vec<std::ops::Range<u64>>,
+    pub(super) budget_bytes: Option<usize>,
 }
 
 impl Request {

@@ -13,13 +13,13 @@ use std::time::Duration;
 
 use ttyward_envelope::State;
 use ttyward_store::{Project, Settings, StoreError};
-use ttyward_view::{Inert, Marker, one_line};
+use ttyward_view::{Budget, Focus, Inert, Kept, Marker, Selection, one_line};
 
 use self::folder::Folder;
 pub use self::host::HostLimits;
 pub use self::messages::{Action, Answer, JobStatus, Request};
 use self::messages::{Call, Ending, receive, send};
-use crate::terminal::nothing_new;
+use crate::terminal::{News, news_frame};
 use crate::{Look, Show, ShowError, TerminalError, Until, Waited};
 
 /// How long a host may take beyond the time that it was asked to wait. A stop may wait for the store.
@@ -111,32 +111,46 @@ impl Jobs {
         let store = self.store.open()?;
         let not_found = || JobError::NotFound(one_line(name));
         let id = store.resolve(name, &Project::current()).map_err(|_| not_found())?;
-        let selection = crate::Selection::default().brief(request.brief == Some(true));
-        let run = Show::default().select(selection).read(&store, &id)?;
+        let ending = self.folder.read_ending(id.as_str());
+        let budget = ending.as_ref().map_or(Budget::default(), |it| {
+            it.budget_bytes.map_or(Budget::Unlimited, Budget::Bytes)
+        });
+        let selection = Selection::default().brief(request.brief == Some(true));
+        let run = Show::default().select(selection.clone()).budget(budget).read(&store, &id)?;
         if run.state == State::Running {
             return Err(not_found());
         } else if matches!(request.action, Action::Send { .. }) {
             return Err(TerminalError::Ended.into());
         }
-        let ending: Option<Ending> = self.folder.take_ending(id.as_str());
-        let mut text = match ending {
-            _ if !request.only_new => run.frame().to_string(),
-            Some(ending) if request.brief == Some(true) => ending.brief,
-            Some(ending) => ending.usual,
-            None => nothing_new(&run, &Look::default()),
-        };
-        let mut met = None;
-        if let Action::Wait { text: wanted, pattern, exit, .. } = &request.action {
-            let until = Until::one_of(wanted.as_deref(), pattern.as_deref(), *exit)?;
-            let is_ours = |line: &str| {
-                line.starts_with(Marker::OPEN) && line.trim_end().ends_with(Marker::CLOSE)
-            };
-            let output =
-                String::from_iter(text.split_inclusive('\n').filter(|line| !is_ours(line)));
-            let is_met = wanted.is_none() && pattern.is_none() || until.matches(&output);
-            text += &format!("{}\n", Marker::Words(&format!("ttyward: {}", Waited::note(is_met))));
-            met = Some(is_met);
+        let [all, _] = store.text(&id).unwrap_or_default();
+        let unread = Vec::from_iter(
+            ending.iter().flat_map(|it| &it.unread).map(|range| all.bytes(range.clone())),
+        );
+        if let Some(ending) = ending {
+            self.folder.leave_ending(id.as_str(), &Ending { unread: Vec::new(), ..ending });
         }
+        let mut met = None;
+        if let Action::Wait { text, pattern, exit, .. } = &request.action {
+            let until = Until::one_of(text.as_deref(), pattern.as_deref(), *exit)?;
+            let searched = if request.only_new { &unread[..] } else { std::slice::from_ref(&all) };
+            let is_in =
+                |part: &Kept| until.matches(&part.excerpt(Budget::Unlimited, Focus::Ends).text);
+            met = Some(text.is_none() && pattern.is_none() || searched.iter().any(is_in));
+        }
+        let look = Look { budget, note: met.map(Waited::note), ..Look::default() };
+        let text = if request.only_new {
+            news_frame(
+                &News { parts: [unread, Vec::new()], cursor: None },
+                &run,
+                &look,
+                &selection,
+                None,
+            )
+        } else {
+            let note =
+                look.note.map(|note| format!("{}\n", Marker::Words(&format!("ttyward: {note}"))));
+            format!("{}{}", run.frame(), note.unwrap_or_default())
+        };
         Ok(Answer::of(&run, text, met))
     }
 }

@@ -1,6 +1,8 @@
 //! Keeps a run's evidence. Whatever fails here, the run goes on and its envelope says so.
 
 use std::path::PathBuf;
+#[cfg(feature = "store")]
+use std::sync::{Arc, Weak};
 
 use ttyward_capture::Retained;
 use ttyward_envelope::{Envelope, EvidenceFailure};
@@ -18,9 +20,12 @@ pub(crate) struct Destinations {
     pub(crate) spool: Option<PathBuf>,
 }
 
+#[cfg(feature = "store")]
+type Begun = (Store, Project, Arc<Recording>);
+
 pub(crate) struct Archive {
     #[cfg(feature = "store")]
-    store: Option<Result<(Store, Project, Recording), StoreError>>,
+    store: Option<Result<Begun, StoreError>>,
     spool: Option<Spool>,
 }
 
@@ -32,7 +37,7 @@ impl Archive {
                 let begin = || {
                     let store = settings.open()?;
                     let recording = store.begin(envelope, project)?;
-                    Ok((store, project.clone(), recording))
+                    Ok((store, project.clone(), Arc::new(recording)))
                 };
                 // The first try may have made room.
                 begin().or_else(|error| match error {
@@ -45,8 +50,8 @@ impl Archive {
     }
 
     #[cfg(feature = "store")]
-    pub(crate) fn has_store(&self) -> bool {
-        matches!(self.store, Some(Ok(_)))
+    pub(crate) fn recording(&self) -> Option<Weak<Recording>> {
+        Some(Arc::downgrade(&self.store.as_ref()?.as_ref().ok()?.2))
     }
 
     pub(crate) fn spool(&mut self, stream: Stream, bytes: &[u8]) {

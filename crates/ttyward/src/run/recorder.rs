@@ -53,10 +53,13 @@ impl RunRecorder {
             recorder.responder = Some(Responder::new(input, &config));
         }
         #[cfg(feature = "store")]
-        if running.is_some() && recorder.archive.has_store() {
+        if running.is_some()
+            && let Some(recording) = recorder.archive.recording()
+        {
             let (envelope, streams) = (recorder.envelope.clone(), Arc::clone(&recorder.streams));
             let store = run.destinations.store.clone();
-            recorder.progress = store.map(|store| Progress::start(store, envelope, streams));
+            recorder.progress =
+                store.map(|store| Progress::start(store, recording, envelope, streams));
         }
         tracing::debug!(run = %recorder.envelope.run_id, started = running.is_some(), "run began");
         (recorder, running)

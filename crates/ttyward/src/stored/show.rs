@@ -7,7 +7,6 @@ use ttyward_envelope::{Availability, Envelope, RunId, State};
 use ttyward_store::{Store, StoreError};
 use ttyward_view::{Budget, Excerpt, Focus, Inert, Kept, Selection, Stream};
 
-use crate::run::progress::BETWEEN_SAVES;
 use crate::run::recorder::age_ms;
 
 /// Which of a stored run's text to give. The default is both streams, within 24 KiB.
@@ -142,10 +141,17 @@ impl Show {
         Ok(envelope)
     }
 
-    /// If the run is going, waits as long as its supervisor takes to save what it has read by now.
+    /// If the run is going, asks its supervisor to save what it has read by now, and waits for that
+    /// for up to two seconds.
     pub fn await_latest(store: &Store, run: &RunId) {
-        if store.envelope(run).is_ok_and(|run| run.state == State::Running) {
-            std::thread::sleep(BETWEEN_SAVES * 3 / 2);
+        let running = || store.envelope(run).ok().filter(|run| run.state == State::Running);
+        let Some(asked_at) = running().map(|run| age_ms(&run)) else { return };
+        store.note_reader(run);
+        for _ in 0..100 {
+            if running().is_none_or(|saved| saved.duration_ms > asked_at) {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(20));
         }
     }
 

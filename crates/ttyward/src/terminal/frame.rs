@@ -5,7 +5,7 @@ use ttyward_view::{Budget, Finding, Marker, Options, Selection, Stream, View};
 
 use super::state::News;
 use super::{Terminal, lock};
-use crate::Clean;
+use crate::{Clean, Scanner};
 
 /// What a reader wants to be given of a terminal.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +35,7 @@ impl Terminal {
     pub fn look(&self, look: &Look) -> String {
         if look.only_new {
             let (news, run) = self.take_news();
-            return self.news_frame(&news, &run, look);
+            return news_frame(&news, &run, look, &self.selection(look), self.scanner.as_ref());
         }
         let has_screen = self.input.is_some();
         let shows_output = look.history || !has_screen;
@@ -66,7 +66,7 @@ impl Terminal {
     }
 
     /// The status is taken with the text, so that no reply tells of an end and lacks its last lines.
-    pub(crate) fn take_news(&self) -> (News, Envelope) {
+    fn take_news(&self) -> (News, Envelope) {
         let mut state = lock(&self.shared);
         let news = state.take_news();
         let run =
@@ -75,66 +75,10 @@ impl Terminal {
         (news, run.unwrap_or_else(|| self.final_envelope()))
     }
 
-    /// It is sent again and again, so its own lines are short.
-    pub(crate) fn news_frame(&self, news: &News, run: &Envelope, look: &Look) -> String {
-        let mut parts = Vec::from_iter(
-            Stream::BOTH
-                .into_iter()
-                .flat_map(|stream| {
-                    news.parts[stream as usize]
-                        .iter()
-                        .filter(|it| it.total_bytes() > 0)
-                        .map(move |it| (stream, it))
-                })
-                .enumerate(),
-        );
-        // The small ones go first, so that a large one gets all that they leave.
-        parts.sort_by_key(|(_, (_, part))| part.total_bytes());
-        let (mut room, mut excerpts) = (look.budget.bytes(), Vec::new());
-        for (done, &(place, (stream, part))) in parts.iter().enumerate() {
-            let budget =
-                room.map_or(look.budget, |room| Budget::Bytes(room / (parts.len() - done)));
-            let excerpt = self.selection(look).excerpt(part, budget, &[]);
-            room = room.map(|room| room - excerpt.text.len());
-            excerpts.push((place, stream, excerpt));
-        }
-        excerpts.sort_by_key(|(place, ..)| *place);
-
-        let (mut text, mut current, mut omitted) = (String::new(), Stream::Stdout, 0);
-        for (_, stream, excerpt) in &excerpts {
-            if std::mem::replace(&mut current, *stream) != *stream {
-                text += &Frame::switch_to(*stream);
-            }
-            text.extend([
-                excerpt.text.as_str(),
-                if excerpt.text.ends_with('\n') { "" } else { "\n" },
-            ]);
-            omitted +=
-                excerpt.omitted.iter().map(|cut| cut.last_line + 1 - cut.first_line).sum::<u64>();
-        }
-        if text.is_empty() {
-            return nothing_new(run, look);
-        }
-        let mut facts = status(run, look);
-        facts.extend(news.cursor.map(|cursor| format!("changed rows, {}", cursor_at(cursor))));
-        if omitted > 0 {
-            facts.push(format!(
-                "{} omitted, see `ttyward show {}`",
-                counted(omitted, "line"),
-                self.id
-            ));
-        }
-        if run.state == State::Finished {
-            facts.extend(run.frame().concerns());
-        } else if let Some(scanner) = &self.scanner {
-            let scan = Clean::new(Options::new(View::Data)).scan(scanner.clone()).digest(false);
-            facts.extend(findings(&scan.bytes(text.as_bytes()).risk.findings));
-        }
-        format!(
-            "{}{text}{}",
-            line("terminal: untrusted"),
-            line(&format!("end: {}", facts.join("; ")))
-        )
+    /// Where the text lies that has not been given, for a terminal whose output has ended.
+    #[cfg(feature = "jobs")]
+    pub(crate) fn unread_ranges(&self) -> Vec<std::ops::Range<u64>> {
+        lock(&self.shared).unread_ranges()
     }
 
     fn selection(&self, look: &Look) -> Selection {
@@ -142,8 +86,64 @@ impl Terminal {
     }
 }
 
-pub(crate) fn nothing_new(run: &Envelope, look: &Look) -> String {
-    line(&format!("terminal: nothing new; {}", status(run, look).join("; ")))
+/// The frame of what is new. It is sent again and again, so its own lines are short.
+pub(crate) fn news_frame(
+    news: &News,
+    run: &Envelope,
+    look: &Look,
+    selection: &Selection,
+    scanner: Option<&Scanner>,
+) -> String {
+    let mut parts = Vec::from_iter(
+        Stream::BOTH
+            .into_iter()
+            .flat_map(|stream| {
+                news.parts[stream as usize]
+                    .iter()
+                    .filter(|it| it.total_bytes() > 0)
+                    .map(move |it| (stream, it))
+            })
+            .enumerate(),
+    );
+    // The small ones go first, so that a large one gets all that they leave.
+    parts.sort_by_key(|(_, (_, part))| part.total_bytes());
+    let (mut room, mut excerpts) = (look.budget.bytes(), Vec::new());
+    for (done, &(place, (stream, part))) in parts.iter().enumerate() {
+        let budget = room.map_or(look.budget, |room| Budget::Bytes(room / (parts.len() - done)));
+        let excerpt = selection.excerpt(part, budget, &[]);
+        room = room.map(|room| room - excerpt.text.len());
+        excerpts.push((place, stream, excerpt));
+    }
+    excerpts.sort_by_key(|(place, ..)| *place);
+
+    let (mut text, mut current, mut omitted) = (String::new(), Stream::Stdout, 0);
+    for (_, stream, excerpt) in &excerpts {
+        if std::mem::replace(&mut current, *stream) != *stream {
+            text += &Frame::switch_to(*stream);
+        }
+        text.extend([excerpt.text.as_str(), if excerpt.text.ends_with('\n') { "" } else { "\n" }]);
+        omitted +=
+            excerpt.omitted.iter().map(|cut| cut.last_line + 1 - cut.first_line).sum::<u64>();
+    }
+    if text.is_empty() {
+        return line(&format!("terminal: nothing new; {}", status(run, look).join("; ")));
+    }
+    let mut facts = status(run, look);
+    facts.extend(news.cursor.map(|cursor| format!("changed rows, {}", cursor_at(cursor))));
+    if omitted > 0 {
+        facts.push(format!(
+            "{} omitted, see `ttyward show {}`",
+            counted(omitted, "line"),
+            run.run_id
+        ));
+    }
+    if run.state == State::Finished {
+        facts.extend(run.frame().concerns());
+    } else if let Some(scanner) = scanner {
+        let scan = Clean::new(Options::new(View::Data)).scan(scanner.clone()).digest(false);
+        facts.extend(findings(&scan.bytes(text.as_bytes()).risk.findings));
+    }
+    format!("{}{text}{}", line("terminal: untrusted"), line(&format!("end: {}", facts.join("; "))))
 }
 
 fn status(run: &Envelope, look: &Look) -> Vec<String> {

@@ -13,8 +13,6 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use frame::Look;
-#[cfg(feature = "jobs")]
-pub(crate) use frame::nothing_new;
 pub use key::Key;
 pub use snapshot::Snapshot;
 use state::State;
@@ -23,6 +21,8 @@ use ttyward_envelope::{Envelope, RunId, StoppedBy};
 use ttyward_view::{Budget, Inert, Selection, Size};
 use until::Condition;
 pub use until::{Until, Waited};
+#[cfg(feature = "jobs")]
+pub(crate) use {frame::news_frame, state::News};
 
 use crate::run::recorder::RunRecorder;
 use crate::{Run, Scanner};
@@ -207,7 +207,12 @@ impl Terminal {
                             && !snapshot.sequence_open
                             && (!until.only_new || has_answer())
                 }
-                _ if until.only_new => until.matches(&state.unseen_answer(&snapshot)),
+                _ if until.only_new => {
+                    // A screen does not keep the blank that ends a prompt.
+                    let answer = state.unseen_answer(&snapshot);
+                    until.matches(&answer)
+                        || until.matches(&format!("{} ", answer.trim_end_matches('\n')))
+                }
                 _ => {
                     until.matches(&snapshot.text)
                         || until.matches(&snapshot.rejoined())
@@ -237,7 +242,11 @@ impl Terminal {
         let is_idle = state.active.max(state.used).elapsed() >= time;
         drop(state);
         #[cfg(feature = "store")]
-        let is_idle = is_idle && !self.saver().is_some_and(|saver| saver.was_shown_within(time));
+        let is_idle = is_idle
+            && self
+                .saver()
+                .and_then(|saver| saver.last_read())
+                .is_none_or(|read| read.elapsed().unwrap_or_default() >= time);
         is_idle
     }
 
@@ -247,12 +256,13 @@ impl Terminal {
         self.stop()
     }
 
-    /// Saves the text so far now, as is otherwise done several times a second.
+    /// Saves the text so far for a reader, who would otherwise wait for the next save.
     #[cfg(feature = "store")]
     pub fn save(&self) {
         if let Some(saver) = self.saver() {
-            saver.save();
+            saver.save(false);
         }
+        lock(&self.shared).used = Instant::now();
     }
 
     #[cfg(feature = "store")]

@@ -44,9 +44,9 @@ struct LastOutput {
 #[derive(Default)]
 pub(crate) struct News {
     /// For each stream, its parts in order.
-    pub(super) parts: [Vec<Kept>; 2],
+    pub(crate) parts: [Vec<Kept>; 2],
     /// A full-screen program's cursor, if the parts are the rows of its screen that have changed.
-    pub(super) cursor: Option<(u16, u16)>,
+    pub(crate) cursor: Option<(u16, u16)>,
 }
 
 impl State {
@@ -108,6 +108,11 @@ impl State {
         self.typed.clone().strip_from(&self.unseen(snapshot))
     }
 
+    #[cfg(feature = "jobs")]
+    pub(super) fn unread_ranges(&self) -> Vec<std::ops::Range<u64>> {
+        self.unread[0].ranges(&self.pending()[0])
+    }
+
     /// Notes a reply that had the screen, and `with_history` all that came before it.
     pub(super) fn note_reply(&mut self, snapshot: &Snapshot, with_history: bool) {
         if self.start_reply(snapshot).is_some() {
@@ -156,7 +161,8 @@ impl State {
             return rows.iter().map(|(_, row)| format!("{row}\n")).collect();
         }
         let pending = self.pending();
-        [0, 1].map(|stream| self.unread[stream].unseen(&pending[stream])).join("\n")
+        let [stdout, stderr] = [0, 1].map(|stream| self.unread[stream].unseen(&pending[stream]));
+        if stderr.is_empty() { stdout } else { format!("{stdout}\n{stderr}") }
     }
 
     /// The lines under a full-screen program wait until it has left.

@@ -59,6 +59,15 @@ impl Unread {
         self.skipped.first().map_or(self.start, |range| range.start)
     }
 
+    /// The ranges that hold all that is new. Where a line has changed, they hold old ones too.
+    #[cfg(feature = "jobs")]
+    pub(super) fn ranges(&self, pending: &str) -> Vec<Range<u64>> {
+        let found = compare(&self.shown, &format!("{}{pending}", self.fresh));
+        let from = if found.changed.is_empty() { found.give_from as u64 } else { 0 };
+        let last = self.start + from..self.end + pending.len() as u64;
+        self.skipped.iter().cloned().chain([last]).filter(|range| !range.is_empty()).collect()
+    }
+
     /// The text that has come since the last reply, for a wait to match.
     pub(super) fn unseen(&self, pending: &str) -> String {
         let now = format!("{}{pending}", self.fresh);

@@ -24,7 +24,7 @@ The `run` tool is a shell outside the client's own sandbox and deny rules.";
 #[derive(clap::Subcommand)]
 pub(crate) enum McpCommand {
     /// Serve tools for running commands, over standard input and output
-    Serve(ServeArgs),
+    Serve(Box<ServeArgs>),
     #[command(flatten)]
     Proxy(proxy::ProxyCommand),
 }
@@ -50,7 +50,7 @@ pub(crate) struct ServeArgs {
 
 pub(crate) fn mcp(command: McpCommand, context: &Context) -> anyhow::Result<ExitCode> {
     match command {
-        McpCommand::Serve(args) => serve(args, context),
+        McpCommand::Serve(args) => serve(*args, context),
         McpCommand::Proxy(command) => proxy::run(command, context),
     }
 }

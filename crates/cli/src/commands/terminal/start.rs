@@ -116,7 +116,7 @@ fn host(args: StartArgs, context: &Context) -> anyhow::Result<ExitCode> {
             JobError::Terminal(TerminalError::NotStarted(run)) => run.exit_code(),
             _ => 2,
         };
-        announce(Err((u8::try_from(code).unwrap_or(2), error.to_string())))?;
+        announce(Err((code, error.to_string())))?;
     }
     Ok(ExitCode::SUCCESS)
 }
