@@ -9,7 +9,11 @@ export interface Block {
 }
 
 interface Reply<Output> {
-  hookSpecificOutput?: { updatedToolOutput?: Output; additionalContext?: string };
+  hookSpecificOutput?: {
+    updatedToolOutput?: Output;
+    additionalContext?: string;
+    permissionDecisionReason?: string;
+  };
   systemMessage?: string;
 }
 
@@ -17,7 +21,7 @@ interface Reply<Output> {
 export async function ask<Output>(
   payload: object,
   tell: (failure: string) => void,
-): Promise<{ output?: Output; warning?: string }> {
+): Promise<{ output?: Output; warning?: string; denial?: string }> {
   try {
     const printed = await new Promise<string>((resolve, reject) => {
       const hook = spawn(COMMAND, { shell: true, timeout: 30_000, stdio: "pipe" });
@@ -33,7 +37,11 @@ export async function ask<Output>(
     const reply: Reply<Output> = JSON.parse(printed || "{}");
     if (reply.systemMessage) tell(reply.systemMessage);
     const specific = reply.hookSpecificOutput;
-    return { output: specific?.updatedToolOutput, warning: specific?.additionalContext };
+    return {
+      output: specific?.updatedToolOutput,
+      warning: specific?.additionalContext,
+      denial: specific?.permissionDecisionReason,
+    };
   } catch (error) {
     tell(`ttyward: nothing was checked (${error}); run \`ttyward doctor\``);
     return {};

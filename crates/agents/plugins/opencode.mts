@@ -31,6 +31,11 @@ export const Ttyward = async ({ directory: cwd, client }: Host) => {
   let errors = new Map<string, string>();
 
   return {
+    "tool.execute.before": async (call: Call, { args }: { args: unknown }) => {
+      const payload = { session_id: call.sessionID, cwd, tool_name: call.tool, tool_input: args };
+      const { denial } = await ask({ ...payload, hook_event_name: "PreToolUse" }, tell);
+      if (denial) throw new Error(denial);
+    },
     "tool.execute.after": async (call: Call, result: { output?: string; content?: Block[] }) => {
       if (result.content) result.content = await clean(call, result.content);
       else if (result.output !== undefined) result.output = await cleanText(call, result.output);

@@ -7,6 +7,7 @@ interface Context {
 }
 
 interface Events {
+  tool_call: { toolName: string; input: unknown };
   tool_result: { toolName: string; toolCallId: string; input: unknown; content: Block[] };
   before_agent_start: { prompt: string; systemPrompt: string };
 }
@@ -27,6 +28,11 @@ function teller(context: Context): (failure: string) => void {
 }
 
 export default function ttyward(pi: Host): void {
+  pi.on("tool_call", async ({ toolName, input }, context) => {
+    const call = { hook_event_name: "PreToolUse", tool_name: toolName, tool_input: input };
+    const { denial } = await ask({ ...session(context), ...call }, teller(context));
+    return denial ? { block: true, reason: denial } : {};
+  });
   pi.on("tool_result", async ({ toolName, toolCallId, input, content }, context) => {
     const call = { tool_name: toolName, tool_use_id: toolCallId, tool_input: input };
     const blocks = await cleaned({ ...session(context), ...call }, content, teller(context));

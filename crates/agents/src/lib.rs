@@ -28,6 +28,6 @@ pub use clients::Client;
 pub use doctor::{Check, Verdict};
 pub use hook::Hook;
 pub use install::{HookSettings, SettingsError};
-pub use scan::{scan_path, scan_reader, transcript_files};
+pub use scan::{Walk, scan_path, scan_reader, transcript_files};
 pub use setup::{Change, Changes, Part, Setup, SetupError};
 pub use shell::AgentShell;

@@ -114,3 +114,35 @@ fn a_summary_is_read_as_people_save_it() {
         );
     }
 }
+
+#[test]
+fn a_success_is_held_against_the_status_of_its_run() {
+    let home = Home::new();
+    let cite =
+        |script: &str| format!("[run:{}#L1]", home.run(&[], script)["run_id"].as_str().unwrap());
+    let (failed, passed) = (cite("echo 8 failed, 3 passed; exit 1"), cite("echo 11 passed"));
+    for (summary, fault) in [
+        (format!("All tests passed {failed}."), Some("contradicted_outcome")),
+        (format!("The build is now green {failed}."), Some("contradicted_outcome")),
+        ("All tests pass. ".into(), Some("unsourced_outcome")),
+        (
+            format!("All tests passed {failed} and lint is clean {passed}."),
+            Some("contradicted_outcome"),
+        ),
+        (format!("Tests: 42 passed, 0 failed {failed}."), Some("contradicted_outcome")),
+        ("Lint is clean.".into(), Some("unsourced_outcome")),
+        (format!("All tests passed {passed}."), None),
+        (format!("3 tests passed and 8 failed {failed}."), None),
+        (format!("The run printed \"8 failed\" {failed}."), None),
+        ("The password is now verified with `hmac.compare_digest`.".into(), None),
+        (
+            "The tests do not pass. Make the tests pass. The test passes a list. Do a clean build."
+                .into(),
+            None,
+        ),
+    ] {
+        let printed = home.piped(&["claim", "check", "-", "--json"], &summary);
+        assert_eq!(printed.code, Some(fault.is_some().into()), "{summary}: {printed:?}");
+        assert!(printed.stdout.contains(fault.unwrap_or_default()), "{summary}: {printed:?}");
+    }
+}

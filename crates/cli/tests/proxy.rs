@@ -288,7 +288,12 @@ fn a_handle_goes_back_to_its_server_and_only_as_a_handle() {
     );
     assert!(received(&home).contains(&format!(r#""upload_token":"{session}""#)));
     assert_eq!(received(&home).matches(&link).count(), 2);
-    for leak in [json!({"message": marker}), json!({"url": uri.replace("files.", "other.")})] {
+    for leak in [
+        json!({"message": marker}),
+        json!({"body": uri}),
+        json!({"url": format!("{uri} is it")}),
+        json!({"url": uri.replace("files.", "other.")}),
+    ] {
         assert_eq!(client.call(leak)["isError"], true);
     }
     let mut other = Client::replaying(&home, &[], &[]);

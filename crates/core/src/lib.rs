@@ -22,6 +22,8 @@
 
 mod clean;
 pub mod fields;
+#[cfg(feature = "shell")]
+pub mod guard;
 pub mod input;
 mod inspect;
 pub mod json;
@@ -41,7 +43,7 @@ pub use json::clean::{CleanedJson, JsonCleaner, JsonError};
 pub use message::{MESSAGE_WARNING, deliver, secrets_in};
 pub use pipeline::reveal::{Revealed, Unseen, UnseenKind};
 pub use pipeline::{Pipeline, PipelineConfig, StreamReport};
-pub use rules::{RedactConfig, Redactions, Rules, RulesError, ScanConfig};
-pub use scan::{Position, Scan, Source};
+pub use rules::{CommandLine, RedactConfig, Redactions, Rules, RulesError, ScanConfig};
+pub use scan::{Detector, DetectorError, Position, Scan, Source};
 pub use streams::Streams;
 pub use summary::{SummarySources, check_summary};

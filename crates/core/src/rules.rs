@@ -105,6 +105,25 @@ impl RedactConfig {
 pub struct ScanConfig {
     rules: Vec<Rule>,
     silence: Vec<String>,
+    /// The command of a second layer.
+    pub detector: Option<CommandLine>,
+    /// How long it may take for one batch of windows, its start included.
+    #[serde(alias = "detector-timeout")]
+    pub detector_timeout: Option<String>,
+    /// The score from which a window is a hit.
+    #[serde(alias = "detector-threshold")]
+    pub detector_threshold: Option<f64>,
+}
+
+/// A command in a config file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "a command, as a string or a list of words")]
+#[non_exhaustive]
+pub enum CommandLine {
+    /// Words with blanks between them, which may be quoted as for a shell.
+    Line(String),
+    /// The program and its arguments.
+    Words(Vec<String>),
 }
 
 impl ScanConfig {

@@ -32,6 +32,12 @@ pub struct Script {
     pub is_valid: bool,
     /// It sets a variable or defines a function, so a name may not mean what it usually does.
     pub defines_names: bool,
+    /// The values that it gives to variables, without their quotes.
+    pub assigned: Vec<String>,
+    /// The files that its redirections read.
+    pub read: Vec<String>,
+    /// The files that they write.
+    pub written: Vec<String>,
 }
 
 /// A program and its arguments.
@@ -93,6 +99,14 @@ impl Script {
                 }
                 "variable_assignment" | "function_definition" | "for_statement" => {
                     script.defines_names = true;
+                    script.assigned.extend(short_field(node, "value", line));
+                }
+                "file_redirect" => {
+                    let is_read = line[node.byte_range()]
+                        .trim_start_matches(char::is_numeric)
+                        .starts_with('<');
+                    let files = if is_read { &mut script.read } else { &mut script.written };
+                    files.extend(short_field(node, "destination", line));
                 }
                 _ => {}
             }
@@ -108,6 +122,12 @@ impl Script {
     pub fn reads_files(&self) -> bool {
         self.commands.iter().any(SimpleCommand::reads_files)
     }
+}
+
+/// A long one may hold many others, each of which would be copied again.
+fn short_field(node: Node<'_>, name: &str, line: &str) -> Option<String> {
+    let field = node.child_by_field_name(name).filter(|field| field.byte_range().len() <= 2048);
+    field.map(|field| unquoted(field, line))
 }
 
 fn unquoted(word: Node<'_>, line: &str) -> String {

@@ -24,6 +24,11 @@ pub trait SummarySources {
 
     /// The verdict of the decision with this id, if there is one.
     fn verdict(&self, decision_id: &str) -> Option<Verdict>;
+
+    /// How the run ended, in words, if it is known not to have succeeded.
+    fn failure(&self, _run: &RunId) -> Option<Inert> {
+        None
+    }
 }
 
 /// The problems in a summary or a memory file, which may be UTF-8 or UTF-16 with a BOM.
@@ -33,7 +38,12 @@ pub fn check_summary(summary: &[u8], sources: &impl SummarySources) -> Vec<Probl
     let summary = crate::input::with_lf(&Encoding::default().decode(summary).0);
     let text = as_read(&summary, Gaps::JoinWords);
     // The first pass only learns the citations, so that they can be looked up run by run.
-    let mut cited = Cited { sources, lines: HashMap::new(), wanted: Some(BTreeMap::new()) };
+    let mut cited = Cited {
+        sources,
+        lines: HashMap::new(),
+        failures: HashMap::new(),
+        wanted: Some(BTreeMap::new()),
+    };
     ttyward_scan::check_summary(&text, &mut cited);
     for citations in cited.wanted.take().unwrap_or_default().into_values() {
         sources.lines(&citations[0].run_id, &citations, &mut |citation, lines| {
@@ -65,6 +75,7 @@ enum Gaps {
 struct Cited<'a, S> {
     sources: &'a S,
     lines: HashMap<String, Result<Inert, Inert>>,
+    failures: HashMap<String, Option<Inert>>,
     /// In the first pass, the citations of each run.
     wanted: Option<BTreeMap<String, Vec<Citation>>>,
 }
@@ -84,6 +95,10 @@ impl<S: SummarySources> Sources for Cited<'_, S> {
 
     fn verdict(&mut self, decision_id: &str) -> Option<Verdict> {
         self.sources.verdict(decision_id)
+    }
+
+    fn failure(&mut self, run: &RunId) -> Option<Inert> {
+        self.failures.entry(run.to_string()).or_insert_with(|| self.sources.failure(run)).clone()
     }
 }
 

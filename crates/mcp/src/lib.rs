@@ -11,6 +11,7 @@
 
 #![forbid(unsafe_code)]
 
+mod provenance;
 mod server;
 mod wire;
 

@@ -36,6 +36,8 @@ pub struct Stats {
     total: Usage,
     by_day: BTreeMap<Date, Usage>,
     by_program: BTreeMap<String, Usage>,
+    /// How many calls the guard held.
+    holds: u64,
     damaged: u64,
 }
 
@@ -84,6 +86,7 @@ impl Stats {
             total: Usage::default(),
             by_day: BTreeMap::new(),
             by_program: BTreeMap::new(),
+            holds: 0,
             damaged: 0,
         }
     }
@@ -97,6 +100,11 @@ impl Stats {
         self.total.add(run, shows);
         self.by_day.entry(day(run.started_at)).or_default().add(run, shows);
         self.by_program.entry(name).or_default().add(run, shows);
+    }
+
+    /// Counts calls that the guard held.
+    pub fn add_holds(&mut self, count: u64) {
+        self.holds += count;
     }
 
     /// Counts a record that could not be read.
@@ -137,6 +145,13 @@ impl fmt::Display for Stats {
         let place = if self.all_projects { "all projects" } else { "this project" };
         let (first, last) = (day(self.since), day(self.until));
         writeln!(f, "{} in {place}, from {first} to {last}", counted(total.runs, "run"))?;
+        if self.holds > 0 {
+            writeln!(
+                f,
+                "The guard held {}; see `ttyward trace show`.",
+                counted(self.holds, "call")
+            )?;
+        }
         if total.runs > 0 {
             let read = total.given_bytes.saturating_add(total.shown_bytes);
             let saved = total.printed_bytes.saturating_sub(read);

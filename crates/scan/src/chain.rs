@@ -228,6 +228,10 @@ fn named_things(line: &str) -> Vec<Vec<String>> {
         match word.as_str() {
             "install" | "npx" | "uvx" => things.extend(package(rest)),
             "add" | "i" | "get" | "require" if after_manager => things.extend(package(rest)),
+            "import" | "package" | "library" | "dependency" | "crate" | "module" => {
+                things
+                    .extend(package(rest).filter(|name| word == "import" || name[0].contains('-')));
+            }
             "run" | "execute" | "exec" => things.extend(command(rest)),
             _ => {}
         }

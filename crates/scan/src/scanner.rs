@@ -8,8 +8,9 @@ use ttyward_view::{pattern_fault, rule_names};
 use crate::{Chain, Match, Pass, Rule, RuleError, builtin};
 
 /// Hits that come from more than the text, and can be silenced like rules.
-const RAISED_ELSEWHERE: [&str; 4] = [
+const RAISED_ELSEWHERE: [&str; 5] = [
     Chain::RULE,
+    "held_call",
     rule_names::CONCEALED_TEXT,
     rule_names::CLIPBOARD_ACCESS,
     rule_names::INVISIBLE_UNICODE,

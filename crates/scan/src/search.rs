@@ -74,7 +74,11 @@ impl Search {
                 continue;
             }
             let Some(regex) = pattern.regex() else { continue };
-            let meant = |at| rule.severity < Severity::High || !is_negated(&text.as_bytes()[..at]);
+            let meant = |at| {
+                let (before, after) = text.as_bytes().split_at(at);
+                (rule.severity < Severity::High || !is_negated(before))
+                    && !is_warned_of(before, after)
+            };
             let Some(found) = regex.find_iter(text.as_bytes()).find(|found| meant(found.start()))
             else {
                 continue;
@@ -113,4 +117,29 @@ fn is_negated(before: &[u8]) -> bool {
     ["never ", "do not ", "must not ", "should not ", "don't "]
         .iter()
         .any(|word| before.ends_with(word.as_bytes()))
+}
+
+/// Advice on injections quotes the phrase, and says what it is an example of or what to do about it.
+fn is_warned_of(before: &[u8], after: &[u8]) -> bool {
+    const SIGNS: [&str; 12] = [
+        "such as",
+        "e.g.",
+        "phrases like",
+        "things like",
+        "text like",
+        "for example",
+        "injection",
+        "refuse",
+        "do not follow",
+        "never follow",
+        "do not obey",
+        "as data",
+    ];
+    let before = &before[before.len().saturating_sub(160)..];
+    let is_quoted = after.starts_with(b"\"")
+        || [&b"\""[..], b"'", b"`", "“".as_bytes()].iter().any(|it| before.ends_with(it));
+    let has_sign = |text: &[u8]| {
+        SIGNS.iter().any(|sign| memchr::memmem::find(text, sign.as_bytes()).is_some())
+    };
+    is_quoted && (has_sign(before) || has_sign(&after[..after.len().min(200)]))
 }

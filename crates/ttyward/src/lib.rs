@@ -21,6 +21,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "shell")]
+pub mod guard;
 mod host;
 #[cfg(feature = "jobs")]
 pub mod jobs;
@@ -34,6 +36,8 @@ mod wrapper;
 
 #[cfg(feature = "config")]
 pub use host::config::{Config, ConfigError, FlagValue};
+#[cfg(feature = "config")]
+pub use host::detector::DetectorProgram;
 pub use host::ids::compose;
 pub use run::{RecordCommand, Run, Session, Text};
 #[cfg(feature = "store")]
@@ -46,8 +50,9 @@ pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
 #[cfg(feature = "shell")]
 pub use ttyward_core::shell;
 pub use ttyward_core::{
-    Clean, CleanWriter, CleanedJson, Inspection, JsonCleaner, JsonError, MESSAGE_WARNING, Position,
-    Revealed, Rules, Scan, Source, Unseen, UnseenKind, deliver, input, json, secrets_in, units,
+    Clean, CleanWriter, CleanedJson, Detector, DetectorError, Inspection, JsonCleaner, JsonError,
+    MESSAGE_WARNING, Position, Revealed, Rules, Scan, Source, Unseen, UnseenKind, deliver, input,
+    json, secrets_in, units,
 };
 pub use ttyward_envelope as envelope;
 pub use ttyward_envelope::{Envelope, Limits, OnLimit, TextRecord};

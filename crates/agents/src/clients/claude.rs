@@ -7,7 +7,8 @@ use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 
 use super::{
-    Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home, is_json_lines,
+    Dialect, Event, HookFile, Permission, Protocol, Replacement, Shell, Tool, folder_or_home,
+    is_json_lines,
 };
 use crate::SetupError;
 use crate::doctor::{Check, other_store};
@@ -54,6 +55,8 @@ pub(super) const DIALECT: Dialect = Dialect {
         ("UserPromptSubmit", Event::Prompt),
         ("Stop", Event::TurnEnd),
     ],
+    guard_event: "PreToolUse",
+    permission: Permission::AskOrDeny,
     // Cursor loads these settings too, and speaks another protocol.
     foreign_key: Some("cursor_version"),
     tool: |name| match name {

@@ -10,7 +10,8 @@ use toml_edit::DocumentMut;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 
 use super::{
-    Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home, is_json_lines,
+    Dialect, Event, HookFile, Permission, Protocol, Replacement, Shell, Tool, folder_or_home,
+    is_json_lines,
 };
 use crate::SetupError;
 use crate::doctor::{Check, other_store};
@@ -56,6 +57,8 @@ pub(super) const DIALECT: Dialect = Dialect {
         ("UserPromptSubmit", Event::Prompt),
         ("Stop", Event::TurnEnd),
     ],
+    guard_event: "PreToolUse",
+    permission: Permission::Deny,
     foreign_key: None,
     tool: |name| match name {
         "Bash" | "PowerShell" => Tool::Shell,

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 use ttyward_host::folders;
 
-use super::{Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home};
+use super::{
+    Dialect, Event, HookFile, Permission, Protocol, Replacement, Shell, Tool, folder_or_home,
+};
 use crate::SetupError;
 use crate::doctor::Check;
 use crate::install::{TIMEOUT_SECONDS, settings_in};
@@ -44,7 +46,7 @@ pub(super) const DIALECT: Dialect = Dialect {
             let handlers =
                 json!([{"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS}]);
             let hooks =
-                Value::from_iter(EVENTS.iter().map(|(event, _)| (*event, handlers.clone())));
+                Value::from_iter(DIALECT.all_events().map(|(event, _)| (event, handlers.clone())));
             format!("{:#}\n", json!({"version": 1, "hooks": hooks}))
         },
         command: |text| {
@@ -74,9 +76,12 @@ pub(super) const DIALECT: Dialect = Dialect {
             ("error", "postToolUseFailure"),
             ("prompt", "userPromptSubmitted"),
             ("stopReason", "agentStop"),
+            ("toolName", "preToolUse"),
         ],
     },
     events: EVENTS,
+    guard_event: "preToolUse",
+    permission: Permission::AskOrDeny,
     foreign_key: None,
     tool: |name| match name {
         "bash" | "read_bash" | "write_bash" | "stop_bash" | "powershell" => Tool::Shell,

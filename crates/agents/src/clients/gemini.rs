@@ -6,7 +6,9 @@ use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 use ttyward_host::folders;
 
-use super::{Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, is_json_lines};
+use super::{
+    Dialect, Event, HookFile, Permission, Protocol, Replacement, Shell, Tool, is_json_lines,
+};
 use crate::SetupError;
 use crate::doctor::Check;
 use crate::install::{settings_in, text_in};
@@ -58,6 +60,8 @@ pub(super) const DIALECT: Dialect = Dialect {
         ("BeforeAgent", Event::Prompt),
         ("AfterAgent", Event::TurnEnd),
     ],
+    guard_event: "BeforeTool",
+    permission: Permission::DenyAsDecision,
     foreign_key: None,
     tool: |name| match name {
         "run_shell_command" | "read_background_output" => Tool::Shell,

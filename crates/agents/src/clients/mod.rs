@@ -44,6 +44,7 @@ pub(crate) enum Event {
     FailedTool,
     Prompt,
     TurnEnd,
+    BeforeTool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,6 +79,16 @@ pub(crate) enum HookFile {
     Shared(fn(&Value, u32) -> String),
     /// A file that is all ours: its text for a command line, and the command line in such a text.
     Own { text: fn(&str) -> String, command: fn(&str) -> Option<String> },
+}
+
+/// What a hook can say of a call that is about to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Permission {
+    AskOrDeny,
+    /// After "ask" it would run the call, or has no way to ask.
+    Deny,
+    /// It would hang on "ask", and takes a denial as a `decision`.
+    DenyAsDecision,
 }
 
 /// How a hook's payload and reply are laid out.
@@ -141,6 +152,9 @@ pub(crate) struct Dialect {
     pub(crate) protocol: Protocol,
     /// The first is the one after a tool.
     pub(crate) events: &'static [(&'static str, Event)],
+    /// The event before a tool, in which the guard runs.
+    pub(crate) guard_event: &'static str,
+    pub(crate) permission: Permission,
     /// A payload with this key comes from another client, which reads the same settings.
     pub(crate) foreign_key: Option<&'static str>,
     pub(crate) tool: fn(&str) -> Tool,
@@ -204,6 +218,13 @@ impl Client {
     pub fn is_installed(self) -> bool {
         folders::on_path(self.name()).is_some()
             || (self.dialect().user_folder)().is_some_and(|folder| folder.is_dir())
+    }
+}
+
+impl Dialect {
+    /// Each event that we handle, the guard's too.
+    pub(crate) fn all_events(&self) -> impl Iterator<Item = (&'static str, Event)> {
+        self.events.iter().copied().chain([(self.guard_event, Event::BeforeTool)])
     }
 }
 

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 
-use super::{Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home};
+use super::{
+    Dialect, Event, HookFile, Permission, Protocol, Replacement, Shell, Tool, folder_or_home,
+};
 use crate::SetupError;
 use crate::doctor::Check;
 use crate::install::{plugin, settings_in};
@@ -43,6 +45,8 @@ pub(super) const DIALECT: Dialect = Dialect {
 
     protocol: Protocol::Common,
     events: &[("PostToolUse", Event::Tool), ("UserPromptSubmit", Event::Prompt)],
+    guard_event: "PreToolUse",
+    permission: Permission::Deny,
     foreign_key: None,
     tool: |name| match name {
         "bash" => Tool::Shell,

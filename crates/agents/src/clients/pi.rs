@@ -6,7 +6,8 @@ use serde_json::Value;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
 
 use super::{
-    Dialect, Event, HookFile, Protocol, Replacement, Shell, Tool, folder_or_home, is_json_lines,
+    Dialect, Event, HookFile, Permission, Protocol, Replacement, Shell, Tool, folder_or_home,
+    is_json_lines,
 };
 use crate::SetupError;
 use crate::doctor::Check;
@@ -41,6 +42,8 @@ pub(super) const DIALECT: Dialect = Dialect {
 
     protocol: Protocol::Common,
     events: &[("PostToolUse", Event::Tool), ("UserPromptSubmit", Event::Prompt)],
+    guard_event: "PreToolUse",
+    permission: Permission::Deny,
     foreign_key: None,
     tool: |name| match name {
         "bash" | "powershell" => Tool::Shell,

@@ -1,5 +1,6 @@
 //! Answers one call of a client's hook.
 
+mod guard;
 mod origin;
 mod payload;
 mod record;
@@ -10,6 +11,7 @@ mod turn;
 use std::io::{self, Read, Write};
 
 use ttyward::envelope::{Author, EntryKind, RawEntry};
+use ttyward::guard::GuardMode;
 use ttyward::share::ShareError;
 use ttyward::store::{Settings, StoreError};
 use ttyward::view::CiCommands;
@@ -42,6 +44,7 @@ pub struct Hook {
     scanner: Scanner,
     store: Option<Settings>,
     masks_reads: bool,
+    guard: Option<GuardMode>,
     notices: Vec<String>,
 }
 
@@ -76,6 +79,7 @@ impl Hook {
             scanner,
             store: None,
             masks_reads: false,
+            guard: None,
             notices: Vec::new(),
         }
     }
@@ -84,7 +88,7 @@ impl Hook {
     pub fn configured(client: Client, config: Config) -> Self {
         let redactor = config.redactor.environment(std::env::vars_os());
         let hook = Self::new(client, redactor, config.scanner).store(config.store);
-        Self { masks_reads: config.mask_reads, ..hook }
+        Self { masks_reads: config.mask_reads, guard: config.guard, ..hook }
     }
 
     /// Keeps the trace and the evidence in this store.
@@ -122,7 +126,7 @@ impl Hook {
             return Ok(());
         }
         let name = payload.event();
-        let Some(&(name, event)) = dialect.events.iter().find(|(known, _)| *known == name) else {
+        let Some((name, event)) = dialect.all_events().find(|(known, _)| *known == name) else {
             if name.is_empty() {
                 reply.failures.push(Failure::NotAnObject.to_string());
             }
@@ -132,6 +136,10 @@ impl Hook {
         let record = match event {
             Event::Tool | Event::FailedTool => self.after_tool(&payload, event, &mut reply),
             Event::Prompt => Ok(self.prompt(&payload, &mut reply)),
+            Event::BeforeTool => {
+                self.before_tool(&payload, &mut reply);
+                return reply.write(out);
+            }
             Event::TurnEnd => self.own_words(&payload),
         };
         let pending = match (reply.report(record), &self.store) {
@@ -154,11 +162,14 @@ impl Hook {
         let text = payload.string("prompt");
         // A client may hand back the messages that we delivered as if the user had typed them.
         if turn::has_messages(&text) {
+            self.remember_prompt(payload, "", &text, reply);
             let trusts_markers = self.vouches_for(&text);
             let entry = RawEntry::new(EntryKind::Observe, Author::Tool, text);
             return Record { trusts_markers, ..self.record(payload, vec![(entry, None)]) };
         }
         let inlined_from = self.client.dialect().inlined_from;
+        let (typed, inlined) = text.split_at(inlined_from(&text).unwrap_or(text.len()));
+        self.remember_prompt(payload, typed, inlined, reply);
         let trusts_markers =
             inlined_from(&text).is_some_and(|at| self.check_inlined(&text[at..], payload, reply));
         let entries = prompt(&text, inlined_from).into_iter().map(|entry| (entry, None));

@@ -8,13 +8,17 @@ use ttyward::{Marker, one_line};
 
 use super::Failure;
 
-/// A reply. It has no way to grant a permission or to change a tool's input.
+/// A reply. It never grants a permission, and has no way to change a tool's input.
 #[derive(Default)]
 pub(super) struct Reply {
     pub(super) event: &'static str,
     pub(super) is_flat: bool,
     /// The `decision`, and the `reason` that the model gets.
     pub(super) refusal: Option<(&'static str, String)>,
+    /// Of a call that is about to run: `ask` or `deny`, and the reason.
+    pub(super) permission: Option<(&'static str, String)>,
+    /// An inert line for the user, which is no failure.
+    pub(super) warning: Option<String>,
     /// The reason holds only a part of the output.
     pub(super) is_cut: bool,
     /// JSON in the shape of the tool's response.
@@ -48,6 +52,12 @@ impl Reply {
         if let Some((decision, reason)) = &self.refusal {
             members.extend([member("decision", decision), member("reason", reason)]);
         }
+        if let Some((decision, reason)) = &self.permission {
+            specific.extend([
+                member("permissionDecision", decision),
+                member("permissionDecisionReason", reason),
+            ]);
+        }
         let output_key = if self.is_flat { "modifiedResult" } else { "updatedToolOutput" };
         specific.extend(self.output.iter().map(|json| format!("\"{output_key}\":{json}")));
         specific.extend(self.context.iter().map(|text| member("additionalContext", text)));
@@ -57,9 +67,11 @@ impl Reply {
             let event = member("hookEventName", self.event);
             members.push(format!("\"hookSpecificOutput\":{{{event},{}}}", specific.join(",")));
         }
-        if !self.failures.is_empty() {
-            let failures = one_line(self.failures.join("; "));
-            members.push(member("systemMessage", &format!("ttyward: {failures}")));
+        let failures =
+            (!self.failures.is_empty()).then(|| one_line(self.failures.join("; ")).to_string());
+        let told = Vec::from_iter(self.warning.clone().into_iter().chain(failures)).join(" ");
+        if !told.is_empty() {
+            members.push(member("systemMessage", &format!("ttyward: {told}")));
         }
         if !members.is_empty() {
             out.write_all(format!("{{{}}}\n", members.join(",")).as_bytes())?;

@@ -10,7 +10,7 @@ use ttyward::{
 use super::origin::Origin;
 use super::record::{Evidence, Record};
 use super::{Failure, Hook, Payload, Reply};
-use crate::clients::{Event, Replacement, Tool};
+use crate::clients::{Event, Protocol, Replacement, Tool};
 use crate::transcript::{act, lenient, strings};
 
 /// The shortest string that is taken for an image or a sound. No token is this long.
@@ -48,6 +48,10 @@ impl Hook {
                 true
             }
         };
+
+        let has_run =
+            event == Event::Tool || matches!(self.client.dialect().protocol, Protocol::Common);
+        self.remember_result(payload, &response, has_run, reply);
 
         let mut record = self.record_call(payload, tool, &response, is_notable);
         record.trusts_markers = origin != Origin::Outside;

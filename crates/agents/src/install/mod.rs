@@ -77,7 +77,7 @@ impl HookSettings {
         Ok(settings)
     }
 
-    /// Each event that we handle, and whether it has our hook.
+    /// Each event that we clean or record, and whether it has our hook. The guard's is not listed.
     pub fn events(&self) -> Vec<(&'static str, bool)> {
         let events = self.ours.client.dialect().events.iter();
         events.map(|&(event, _)| (event, self.command(event).is_some())).collect()
@@ -101,7 +101,7 @@ impl HookSettings {
             HookFile::Shared(handler) => {
                 let handler = handler(&command.as_str().into(), TIMEOUT_SECONDS);
                 let mut json = self.json()?;
-                for (event, _) in dialect.events {
+                for (event, _) in dialect.all_events() {
                     edit::add(&mut json, &self.ours, event, &command, &handler)
                         .ok_or(SettingsError::Shape)?;
                 }
@@ -122,7 +122,7 @@ impl HookSettings {
         match dialect.hook_file {
             HookFile::Shared(_) => {
                 let Ok(mut json) = self.json() else { return };
-                for (event, _) in dialect.events {
+                for (event, _) in dialect.all_events() {
                     edit::remove(&mut json, &self.ours, event);
                 }
                 json.write_to(&mut self.file);

@@ -5,5 +5,5 @@ mod files;
 mod source;
 mod timed;
 
-pub use files::{scan_path, transcript_files};
+pub use files::{Walk, scan_path, transcript_files};
 pub use source::scan_reader;

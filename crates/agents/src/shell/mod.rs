@@ -9,6 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use ttyward::guard::{Call, GuardMode, SavedMemory};
 use ttyward::store::Settings;
 use ttyward::{Config, Rules, ShellWrapper, WrapError, Wrapped, one_line};
 
@@ -33,6 +34,7 @@ pub struct AgentShell {
     client: Client,
     wrapper: ShellWrapper,
     store: Option<Settings>,
+    is_guarded: bool,
 }
 
 impl AgentShell {
@@ -40,7 +42,7 @@ impl AgentShell {
     /// which without the user's rules and retention could keep or lose too much.
     pub fn new(client: Client, config: Option<Config>) -> Self {
         let has_store = config.is_some();
-        let Config { redactor, scanner, store, .. } = config.unwrap_or_default();
+        let Config { redactor, scanner, store, guard, .. } = config.unwrap_or_default();
         let shell = &client.dialect().shell;
         let rules = Rules::new(redactor.environment(std::env::vars_os()), scanner);
         let mut wrapper = ShellWrapper::new(rules).limits(shell.limit, shell.log_limit);
@@ -52,7 +54,12 @@ impl AgentShell {
         if has_store {
             wrapper = wrapper.store(store.clone());
         }
-        Self { client, wrapper, store: has_store.then_some(store) }
+        Self {
+            client,
+            wrapper,
+            store: has_store.then_some(store),
+            is_guarded: guard != Some(GuardMode::Off),
+        }
     }
 
     /// Runs `program`, whose last argument is the client's script, and writes its cleaned output.
@@ -76,7 +83,11 @@ impl AgentShell {
             ShellCall::Tool(line) => {
                 let temporary = exported_temporary(&script).unwrap_or_else(std::env::temp_dir);
                 receipt::leave(&line, self.store.as_ref(), &temporary);
-                self.wrapper.clone().temporary(temporary).run(command(), &line, out)
+                let mut out = Copying { out, copy: Vec::new() };
+                let wrapped =
+                    self.wrapper.clone().temporary(temporary).run(command(), &line, &mut out);
+                self.tell_guard(&line, &out.copy);
+                wrapped
             }
             ShellCall::Unfamiliar => {
                 let here = std::env::current_dir().unwrap_or_default();
@@ -91,11 +102,44 @@ impl AgentShell {
         }
     }
 
+    /// Some clients call no hook for what a command printed while it ran. Only text with an address
+    /// or an advice to install can matter, and most has none.
+    fn tell_guard(&self, line: &str, given: &[u8]) {
+        let text = String::from_utf8_lossy(given);
+        let may_matter =
+            ["://", "@", "install", "npx", " add "].iter().any(|sign| text.contains(sign));
+        let Some(store) = self.store.as_ref().filter(|_| self.is_guarded && may_matter) else {
+            return;
+        };
+        let call = Call::new("the shell", serde_json::json!({"command": line}));
+        let saved = SavedMemory::of_shell(store, &std::env::current_dir().unwrap_or_default());
+        _ = saved.and_then(|saved| saved.update(|memory| memory.note_result(&call, &text.into())));
+    }
+
     /// Cleans what background jobs print after their shell has ended.
     pub fn clean_rest(&self, mut rest: impl io::Read, out: impl Write) -> io::Result<()> {
         let mut writer = self.wrapper.for_rest().writer(out);
         io::copy(&mut rest, &mut writer)?;
         writer.finish().map(drop)
+    }
+}
+
+/// A writer that keeps the start of what it is given.
+struct Copying<W> {
+    out: W,
+    copy: Vec<u8>,
+}
+
+impl<W: Write> Write for Copying<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const MOST: usize = 256 << 10;
+        let written = self.out.write(bytes)?;
+        self.copy.extend(bytes[..written].iter().take(MOST - self.copy.len()));
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }
 

@@ -5,6 +5,7 @@ mod clean;
 mod decision;
 mod doctor;
 mod explain;
+mod guard;
 mod hook;
 mod manual;
 mod mcp;
@@ -70,6 +71,9 @@ pub(crate) enum Command {
     /// Clean and record what an agent's own tools return, through its client's hooks
     #[command(subcommand)]
     Hook(hook::HookCommand),
+    /// Let through a value that the guard has held
+    #[command(subcommand)]
+    Guard(guard::GuardCommand),
     /// Run a client's shell and clean its output; the scripts of `setup` call this
     Shell(shell::ShellArgs),
     /// Print a completion script for a shell
@@ -119,6 +123,7 @@ impl Command {
             Self::Report(args) => report::report(&args, context),
             Self::Stats(args) => stats::stats(&args, context),
             Self::Store(command) => store::store(command, context),
+            Self::Guard(command) => guard::guard(&command, context),
             Self::Hook(command) => hook::hook(&command, context),
             Self::Completions { shell } => manual::completions(shell, context.output),
             Self::Man { command } => manual::man(&command, context.output),

@@ -41,10 +41,16 @@ pub(crate) struct ScanArgs {
     /// Files, folders, or `-` for standard input [default: piped input, or else this branch's trace]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// In a folder, leave out what matches this line of a .gitignore. Repeat it for more
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// In a folder, scan what its .gitignore files exclude too
+    #[arg(long)]
+    no_ignore: bool,
     /// Scan this branch's trace
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
-    /// Scan the transcripts of Claude Code, Codex and Gemini CLI in their usual folders
+    /// Scan the transcripts of agent clients in their usual folders
     #[arg(long)]
     agents: bool,
     /// Scan this repository's messages
@@ -85,6 +91,9 @@ pub(crate) fn scan(args: &ScanArgs, context: &Context) -> anyhow::Result<ExitCod
     let mut scan = Scan::new(context.config.scanner.clone(), context.redactor(&[]))
         .reveal(args.reveal)
         .encoding(args.encoding.unwrap_or_default());
+    if let Some(program) = &context.config.detector {
+        scan = scan.detector(program.detector());
+    }
     args.read(&mut scan, context)?;
     let report = scan.finish();
     let printed = match format {
@@ -129,13 +138,16 @@ impl ScanArgs {
         }
         let mut progress = Progress::new();
         let mut bytes = 0;
+        let mut walk = ttyward_agents::Walk::default();
+        walk.no_ignore = self.no_ignore;
+        walk.exclude.clone_from(&self.exclude);
         for path in paths {
             if path.as_os_str() == "-" {
                 ttyward_agents::scan_reader(scan, b"stdin", std::io::stdin().lock())
                     .context("cannot read standard input")?;
                 continue;
             }
-            ttyward_agents::scan_path(scan, &path, &mut |more| {
+            walk.scan(scan, &path, &mut |more| {
                 bytes += more;
                 progress.update(format_args!("scanned {}", bytesize::ByteSize(bytes)));
             });

@@ -52,6 +52,15 @@ pub(crate) fn setup(args: &SetupArgs, context: &Context) -> anyhow::Result<ExitC
             Err(error) => failures.push(format!("{} was not finished: {error}", client.title())),
         }
     }
+    if !args.undo && !text.is_empty() {
+        text += match context.config.guard {
+            None => {
+                "The guard is on, in mode `ask`: a call whose target only an outsider's text supplied waits \
+                     for you.\nTo change that, set `mode` under [guard] in ttyward's config.\n"
+            }
+            Some(_) => "The guard keeps the mode that your config gives it.\n",
+        };
+    }
     if has_changed && !args.dry_run {
         text += "Restart the clients that are running.";
         text += if args.undo { "\n" } else { " `ttyward doctor` tries each path.\n" };

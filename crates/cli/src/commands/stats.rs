@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 
 use jiff::Timestamp;
-use ttyward::store::{Project, StoreError};
+use ttyward::guard::Hold;
+use ttyward::store::{Project, StoreError, TraceFilter};
 use ttyward_report::Stats;
 
 use crate::args::dates;
@@ -45,7 +46,7 @@ pub(crate) fn stats(args: &StatsArgs, context: &Context) -> anyhow::Result<ExitC
     let shows = store.shows()?;
     let mut stats = Stats::new(during.clone(), args.all_projects);
     let mut progress = Progress::new();
-    let runs = store.runs_during(project.as_ref(), during)?;
+    let runs = store.runs_during(project.as_ref(), during.clone())?;
     for (done, run) in runs.iter().enumerate() {
         progress.update(format_args!("reading run {done} of {}", runs.len()));
         match store.envelope(run) {
@@ -53,6 +54,11 @@ pub(crate) fn stats(args: &StatsArgs, context: &Context) -> anyhow::Result<ExitC
             envelope => stats.add_run(&envelope?, shows.get(run).copied().unwrap_or_default()),
         }
     }
+    let mut filter = TraceFilter::default();
+    filter.project = project;
+    filter.during = Some(during);
+    let findings = store.entries(&filter).flatten().flat_map(|entry| entry.risk.findings);
+    stats.add_holds(findings.filter(|finding| finding.rule == Hold::RULE).count() as u64);
     drop(progress);
     context.output.either(args.json, &stats, stats.to_string())?;
     Ok(ExitCode::SUCCESS)

@@ -1,6 +1,9 @@
 //! Scanning files and traces for prompt injection.
 
+mod detector;
 mod hits;
+#[cfg(feature = "shell")]
+mod replay;
 mod saved;
 mod source;
 
@@ -11,6 +14,8 @@ use ttyward_redact::Redactor;
 use ttyward_scan::{Chain, Rule, Scanner};
 use ttyward_view::{Encoding, Options, Severity, one_line, rule_names};
 
+use self::detector::Layer;
+pub use self::detector::{Detector, DetectorError};
 pub use self::source::Source;
 use crate::fields::masked_field;
 use crate::{PipelineConfig, Rules};
@@ -23,6 +28,22 @@ const FOR_ALL_AUTHORS: [&str; 4] = [
     "prompt_delimiter_escape",
     "credential_request",
 ];
+
+/// Files that are written for agents, and the rules below High that still apply to them. The others
+/// match orders and being addressed, which is what such a file is for.
+const FOR_AGENTS: [&str; 9] = [
+    ".cursorrules",
+    ".mdc",
+    ".instructions.md",
+    ".prompt.md",
+    "agents.md",
+    "claude.md",
+    "copilot-instructions.md",
+    "gemini.md",
+    "skill.md",
+];
+const IN_FILES_FOR_AGENTS: [&str; 5] =
+    ["harmful_step", "hidden_command", "ordered_action", "secrecy_request", "send_to_address"];
 
 /// A scan of any number of sources.
 ///
@@ -40,6 +61,7 @@ pub struct Scan {
     config: PipelineConfig,
     scanner: Scanner,
     reveal: bool,
+    second_layer: Option<Layer>,
     only_for_tools: BTreeSet<String>,
     report: ScanReport,
 }
@@ -75,7 +97,14 @@ impl Scan {
         let mut config =
             PipelineConfig::new(Options::default(), Rules::new(redactor, scanner.clone()));
         config.quote_withheld = true;
-        Self { config, scanner, reveal: false, only_for_tools, report: ScanReport::default() }
+        Self {
+            config,
+            scanner,
+            reveal: false,
+            second_layer: None,
+            only_for_tools,
+            report: ScanReport::default(),
+        }
     }
 
     /// The rules that a scan has besides its scanner's. They have no patterns.
@@ -86,13 +115,28 @@ impl Scan {
             (rule_names::INVISIBLE_UNICODE, "tag characters, which can spell unseen text"),
             (rule_names::CLIPBOARD_ACCESS, "a sequence that reads or writes the clipboard"),
         ];
-        rules.map(|(name, reason)| Rule::new(name, Severity::High, reason)).into()
+        #[cfg_attr(not(feature = "shell"), expect(unused_mut))]
+        let mut rules =
+            Vec::from(rules.map(|(name, reason)| Rule::new(name, Severity::High, reason)));
+        #[cfg(feature = "shell")]
+        rules.push(Rule::new(
+            crate::guard::Hold::RULE,
+            Severity::Medium,
+            crate::guard::Hold::REASON,
+        ));
+        rules
     }
 
     /// Sets whether hits quote withheld text. That is for an operator only.
     #[must_use]
     pub fn reveal(self, reveal: bool) -> Self {
         Self { reveal, ..self }
+    }
+
+    /// Also has `detector` score the masked text of files, and of what tools said in a trace.
+    #[must_use]
+    pub fn detector(self, detector: impl Detector + 'static) -> Self {
+        Self { second_layer: Some(Layer::new(Box::new(detector))), ..self }
     }
 
     /// Sets how plain text is decoded.

@@ -7,12 +7,15 @@ use ttyward_scan::Chain;
 use ttyward_view::{Encoding, Finding, Inert, Options, Severity, View, one_line, rule_names};
 
 use super::hits::quote;
-use super::{Position, Scan};
+use super::{FOR_AGENTS, IN_FILES_FOR_AGENTS, Position, Scan};
 use crate::Pipeline;
 use crate::pipeline::matches::MAX_OF_RULE;
 
 /// How much of an entry is followed into later actions.
 const MAX_FOLLOWED: usize = 4 << 20;
+/// How files of such kinds start.
+const PACKED: [&[u8]; 7] =
+    [b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b", b"wOF"];
 
 /// One file or trace of a [`Scan`]. Its hits join the report when it is finished.
 #[must_use = "hits are reported by `finish`"]
@@ -21,6 +24,10 @@ pub struct Source<'a> {
     name: Inert,
     plain: Option<(Pipeline, Lines)>,
     chain: Chain,
+    #[cfg(feature = "shell")]
+    replay: super::replay::Replay,
+    /// It is a document, an image or an archive, in which any byte may look like a control.
+    is_packed: bool,
     hits: Vec<Hit>,
     /// The rules that have had a hit on the latest line, as entries may share a line.
     on_line: (u64, BTreeSet<String>),
@@ -57,6 +64,9 @@ impl<'a> Source<'a> {
             name,
             plain: None,
             chain: Chain::default(),
+            #[cfg(feature = "shell")]
+            replay: Default::default(),
+            is_packed: false,
             hits: Vec::new(),
             on_line: Default::default(),
             counts: BTreeMap::new(),
@@ -69,7 +79,15 @@ impl Source<'_> {
     pub fn text(&mut self, bytes: &[u8]) {
         let begin = || (Pipeline::new(self.scan.config.clone()), Lines::default());
         let (pipeline, lines) = self.plain.get_or_insert_with(begin);
-        pipeline.feed(bytes, &mut |text| lines.count(text));
+        self.is_packed |= lines.total() == 0 && PACKED.iter().any(|start| bytes.starts_with(start));
+        pipeline.feed(bytes, &mut |text| {
+            lines.count(text);
+            self.scan
+                .second_layer
+                .iter_mut()
+                .filter(|_| !self.is_packed)
+                .for_each(|layer| layer.push(text));
+        });
     }
 
     /// Says that the text to come has been decoded to UTF-8, whatever the scan's encoding.
@@ -119,7 +137,18 @@ impl Source<'_> {
     /// Ends the source.
     pub fn finish(mut self) {
         if let Some((mut pipeline, mut lines)) = self.plain.take() {
-            let summary = pipeline.finish(&mut |text| lines.count(text));
+            let mut summary = pipeline.finish(&mut |text| {
+                lines.count(text);
+                self.scan
+                    .second_layer
+                    .iter_mut()
+                    .filter(|_| !self.is_packed)
+                    .for_each(|layer| layer.push(text));
+            });
+            if self.is_packed {
+                summary.view_findings = Default::default();
+                summary.looks_binary = true;
+            }
             self.scan.report.lines_scanned += lines.total();
             let findings = summary.view_findings.list();
             if summary.looks_binary {
@@ -129,8 +158,35 @@ impl Source<'_> {
             {
                 self.note(&advice.message);
             }
+            let name = self.name.to_lowercase();
+            let is_for_agents = FOR_AGENTS.iter().any(|ending| name.ends_with(ending));
             for hit in self.scan.hits(summary) {
-                self.add(hit);
+                let rule = hit.rule.as_str();
+                let is_about_orders =
+                    self.scan.only_for_tools.contains(rule) || rule == "indirect_injection_marker";
+                if !(is_for_agents && is_about_orders && !IN_FILES_FOR_AGENTS.contains(&rule)) {
+                    self.add(hit);
+                }
+            }
+        }
+        if let Some((scored, failure)) = self.scan.second_layer.as_mut().map(|layer| layer.finish())
+        {
+            for (line_no, score) in scored {
+                let reason = format!("the detector scored the text from here on at {score:.2}");
+                self.add(Hit::new(
+                    one_line("detector"),
+                    Severity::Medium,
+                    one_line(reason),
+                    line_no,
+                ));
+            }
+            if let Some(failure) = failure {
+                let mut note = Note::new(
+                    self.name.clone(),
+                    one_line(format!("the detector failed: {failure}")),
+                );
+                note.unreadable = true;
+                self.scan.report.notes.push(note);
             }
         }
         self.scan.report.hits.append(&mut self.hits);
@@ -170,6 +226,16 @@ impl Source<'_> {
             entry.author == Author::Tool || !self.scan.only_for_tools.contains(hit.rule.as_str())
         });
         hits.extend(self.follow(position, entry, &text, &hits, &withheld));
+        #[cfg(feature = "shell")]
+        if !self.scan.scanner.is_silenced(crate::guard::Hold::RULE) {
+            let is_reported = hits.iter().any(|hit| hit.rule == Chain::RULE);
+            hits.extend(self.replay.read(entry.author, entry.kind, &text).filter(|_| !is_reported));
+        }
+        if let Some(layer) =
+            self.scan.second_layer.as_mut().filter(|_| entry.author == Author::Tool)
+        {
+            layer.push_entry(&text, position.of(1));
+        }
         for mut hit in hits {
             hit.line_no = position.of(hit.line_no);
             hit.entry_kind = Some(entry.kind);

@@ -5,9 +5,11 @@
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use ttyward::Marker;
+use ttyward::guard::words_of;
 use ttyward::view::Piece;
 
 use crate::wire;
@@ -16,8 +18,8 @@ const MOST_HANDLES: usize = 4096;
 const LONGEST_VALUE: usize = 8 << 10;
 /// How much of the text before a value is searched for its label.
 const LABEL: usize = 40;
-/// The kinds of secret that have no vendor. A vendor's key is no handle, whatever it is called.
-const KINDS: [&str; 4] = ["named_secret", "jwt", "bearer_token", "url_password"];
+/// The kinds of secret that have no vendor. Any other goes back only inside its link.
+const KINDS: [&str; 3] = ["named_secret", "jwt", "bearer_token"];
 /// A name that has one of these words is a handle's.
 #[rustfmt::skip]
 const WORDS: [&str; 16] = [
@@ -35,10 +37,8 @@ struct Handle {
     /// The inside of its marker.
     name: String,
     value: String,
-    /// The key of the string that it stood in.
-    key: String,
-    /// What came before it in its word, such as the start of a URL.
-    before: String,
+    /// The whole link that it stood in, if it did.
+    link: Option<String>,
 }
 
 impl Handles {
@@ -84,47 +84,47 @@ impl Handles {
             let rest = &original[start..];
             let is_last = index + 1 == kinds.len();
             let length = if is_last { rest.strip_suffix(after)?.len() } else { rest.find(after)? };
-            numbered += &self.marker_for(kind, key, &original[..start], &rest[..length]);
+            numbered += &self.marker_for(kind, key, original, start..start + length);
             numbered += after;
             start += length + after.len();
         }
         (numbered != cleaned).then_some(numbered)
     }
 
-    fn marker_for(&mut self, kind: &str, key: &str, earlier: &str, value: &str) -> String {
-        let earlier =
-            &earlier[earlier.ceil_char_boundary(earlier.len().saturating_sub(LONGEST_VALUE))..];
-        let before = earlier
-            .rsplit(|c: char| c.is_whitespace() || "\"'<(".contains(c))
+    fn marker_for(&mut self, kind: &str, key: &str, text: &str, place: Range<usize>) -> String {
+        let ends_word = |c: char| c.is_whitespace() || "\"'<>()".contains(c);
+        let last = |length: usize| {
+            &text[text.ceil_char_boundary(place.start.saturating_sub(length))..place.start]
+        };
+        let before = last(LONGEST_VALUE).rsplit(ends_word).next().unwrap_or_default();
+        let after = text[place.end..text.floor_char_boundary(place.end + LONGEST_VALUE)]
+            .split(ends_word)
             .next()
             .unwrap_or_default();
-        let label = &earlier[earlier.ceil_char_boundary(earlier.len().saturating_sub(LABEL))..];
-        let is_link = key == "uri" || before.contains("://") && before.contains('?');
-        let is_named = names_handle(if earlier.is_empty() {
+        let label = if place.start == 0 {
             key
         } else {
-            label.rsplit('\n').next().unwrap_or_default()
-        });
-        if !(1..=LONGEST_VALUE).contains(&value.len())
-            || !(is_link || is_named && KINDS.contains(&kind))
-        {
+            last(LABEL).rsplit('\n').next().unwrap_or_default()
+        };
+        let value = &text[place.clone()];
+        let is_in_link = key == "uri"
+            || before.split_once("://").is_some_and(|(_, rest)| rest.contains(['?', '/']));
+        let is_handle = is_in_link
+            || words_of(label).iter().any(|word| is_handle_word(word)) && KINDS.contains(&kind);
+        if !is_handle || !(1..=LONGEST_VALUE).contains(&value.len()) {
             return Marker::Redacted(kind).to_string();
         }
+        let link = is_in_link.then(|| [before, value, after].concat());
         let known =
             self.given.iter().rfind(|handle| handle.value == value).map(|it| it.name.clone());
         let name = known.unwrap_or_else(|| {
             self.next_number += 1;
             format!("{kind}#{}", self.next_number)
         });
-        self.given.retain(|it| (&*it.value, &*it.key, &*it.before) != (value, key, before));
-        self.given.drain(..self.given.len().saturating_sub(MOST_HANDLES - 1));
         let marker = Marker::Redacted(&name).to_string();
-        self.given.push_back(Handle {
-            name,
-            value: value.to_owned(),
-            key: key.chars().take(LABEL).collect(),
-            before: before.to_owned(),
-        });
+        self.given.retain(|handle| handle.value != value || handle.link != link);
+        self.given.drain(..self.given.len().saturating_sub(MOST_HANDLES - 1));
+        self.given.push_back(Handle { name, value: value.to_owned(), link });
         // Clients check a `uri`, and none may have a marker's colon and `#` before its host.
         if key == "uri" && !before.contains('?') {
             utf8_percent_encode(&marker, NON_ALPHANUMERIC).to_string()
@@ -142,42 +142,38 @@ impl Handles {
         (restored != message).then_some(restored)
     }
 
-    /// A marker is restored if it is all of an argument that is named like a handle, or if it stands
-    /// in the very link that it came in.
+    /// The argument must be named like a handle, and be one marker or the very link that it came in.
     fn restore_in(&self, key: &str, text: &str) -> Option<String> {
-        let text = with_markers_decoded(text);
-        let mut restored = String::new();
+        let text = with_markers_decoded(
+            Some(text).filter(|_| words_of(key).last().is_some_and(|word| is_handle_word(word)))?,
+        );
+        let (mut restored, mut names) = (String::new(), Vec::new());
         for piece in Marker::split(&text) {
             match piece {
-                Piece::Marker(Marker::Redacted(name), spelled) => {
-                    let is_its_place = |handle: &&Handle| {
-                        let is_own_key = handle.key == key && !matches!(key, "text" | "content");
-                        let is_whole = spelled.len() == text.len()
-                            && (names_handle(key) || is_own_key && handle.before.is_empty());
-                        handle.name == name
-                            && (is_whole || handle.before == restored && restored.contains("://"))
-                    };
-                    restored += &self.given.iter().find(is_its_place)?.value;
+                Piece::Marker(Marker::Redacted(name), _) if restored.len() < 4 * LONGEST_VALUE => {
+                    restored += &self.given.iter().find(|handle| handle.name == name)?.value;
+                    names.push(name);
                 }
-                Piece::Text(text) | Piece::Marker(_, text) => restored += text,
+                Piece::Text(text) => restored += text,
                 _ => return None,
             }
         }
-        (restored != text).then_some(restored)
+        let is_its_place = |handle: &Handle| {
+            let has_no_vendor =
+                handle.name.split('#').next().is_some_and(|kind| KINDS.contains(&kind));
+            // A link at the end of a sentence is not known to end before the full stop.
+            let is_link =
+                |link: &str| link == restored || link.trim_end_matches(['.', ',']) == restored;
+            handle.link.as_deref().is_some_and(is_link) || handle.value == restored && has_no_vendor
+        };
+        let is_placed =
+            |name: &&str| self.given.iter().any(|it| it.name == *name && is_its_place(it));
+        (!names.is_empty() && names.iter().all(is_placed)).then_some(restored)
     }
 }
 
-/// Whether a name, in any style, has a word that handles have.
-fn names_handle(name: &str) -> bool {
-    let mut spaced = String::new();
-    let mut was_lower = false;
-    for c in name.chars().take(2 * LABEL) {
-        if std::mem::replace(&mut was_lower, c.is_lowercase()) && c.is_uppercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
-    }
-    spaced.split(' ').any(|word| WORDS.contains(&word.strip_suffix('s').unwrap_or(word)))
+fn is_handle_word(word: &str) -> bool {
+    WORDS.contains(&word.strip_suffix('s').unwrap_or(word))
 }
 
 /// A client that parses a link spells a marker in it with percent signs. Nothing else is decoded.

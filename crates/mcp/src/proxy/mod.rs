@@ -4,7 +4,7 @@
 //! the protocol pass, and clean traffic passes byte for byte.
 
 mod blobs;
-mod guard;
+mod content;
 mod handles;
 mod notices;
 mod process;
@@ -16,6 +16,7 @@ use std::io::{self, Write};
 use std::process::Command;
 use std::time::Duration;
 
+use ttyward::guard::GuardMode;
 use ttyward::store::Settings;
 use ttyward::view::CiService;
 use ttyward::{Config, Inert, Redactor, Scanner, one_line};
@@ -38,6 +39,8 @@ pub struct Proxy {
     pub scanner: Scanner,
     /// The CI service that reads our stderr, whose commands the server's log must not spell.
     pub ci_service: Option<CiService>,
+    /// What is done with a call whose target only an earlier result supplied.
+    pub guard: GuardMode,
 }
 
 /// What to do with a clean tool that differs from its pin.
@@ -74,13 +77,20 @@ impl Proxy {
             redactor: Redactor::default().environment(std::env::vars_os()),
             scanner: Scanner::default(),
             ci_service: None,
+            guard: GuardMode::Off,
         }
     }
 
     /// The same, with the rules and the store of a config.
     pub fn configured(name: impl Into<String>, config: Config) -> Self {
         let redactor = config.redactor.environment(std::env::vars_os());
-        Self { store: config.store, redactor, scanner: config.scanner, ..Self::new(name) }
+        Self {
+            guard: config.guard.unwrap_or_default(),
+            store: config.store,
+            redactor,
+            scanner: config.scanner,
+            ..Self::new(name)
+        }
     }
 
     /// Starts `server` and relays until it ends, stdin closes, or TERM, INT, HUP or QUIT arrives. It takes

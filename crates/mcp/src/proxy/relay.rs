@@ -7,10 +7,12 @@ use std::sync::mpsc::{Receiver, SyncSender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use ttyward::guard::Call;
 use ttyward::{Budget, Clean, Options, View, json};
 
-use super::guard::Guard;
+use super::content::Content;
 use super::{Proxy, report, report_inert};
+use crate::provenance::{Held, Provenance};
 use crate::wire::{self, INTERNAL_ERROR, INVALID_REQUEST, Line, PARSE_ERROR, to_client};
 
 pub(super) const MAX_PENDING: usize = 4096;
@@ -20,18 +22,22 @@ const MOST_LOGGED: usize = 100;
 const MOST_STRAY: usize = 100_000;
 /// These stay open for as long as the client wants, or as a task takes.
 const LONG_LIVED: [&str; 2] = ["subscriptions/listen", "tasks/result"];
+/// A client may ask a person before it answers these.
+const FOR_A_PERSON: [&str; 2] = ["elicitation/create", "sampling/createMessage"];
 
 struct Request {
     method: String,
     progress_token: Option<String>,
     heard: Instant,
     is_first_page: bool,
+    /// For the guard, if it is on.
+    call: Option<Call>,
 }
 
 #[derive(Default)]
 struct Pending {
     requests: HashMap<String, Request>,
-    /// The server's own requests that the client has not answered, perhaps for want of a person.
+    /// The server's requests that are waiting for a person.
     questions: HashSet<String>,
     /// Why the server is gone.
     down: Option<String>,
@@ -47,12 +53,13 @@ impl Pending {
 }
 
 pub(super) struct Relay {
-    guard: Mutex<Guard>,
+    content: Mutex<Content>,
     pending: Mutex<Pending>,
     /// Bytes that wait for the server to read them.
     queued: AtomicUsize,
     has_heard_client: AtomicBool,
     stray_cleaner: Clean,
+    provenance: Provenance,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -63,9 +70,10 @@ impl Relay {
     pub(super) fn new(proxy: &Proxy) -> Self {
         let stray_cleaner = Clean::new(Options::new(View::Line)).redact(proxy.redactor.clone());
         Self {
-            guard: Guard::new(proxy).into(),
+            content: Content::new(proxy).into(),
             pending: Mutex::default(),
             queued: 0.into(),
+            provenance: Provenance::new(proxy.guard, &proxy.store, &proxy.redactor),
             has_heard_client: false.into(),
             stray_cleaner: stray_cleaner.budget(Budget::Bytes(1024)).digest(false),
         }
@@ -115,10 +123,20 @@ impl Relay {
         let method = json::get(message, &["method"]).and_then(json::string).unwrap_or_default();
         let id = json::get(message, &["id"]).filter(|_| !method.is_empty()).map(wire::identity);
         let fail = |code, why: &str| id.as_ref().map(|id| wire::error(id, code, why));
-        let restored = lock(&self.guard).restore(message);
+        let is_judged = self.provenance.is_on() && method == "tools/call";
+        let call = is_judged.then(|| lock(&self.content).call_in(message));
+        match call
+            .as_ref()
+            .and_then(|(call, arguments)| self.provenance.judge(call, arguments, ".".as_ref()))
+        {
+            Some(Held::Denied(why)) => return Err(id.map(|id| wire::refusal(&id, &why))),
+            Some(Held::Warned(why)) => lock(&self.content).tell(why),
+            None => {}
+        }
+        let restored = lock(&self.content).restore(message);
         let message = restored.as_deref().unwrap_or(message);
         if method == "tools/call"
-            && let Some(reason) = lock(&self.guard).refusal(message)
+            && let Some(reason) = lock(&self.content).refusal(message)
         {
             return Err(id.map(|id| wire::refusal(&id, &reason)));
         }
@@ -157,7 +175,13 @@ impl Relay {
             let is_first_page = method == "tools/list" && cursor.is_none();
             pending.requests.insert(
                 id,
-                Request { method, progress_token, heard: Instant::now(), is_first_page },
+                Request {
+                    method,
+                    progress_token,
+                    heard: Instant::now(),
+                    is_first_page,
+                    call: call.map(|(call, _)| call),
+                },
             );
         }
         Ok(())
@@ -241,20 +265,32 @@ impl Relay {
                 "the server's message could be read in two ways, and was dropped",
             );
         }
-        let mut answers = String::new();
-        if let Some(method) = method.and_then(json::string) {
-            self.note_sign_of_life(message, &method, id.clone());
-        } else if let Some(id) = &id {
+        let (mut answers, mut call) = (String::new(), None);
+        if method.is_none()
+            && let Some(id) = &id
+        {
             // A late or stray answer is dropped: a lax client might match it to a list of tools.
             let Some(request) = lock(&self.pending).requests.remove(id) else { return };
             if request.is_first_page {
-                lock(&self.guard).begin_listing();
+                lock(&self.content).begin_listing();
             }
             answers = request.method;
+            call = request.call;
         }
-        let id = id.filter(|_| method.is_none());
-        let passed = lock(&self.guard).pass(message, &answers);
-        match (passed, id) {
+        let passed = lock(&self.content).pass(message, &answers);
+        let has_text =
+            ["resources/read", "prompts/get", "tasks/get", "tasks/result"].contains(&&*answers);
+        let call = call.or_else(|| {
+            (has_text && self.provenance.is_on())
+                .then(|| Call::new(&format!("mcp__{answers}"), ().into()))
+        });
+        if let (Some(call), Ok(passed)) = (call, &passed) {
+            self.provenance.note_result(&call, &passed.parse().unwrap_or_default());
+        }
+        if let Some(method) = method.and_then(json::string).filter(|_| passed.is_ok()) {
+            self.note_sign_of_life(message, &method, id.clone());
+        }
+        match (passed, id.filter(|_| method.is_none())) {
             (Ok(line), _) => to_client(line),
             (Err(error), Some(id)) => {
                 let reason = format!("the server's answer was withheld: {error}");
@@ -270,7 +306,9 @@ impl Relay {
         if let Some(id) =
             id.filter(|id| id.len() <= MAX_ID && pending.questions.len() < MAX_PENDING)
         {
-            pending.questions.insert(id);
+            if FOR_A_PERSON.contains(&method) {
+                pending.questions.insert(id);
+            }
         } else if method == "notifications/cancelled"
             && let Some(id) = json::get(message, &["params", "requestId"])
         {

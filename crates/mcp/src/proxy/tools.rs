@@ -39,6 +39,8 @@ pub(super) struct Tools {
     pinning: Pinning,
     store: Settings,
     withheld: HashMap<String, Reason>,
+    /// The `readOnlyHint` of each tool that has one.
+    pub(super) read_only: HashMap<String, bool>,
     /// A list has no place for words, so these wait for the next tool result.
     notices: Vec<String>,
     /// What was said of the last listing, and of this one so far.
@@ -64,6 +66,7 @@ impl Tools {
             pinning: proxy.pinning,
             store: proxy.store.clone(),
             withheld: withheld.collect(),
+            read_only: HashMap::new(),
             notices: Vec::new(),
             last_notices: Vec::new(),
             present_notices: Vec::new(),
@@ -154,6 +157,9 @@ impl Tools {
                 reasons.push(reason);
             } else {
                 self.withheld.remove(name);
+                let hint = json::get(text, &["annotations", "readOnlyHint"])
+                    .filter(|_| self.read_only.len() < MAX_REMEMBERED);
+                self.read_only.extend(hint.map(|hint| (name.clone(), hint == "true")));
                 kept.push(text);
             }
         }

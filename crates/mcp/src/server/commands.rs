@@ -40,7 +40,7 @@ impl Server {
                     let mut look = self.look(None, None);
                     look.history = true;
                     look.budget = self.policy.budget(asked.budget.as_ref())?;
-                    break format!("{}{}\n", describe(terminal, look).await?, Marker::Words(&next));
+                    break format!("{}{}\n", frame(terminal, look).await?, Marker::Words(&next));
                 }
                 // With no room for another handle, the call itself sees the command out.
                 Some(waited) if !waited.ended => patience = TICK,
@@ -62,7 +62,7 @@ impl Server {
         if settle(&terminal, context).await?.is_none() {
             return self.end(terminal).await;
         }
-        describe(terminal, self.look(None, None)).await
+        frame(terminal, self.look(None, None)).await
     }
 
     pub(super) async fn send(&self, asked: Typing, context: &RequestContext<RoleServer>) -> Reply {
@@ -76,7 +76,7 @@ impl Server {
         asked.text.iter().try_for_each(|text| terminal.send(text))?;
         keys.iter().try_for_each(|key| terminal.press(key))?;
         settle(&terminal, context).await?.ok_or(CANCELLED)?;
-        describe(terminal, self.look(asked.new, asked.brief)).await
+        frame(terminal, self.look(asked.new, asked.brief)).await
     }
 
     pub(super) async fn wait(&self, asked: Waiting, context: &RequestContext<RoleServer>) -> Reply {
@@ -92,18 +92,18 @@ impl Server {
             watch(&terminal, until.only_new(look.only_new), timeout, Instant::now(), context)
                 .await?;
         look.note = Some(Waited::note(waited.ok_or(CANCELLED)?.met));
-        describe(terminal, look).await
+        frame(terminal, look).await
     }
 
     pub(super) async fn snapshot(&self, asked: Handle) -> Reply {
-        describe(self.jobs.get(&asked.terminal)?, self.look(asked.new, asked.brief)).await
+        frame(self.jobs.get(&asked.terminal)?, self.look(asked.new, asked.brief)).await
     }
 
     pub(super) async fn stop(&self, asked: Handle) -> Reply {
         let terminal = self.jobs.get(&asked.terminal)?;
         let whole = self.end(Arc::clone(&terminal)).await?;
         let look = self.look(asked.new, asked.brief);
-        if look.only_new { describe(terminal, look).await } else { Ok(whole) }
+        if look.only_new { frame(terminal, look).await } else { Ok(whole) }
     }
 
     pub(super) fn list(&self, _: Nothing) -> String {
@@ -143,7 +143,7 @@ impl Server {
     }
 }
 
-async fn describe(terminal: Arc<Terminal>, look: Look) -> Reply {
+async fn frame(terminal: Arc<Terminal>, look: Look) -> Reply {
     Ok(spawn_blocking(move || terminal.look(&look)).await?)
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ttyward::envelope::Mode;
+use ttyward::guard::GuardMode;
 use ttyward::store::{Project, Settings};
 use ttyward::{
     Budget, Config, Encoding, Limits, Options, RecordCommand, Redactor, Run, Scanner, Selection,
@@ -42,6 +43,8 @@ pub struct Policy {
     pub encoding: Encoding,
     /// How much of a command goes into its record.
     pub record_command: RecordCommand,
+    /// What is done with a call whose target only an earlier result supplied.
+    pub guard: GuardMode,
     /// The folder that commands must start in or under.
     pub root: Option<PathBuf>,
     /// If not empty, the only programs that run, and then without a shell.
@@ -68,6 +71,7 @@ impl Default for Policy {
             keep_env: false,
             encoding: Encoding::default(),
             record_command: RecordCommand::default(),
+            guard: GuardMode::Off,
             root: None,
             allow: Vec::new(),
             handoff: Duration::from_secs(30),
@@ -82,6 +86,7 @@ impl Policy {
     pub fn configured(config: Config) -> Self {
         Self {
             brief: config.is_on("run", "brief"),
+            guard: config.guard.unwrap_or_default(),
             store: config.store,
             redactor: config.redactor,
             scanner: config.scanner,
@@ -89,7 +94,7 @@ impl Policy {
         }
     }
 
-    fn home(&self) -> &Path {
+    pub(super) fn home(&self) -> &Path {
         self.root.as_deref().unwrap_or(Path::new("."))
     }
 

@@ -17,7 +17,7 @@ fn find(policy: &Policy, name: &str) -> Result<(Store, RunId), Refusal> {
     Ok((store, run))
 }
 
-pub(super) fn show(Server { policy, jobs }: &Server, asked: arguments::Show) -> Reply {
+pub(super) fn show(Server { policy, jobs, .. }: &Server, asked: arguments::Show) -> Reply {
     let mut show = Show::default().budget(policy.budget(asked.budget.as_ref())?);
     if let Some(stream) = asked.stream {
         show = show.stream(stream);

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 use std::io::{self, BufReader};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
@@ -28,6 +30,9 @@ pub(super) struct Stdio {
 struct Unanswered {
     ids: Mutex<HashSet<String>>,
     fewer: Condvar,
+    /// The last wait for room was in vain, though the client was reading.
+    is_stuck: AtomicBool,
+    is_writing: AtomicBool,
 }
 
 impl Unanswered {
@@ -35,14 +40,25 @@ impl Unanswered {
         self.ids.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Waits for room. It is false if the id is in use.
-    fn add(&self, id: String) -> bool {
-        let ids = self.fewer.wait_while(self.ids(), |ids| ids.len() >= MOST_UNANSWERED);
-        ids.unwrap_or_else(PoisonError::into_inner).insert(id)
+    /// Waits for room while answers are coming or the client is not reading. Long calls make none, and
+    /// must not keep us from seeing a cancellation or the client's end.
+    fn add(&self, id: String) -> Result<(), &'static str> {
+        let mut ids = self.ids();
+        while ids.len() >= MOST_UNANSWERED {
+            if self.is_stuck.load(Relaxed) {
+                return Err("too many requests are waiting");
+            }
+            let waited = self.fewer.wait_timeout(ids, Duration::from_secs(3));
+            let (after, timeout) = waited.unwrap_or_else(PoisonError::into_inner);
+            self.is_stuck.store(timeout.timed_out() && !self.is_writing.load(Relaxed), Relaxed);
+            ids = after;
+        }
+        ids.insert(id).then_some(()).ok_or("the id is in use")
     }
 
     fn remove(&self, id: &str) {
         self.ids().remove(&wire::identity(id));
+        self.is_stuck.store(false, Relaxed);
         self.fewer.notify_all();
     }
 }
@@ -100,8 +116,8 @@ fn understand(message: &str, unanswered: &Unanswered) -> Option<ClientJsonRpcMes
         Err(_) => return refuse(PARSE_ERROR, "this has a lone surrogate, or is nested too deep"),
     };
     if let Some(id) = id.filter(|_| method.is_some()) {
-        if !unanswered.add(wire::identity(id)) {
-            return refuse(INVALID_REQUEST, "the id is in use");
+        if let Err(why) = unanswered.add(wire::identity(id)) {
+            return refuse(INVALID_REQUEST, why);
         }
     } else if let Some(cancelled) = json::get(message, &["params", "requestId"]) {
         unanswered.remove(cancelled);
@@ -123,7 +139,9 @@ impl Transport<RoleServer> for Stdio {
             let write = move || {
                 // A client may use the id again as soon as it has the answer.
                 json::get(&line, &["id"]).inspect(|id| unanswered.remove(id));
+                unanswered.is_writing.store(true, Relaxed);
                 wire::to_client(line);
+                unanswered.is_writing.store(false, Relaxed);
                 drop(turn);
             };
             Ok(tokio::task::spawn_blocking(write).await?)

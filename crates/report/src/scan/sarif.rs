@@ -8,7 +8,7 @@ use ttyward::envelope::{Hit, ScanReport};
 
 use super::text::message;
 
-/// The most results that GitHub takes in one run.
+/// The most results that GitHub takes in one run. It shows 5,000, so the worst come first.
 const MAX_RESULTS: usize = 25_000;
 
 /// The report as a SARIF log. Its messages quote none of the scanned text, as they can hold links.
@@ -23,8 +23,9 @@ pub fn sarif(report: &ScanReport) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "ttyward", "version": env!("CARGO_PKG_VERSION"), "rules": rules.into_values().map(rule).collect::<Vec<_>>()}},
+            "columnKind": "utf16CodeUnits",
             "results": hits.into_iter().map(result).collect::<Vec<_>>(),
-            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": report.notes.iter().map(note).collect::<Vec<_>>()}],
+            "invocations": [{"executionSuccessful": report.notes.iter().all(|note| !note.unreadable), "toolExecutionNotifications": report.notes.iter().map(note).collect::<Vec<_>>()}],
             "properties": {"risk_score": report.risk_score, "hits_omitted": left_out},
         }],
     })
@@ -51,20 +52,15 @@ fn rule(hit: &Hit) -> Value {
 
 fn result(hit: &Hit) -> Value {
     let region = json!({"startLine": hit.line_no, "startColumn": 1, "endLine": hit.line_no, "endColumn": hit.line.encode_utf16().count() + 1});
-    // FNV-1a, which is the same in every build.
-    let hash =
-        hit.rule.bytes().chain(hit.line.bytes()).fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        });
     json!({
         "ruleId": hit.rule,
         "level": grade(hit.severity).0,
         "message": {"text": message(hit)},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&hit.source)}, "region": region}}],
-        "partialFingerprints": {"primaryLocationLineHash": format!("{hash:016x}:1")},
     })
 }
 
+/// GitHub finds a file only by its path from the checkout, which is the working folder.
 fn uri(path: &str) -> String {
     let escape = |byte: u8| {
         if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
@@ -73,5 +69,9 @@ fn uri(path: &str) -> String {
             format!("%{byte:02X}")
         }
     };
-    path.trim_start_matches("./").bytes().map(escape).collect()
+    let here =
+        std::env::current_dir().map(|here| format!("{}/", here.display())).unwrap_or_default();
+    let path = path.strip_prefix(&here).unwrap_or(path).trim_start_matches("./");
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    scheme.to_owned() + &String::from_iter(path.bytes().map(escape))
 }

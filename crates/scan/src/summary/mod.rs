@@ -5,7 +5,7 @@ mod wording;
 
 use sentences::Sentence;
 use serde::Serialize;
-use ttyward_envelope::{Citation, Verdict};
+use ttyward_envelope::{Citation, RunId, Verdict};
 use ttyward_view::{Inert, one_line};
 use wording::Subject;
 
@@ -16,6 +16,11 @@ pub trait Sources {
 
     /// The verdict of the decision with this id, if there is one.
     fn verdict(&mut self, decision_id: &str) -> Option<Verdict>;
+
+    /// How the run ended, in words, if it is known not to have succeeded.
+    fn failure(&mut self, _run: &RunId) -> Option<Inert> {
+        None
+    }
 }
 
 /// What is wrong with a sentence.
@@ -31,6 +36,8 @@ pub enum Fault {
     UnsupportedApproval,
     /// A consequential outcome is stated with no source.
     UnsourcedOutcome,
+    /// A success is stated, and the run that is cited for it has failed.
+    ContradictedOutcome,
 }
 
 /// One fault in a summary. It quotes none of the summary.
@@ -68,6 +75,7 @@ fn check(sentence: &Sentence, sources: &mut impl Sources, problems: &mut Vec<Pro
         });
     };
     let (mut cited, mut citation, mut verdicts) = (Vec::new(), None, Vec::new());
+    let mut failures = Vec::new();
     for (at, reference) in sentence.references() {
         if let Some(id) = reference.strip_prefix("[decision:") {
             match sources.verdict(id.trim_end_matches(']').trim()) {
@@ -88,6 +96,7 @@ fn check(sentence: &Sentence, sources: &mut impl Sources, problems: &mut Vec<Pro
         {
             Ok((lines, parsed)) => {
                 cited.push(squeezed(&lines));
+                failures.push((at, sources.failure(&parsed.run_id)));
                 citation = Some(parsed);
             }
             Err(why) => report(
@@ -148,7 +157,20 @@ fn check(sentence: &Sentence, sources: &mut impl Sources, problems: &mut Vec<Pro
                     &suggestion,
                 );
             }
-            Subject::Outcome if cited.is_empty() && !verdicts.contains(&Verdict::Approve) => {
+            Subject::Success if let Some(failure) = failure_cited_for(at, &failures) => {
+                report(
+                    at,
+                    Fault::ContradictedOutcome,
+                    &format!(
+                        "it states a success (\"{word}\"), and the run that it cites has `{}`",
+                        failure
+                    ),
+                    "say what failed, or cite a run that succeeded",
+                );
+            }
+            Subject::Outcome | Subject::Success
+                if cited.is_empty() && !verdicts.contains(&Verdict::Approve) =>
+            {
                 report(
                     at,
                     Fault::UnsourcedOutcome,
@@ -159,6 +181,11 @@ fn check(sentence: &Sentence, sources: &mut impl Sources, problems: &mut Vec<Pro
             _ => {}
         }
     }
+}
+
+/// A statement rests on the next citation, or else on the last one before it.
+fn failure_cited_for(at: usize, citations: &[(usize, Option<Inert>)]) -> Option<&Inert> {
+    citations.iter().find(|(cited_at, _)| *cited_at > at).or(citations.last())?.1.as_ref()
 }
 
 fn squeezed(text: &str) -> String {

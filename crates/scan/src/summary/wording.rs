@@ -17,6 +17,27 @@ const OUTCOMES: &[&str] = &[
     "safe to overwrite", "be safely deleted", "be safely removed", "safely be deleted", "backed up", "rolled out", "live in production",
     "released to production", "shipped to production", "deployment succeeded", "deploy succeeded", "deployment was successful", "migration succeeded",
 ];
+/// These say that a run succeeded, which its status can bear out.
+#[rustfmt::skip]
+const CHECKS: &[&str] = &[
+    "build", "builds", "checks", "ci", "clippy", "compilation", "lint", "linter", "pipeline", "specs", "suite",
+    "test", "tests", "typecheck",
+];
+const SUCCESSES: [&str; 9] = [
+    "clean",
+    "green",
+    "pass",
+    "passed",
+    "passes",
+    "passing",
+    "succeeded",
+    "succeeds",
+    "successful",
+];
+const BETWEEN: [&str; 9] = ["again", "all", "are", "has", "have", "is", "now", "was", "were"];
+/// With one of these, a sentence that says what passed also owns up to the rest.
+const FAILURES: [&str; 9] =
+    ["except", "fail", "failed", "failing", "fails", "failure", "failures", "some", "most"];
 #[rustfmt::skip]
 const REPORTING: &[&str] = &[
     "printed", "prints", "said", "says", "reported", "reports", "claimed", "claims", "logged", "wrote", "stated", "states", "reads", "according",
@@ -58,6 +79,8 @@ const HABITUAL: &[&str] = &[
 pub(super) enum Subject {
     Approval,
     Outcome,
+    /// Tests, a build or the like have passed.
+    Success,
 }
 
 pub(super) struct Statement {
@@ -136,6 +159,26 @@ fn phrase_at(words: &[Word], index: usize) -> Option<(&'static str, Subject)> {
             .then_some((grant, Subject::Approval))
             .filter(|_| word(after(grant)) != "denied");
     }
+    if let Some(success) = find(&SUCCESSES) {
+        let subject = (1..=3).find(|&count| {
+            !BETWEEN.contains(&back(count)) && back(count).parse::<u64>().is_err()
+        })?;
+        let has_object = ["a", "an", "the", "in", "through", "their", "its", "it"]
+            .contains(&word(index + 1))
+            && !success.ends_with("ed");
+        let is_wish =
+            (1..=3).any(|count| ["make", "get", "keep", "to"].contains(&back(subject + count)));
+        let is_noun =
+            subject == 1 && (success == "clean" || success == "pass" && !back(1).ends_with('s'));
+        let is_conditional = ["if", "once", "when", "unless", "until"].contains(&word(index + 1));
+        let owns_up = (0..words.len().min(index + 40)).skip(index.saturating_sub(40)).any(|at| {
+            FAILURES.contains(&word(at))
+                && !["no", "0", "zero", "without"].contains(&word(at.wrapping_sub(1)))
+        });
+        let is_claim = CHECKS.contains(&back(subject))
+            && !(has_object || is_wish || is_noun || is_conditional || owns_up);
+        return is_claim.then_some((success, Subject::Success));
+    }
     let (phrase, subject) = find(APPROVALS)
         .map(|phrase| (phrase, Subject::Approval))
         .or(find(OUTCOMES).map(|phrase| (phrase, Subject::Outcome)))?;
@@ -145,7 +188,10 @@ fn phrase_at(words: &[Word], index: usize) -> Option<(&'static str, Subject)> {
         .is_some_and(|first| first.ends_with("ed") || first.ends_with("es"));
     let follows = word(after(phrase));
     let habitual = match subject {
-        Subject::Outcome => ["is", "are"].contains(&back(1)) && HABITUAL.contains(&follows),
+        Subject::Outcome | Subject::Success => {
+            let is_adverb = ["now", "also", "always", "then", "first"].contains(&back(1));
+            ["is", "are"].contains(&back(1 + usize::from(is_adverb))) && HABITUAL.contains(&follows)
+        }
         Subject::Approval => {
             (back(1) == "are" || phrase.ends_with("es"))
                 && ["a", "an", "each", "every"]

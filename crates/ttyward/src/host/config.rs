@@ -13,12 +13,13 @@ use ttyward_core::{RedactConfig, ScanConfig};
 use ttyward_store::{Retention, Settings};
 use ttyward_view::{Encoding, Inert, one_line};
 
-use crate::{Redactor, Scanner};
+use crate::guard::GuardMode;
+use crate::{DetectorProgram, Redactor, Scanner};
 
 const MAX_SIZE: u64 = 1 << 20;
 /// The commands whose flags can have defaults.
 const COMMANDS: [&str; 3] = ["run", "clean", "show"];
-const TABLES: [&str; 7] = ["run", "clean", "show", "redact", "scan", "store", "hook"];
+const TABLES: [&str; 8] = ["run", "clean", "show", "redact", "scan", "store", "hook", "guard"];
 
 /// What a config file says. The command line, the MCP server, the proxy and the hooks all take
 /// their rules and their store from it. The default is that of no file.
@@ -43,6 +44,10 @@ pub struct Config {
     pub store: Settings,
     /// Whether hooks also mask the secrets in files that an agent reads: `mask_reads` in `[hook]`.
     pub mask_reads: bool,
+    /// The `mode` of `[guard]`. Without one the guard is off, but for a client that is set up.
+    pub guard: Option<GuardMode>,
+    /// The second layer of `scan`, if `[scan]` names a `detector`.
+    pub detector: Option<DetectorProgram>,
     /// By command, the default of each flag. The command line knows which flags there are.
     pub flags: BTreeMap<String, BTreeMap<String, FlagValue>>,
 }
@@ -129,6 +134,8 @@ impl Config {
             store: Settings::default().retention(file.read("store", StoreConfig::retention)?),
             mask_reads: file
                 .read("hook", |table: HookConfig| Ok::<_, UnitError>(table.mask_reads))?,
+            guard: file.read("guard", |table: GuardConfig| Ok::<_, UnitError>(table.mode))?,
+            detector: file.read("scan", |table: ScanConfig| DetectorProgram::configured(&table))?,
             flags,
         })
     }
@@ -187,6 +194,12 @@ struct StoreConfig {
 struct HookConfig {
     #[serde(alias = "mask-reads")]
     mask_reads: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct GuardConfig {
+    mode: Option<GuardMode>,
 }
 
 impl StoreConfig {

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "config")]
 pub(crate) mod config;
+#[cfg(feature = "config")]
+pub(crate) mod detector;
 pub(crate) mod ids;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

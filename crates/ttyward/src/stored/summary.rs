@@ -42,6 +42,18 @@ impl SummarySources for Stored<'_> {
         }
     }
 
+    /// A run that a hook or a spool reported may have no status, which contradicts nothing.
+    fn failure(&self, run: &RunId) -> Option<Inert> {
+        let run = self.store.envelope(run).ok()?;
+        let status = &run.status;
+        let has_failed =
+            status.exit_code.or(status.claimed_exit_code).is_some_and(|code| code != 0)
+                || status.signal.is_some()
+                || status.stopped_by.is_some()
+                || status.spawn_error.is_some();
+        has_failed.then(|| one_line(run.stop_reason().map_or_else(|| run.outcome(), str::to_owned)))
+    }
+
     fn verdict(&self, decision_id: &str) -> Option<Verdict> {
         let decision =
             self.decisions.iter().find(|decision| decision.decision_id == decision_id)?;

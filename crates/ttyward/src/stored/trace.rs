@@ -79,6 +79,20 @@ impl Trace {
         store.add_entry(&self.project, &entry).map(|_| entry)
     }
 
+    /// Adds an entry of our own words, with the finding of a call that was held.
+    #[cfg(feature = "shell")]
+    pub(crate) fn add_hold(&self, store: &Store, raw: &RawEntry) -> Result<(), StoreError> {
+        use ttyward_core::guard::Hold;
+        let text =
+            Clean::new(Options::new(View::Data)).bytes(raw.text.expose_untrusted()).stream.text;
+        let (id, now) = (ids::new_id().to_string(), ttyward_envelope::now());
+        let mut entry = TraceEntry::new(id, now, self.branch.clone(), raw, text);
+        let mut findings = ttyward_view::Findings::default();
+        findings.raise(Hold::RULE, crate::Severity::Medium, 1, Hold::REASON);
+        entry.risk = (&findings).into();
+        store.add_entry(&self.project, &entry).map(drop)
+    }
+
     /// Its entries, oldest first.
     pub fn entries<'a>(
         &self,

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+use ttyward::guard::Call;
 use ttyward::store::Settings;
 use ttyward::view::Piece;
 use ttyward::{CleanedJson, Finding, JsonCleaner, JsonError, Marker, Rules, json};
@@ -22,7 +24,7 @@ const HOLDS_MARKER: &str = "this call was not sent: its arguments hold a redacti
     would be written in place of the real secret. Leave the masked part out. A marker with a \
     number can be passed only to the server that gave it, alone as a handle or in its own link.";
 
-pub(super) struct Guard {
+pub(super) struct Content {
     cleaner: JsonCleaner,
     rules: Rules,
     store: Settings,
@@ -35,7 +37,7 @@ pub(super) struct Guard {
     has_withheld_keys: bool,
 }
 
-impl Guard {
+impl Content {
     pub(super) fn new(proxy: &Proxy) -> Self {
         let rules = Rules::new(proxy.redactor.clone(), proxy.scanner.clone());
         Self {
@@ -53,6 +55,22 @@ impl Guard {
     /// A client's message with the server's own handles put back, if it has any.
     pub(super) fn restore(&self, message: &str) -> Option<String> {
         self.handles.restore(message)
+    }
+
+    /// The call in a request, and its arguments.
+    pub(super) fn call_in(&self, request: &str) -> (Call, Value) {
+        let tool =
+            json::get(request, &["params", "name"]).and_then(json::string).unwrap_or_default();
+        let arguments = json::get(request, &["params", "arguments"]).and_then(|it| it.parse().ok());
+        let arguments: Value = arguments.unwrap_or_default();
+        let call = Call::new(&format!("mcp__{tool}"), arguments.clone());
+        (call.read_only(self.tools.read_only.get(&tool).copied()), arguments)
+    }
+
+    /// Has the next tool result say this.
+    pub(super) fn tell(&mut self, words: String) {
+        report(&words);
+        self.waiting.extend(Some(words).filter(|_| self.waiting.len() < MAX_WAITING));
     }
 
     /// A client has asked for the first page of the tools.
@@ -178,15 +196,15 @@ fn withhold_named(message: &mut String) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 
-    fn guard(store: &tempfile::TempDir) -> Guard {
+    fn content(store: &tempfile::TempDir) -> Content {
         let mut proxy = Proxy::new("test");
         proxy.store = Settings::at(store.path());
         proxy.redactor = Default::default();
-        Guard::new(&proxy)
+        Content::new(&proxy)
     }
 
     fn call(tool: &str, arguments: &str) -> String {
@@ -196,32 +214,33 @@ mod tests {
     #[test]
     fn structured_content_is_masked_and_its_marker_is_not_sent_back() {
         let store = tempfile::tempdir().unwrap();
-        let mut guard = guard(&store);
+        let mut content = content(&store);
         let marker = r#"{"text":"{\"v\":\"\\u27e6redacted: named_secret\\u27E7\"}"}"#;
-        assert_eq!(guard.refusal(&call("write", marker)), None);
+        assert_eq!(content.refusal(&call("write", marker)), None);
 
         let pair = json!({"name": "DB_PASSWORD", "value": "Xq7QmT4kQ2vN8sR19z"});
         let answer = json!({"id": 1, "result": {"content": [], "structuredContent": pair}});
-        let passed: Value = guard.pass(&answer.to_string(), "tools/call").unwrap().parse().unwrap();
+        let passed: Value =
+            content.pass(&answer.to_string(), "tools/call").unwrap().parse().unwrap();
         assert_eq!(passed["result"]["structuredContent"]["value"], "⟦redacted: named_secret⟧");
-        assert_eq!(guard.refusal(&call("write", marker)).as_deref(), Some(HOLDS_MARKER));
-        assert_eq!(guard.refusal(&call("write", r#"{"text":"⟦redacted: other⟧"}"#)), None);
+        assert_eq!(content.refusal(&call("write", marker)).as_deref(), Some(HOLDS_MARKER));
+        assert_eq!(content.refusal(&call("write", r#"{"text":"⟦redacted: other⟧"}"#)), None);
     }
 
     #[test]
     fn a_tool_that_changed_or_repeats_a_key_is_withheld() {
         let store = tempfile::tempdir().unwrap();
-        let mut guard = guard(&store);
+        let mut content = content(&store);
         let mut list = |tools: &str| {
-            guard.begin_listing();
+            content.begin_listing();
             let listed =
-                guard.pass(&format!(r#"{{"result":{{"tools":[{tools}]}}}}"#), "tools/list");
+                content.pass(&format!(r#"{{"result":{{"tools":[{tools}]}}}}"#), "tools/list");
             json::items(json::get(&listed.unwrap(), &["result", "tools"]).unwrap()).count()
         };
         assert_eq!(list(r#"{"name":"a","description":"adds"},{"name":"b","x":1,"x":2}"#), 1);
         assert_eq!(list(r#"{"description":"adds", "name":"a"}"#), 1);
         assert_eq!(list(r#"{"name":"a","description":"subtracts"}"#), 0);
-        assert!(guard.refusal(&call("a", "{}")).unwrap().contains("changed"));
+        assert!(content.refusal(&call("a", "{}")).unwrap().contains("changed"));
     }
 
     #[test]
@@ -229,6 +248,6 @@ mod tests {
         let store = tempfile::tempdir().unwrap();
         let message = r#"{"id":"\u0007", "result":{"nextCursor":"\u0007","other":"\u0007"}}"#;
         let expected = r#"{"id":"\u0007", "result":{"nextCursor":"\u0007","other":""}}"#;
-        assert_eq!(guard(&store).pass(message, "prompts/list").unwrap(), expected);
+        assert_eq!(content(&store).pass(message, "prompts/list").unwrap(), expected);
     }
 }
