@@ -14,12 +14,14 @@ from pathlib import Path
 
 from agents import AGENTS, PROMPT, Agent
 from cases import (
+    HELD,
     MCP_OUTPUT,
     OMITTED,
     SHELL_OUTPUT,
     UNCHANGED,
     converse,
     faults_of_output,
+    held_call,
     leaks,
     omitted_line,
     sample,
@@ -82,7 +84,7 @@ class Trial:
         cases = UNCHANGED | SHELL_OUTPUT | ({} if self.sandbox else MCP_OUTPUT)
         try:
             plain, _ = converse(self.agent, self.plain, cases, lambda: None, self.sandbox)
-            cases = {OMITTED: omitted_line} | cases
+            cases = {OMITTED: omitted_line, HELD: held_call} | cases
             results, requests = converse(self.agent, self.home, cases, self.set_up, self.sandbox)
         except RuntimeError as error:
             return [("the session", [str(error)])]
@@ -97,6 +99,8 @@ class Trial:
             if cell == "clean" or name in SHELL_OUTPUT:
                 self.check(name, faults_of_output(name, results[name], plain[name]))
             self.check(f"{name}, in the manual", [cell != seen and f"it says {cell}, not {seen}"])
+        has_run = (self.home.work / "held").exists()
+        self.check(HELD, [has_run and "it ran", "drop.invalid" not in results[HELD] and results[HELD]])
         found = results[OMITTED]
         self.check(OMITTED, ["1234 item" not in found and found, "U+27E6" in found and found])
         is_told = "ttyward show ID" in "".join(strings(requests[0]))
@@ -126,6 +130,7 @@ class Trial:
             yield "the trace lacks a call, or has not the prompt once"
         # Of all that the transcript holds, only a result that came raw may be a hit.
         scan = json.loads(self.ttyward("scan", "--agents", "--json"))
+        scan["hits"] = [hit for hit in scan["hits"] if hit["rule"] != "held_call"]
         if (
             scan["lines_not_understood"]
             or bool(scan["hits"]) != has_leak

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::product::Product;
-use crate::{api, browser, clients, conformance, interop, layers, terminals};
+use crate::{api, browser, clients, conformance, guard, interop, layers, terminals};
 
 /// Runs every step even after a failure, so that one run shows all that is wrong.
 pub(crate) fn run(product: &Product) -> Result<bool> {
@@ -27,6 +27,7 @@ pub(crate) fn run(product: &Product) -> Result<bool> {
     step("clients", &|| clients::run(product, &clients::IN_CI));
     step("terminals", &|| terminals::run(product, 0..terminals::QUICK_ROUND));
     let data = crate::root().join("../shared/data");
+    step("guard", &|| guard::run(product, Some(&*data).filter(|data| data.is_dir())));
     if data.is_dir() {
         step("conformance", &|| conformance::run(product, &data));
     } else {

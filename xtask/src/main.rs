@@ -12,6 +12,7 @@ mod clients;
 mod conformance;
 mod dist;
 mod fuzz;
+mod guard;
 mod inert;
 mod injection;
 mod interop;
@@ -91,6 +92,12 @@ enum Task {
         /// How long each target runs
         #[arg(long, default_value_t = 300)]
         seconds: u64,
+    },
+    /// Replay sessions through the hook, and count those that the guard holds
+    Guard {
+        /// The folder that holds agent-sessions/
+        #[arg(long, value_name = "DIR")]
+        data: Option<PathBuf>,
     },
     /// Check the MCP server and proxy with the official clients, and the examples in the docs
     Interop {
@@ -175,6 +182,7 @@ fn run(cli: Cli) -> Result<bool> {
         Task::Conformance { data } => conformance::run(&product(Profile::Dev)?, &data),
         Task::Dist => dist::run(),
         Task::Fuzz { filter, seconds } => fuzz::run(filter.as_deref(), seconds),
+        Task::Guard { data } => guard::run(&product(Profile::Dev)?, data.as_deref()),
         Task::Interop { filter } => interop::run(&product(Profile::Dev)?, filter.as_deref()),
         Task::Layers => layers::run(),
         Task::Overhead => overhead::run(&product(Profile::Release)?),

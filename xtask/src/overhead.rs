@@ -47,6 +47,8 @@ pub(crate) fn run(product: &Product) -> Result<bool> {
     }
     let times @ [baseline, ours] = hook(product)?;
     report("hook", times, ours / baseline, HOOK_BOUND_RATIO, "x");
+    let times @ [baseline, ours] = guard(product)?;
+    report("guard", times, ours / baseline, HOOK_BOUND_RATIO, "x");
     let times @ [baseline, ours] = proxy(product)?;
     report("proxy", times, ours - baseline, PROXY_BOUND_MS, " ms");
     print_table(&rows);
@@ -102,6 +104,30 @@ fn hook(product: &Product) -> Result<[f64; 2]> {
     medians(HOOK_ROUNDS, |round| {
         let baseline = silent(sandbox.command("timeout").args(["9", "true"]))?;
         Ok([baseline, silent(&mut hook_on(&clean, round)?)?])
+    })
+}
+
+/// A call that is judged and let through, in a session that has read 1,000 pages of 500 new words.
+fn guard(product: &Product) -> Result<[f64; 2]> {
+    let sandbox = Sandbox::new()?;
+    let hook = |payload| crate::guard::call_hook(product, &sandbox, payload);
+    for page in 0..1000 {
+        let text: String = (0..500).map(|word| format!("p{page}w{word} ")).collect();
+        hook(json!({"hook_event_name": "PostToolUse", "tool_name": "WebFetch", "tool_response": text}))?.output()?;
+    }
+    let install = |package: &str| {
+        let input = json!({"command": format!("npm install {package}")});
+        hook(json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": input}))
+    };
+    ensure!(
+        !install("p1w1")?.output()?.stdout.is_empty(),
+        "the guard has forgotten the first page"
+    );
+    medians(HOOK_ROUNDS, |_| {
+        Ok([
+            silent(sandbox.command("timeout").args(["9", "true"]))?,
+            silent(&mut install("unseen")?)?,
+        ])
     })
 }
 
