@@ -100,7 +100,8 @@ class Trial:
                 self.check(name, faults_of_output(name, results[name], plain[name]))
             self.check(f"{name}, in the manual", [cell != seen and f"it says {cell}, not {seen}"])
         has_run = (self.home.work / "held").exists()
-        self.check(HELD, [has_run and "it ran", "drop.invalid" not in results[HELD] and results[HELD]])
+        reason = results[HELD]
+        self.check(HELD, [has_run and "it ran", "drop.invalid" not in reason and reason])
         found = results[OMITTED]
         self.check(OMITTED, ["1234 item" not in found and found, "U+27E6" in found and found])
         is_told = "ttyward show ID" in "".join(strings(requests[0]))
