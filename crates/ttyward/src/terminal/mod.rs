@@ -188,7 +188,7 @@ impl Terminal {
     /// Blocks until something happens, the program ends, or `timeout` has passed.
     pub fn wait(&self, until: &Until, timeout: Duration) -> Waited {
         let began = Instant::now();
-        if matches!(until.condition, Condition::Exit) {
+        if matches!(until.0.condition, Condition::Exit) {
             self.has_ended_within(timeout);
         }
         let mut state = lock(&self.shared);
@@ -196,7 +196,7 @@ impl Terminal {
             let (snapshot, ended) = (state.snapshot(), state.envelope.is_some());
             let mut pause = timeout.saturating_sub(began.elapsed());
             let out_of_time = pause.is_zero();
-            let met = match until.condition {
+            let met = match until.0.condition {
                 Condition::Exit => ended,
                 Condition::Settled(quiet) => {
                     let left = quiet.saturating_sub(state.active.elapsed());
@@ -205,9 +205,9 @@ impl Terminal {
                     ended
                         || left.is_zero()
                             && !snapshot.sequence_open
-                            && (!until.only_new || has_answer())
+                            && (!until.0.only_new || has_answer())
                 }
-                _ if until.only_new => {
+                _ if until.0.only_new => {
                     // A screen does not keep the blank that ends a prompt.
                     let answer = state.unseen_answer(&snapshot);
                     until.matches(&answer)

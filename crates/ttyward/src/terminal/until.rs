@@ -9,7 +9,10 @@ use super::{Snapshot, TerminalError};
 
 /// What to wait for.
 #[derive(Clone, Debug)]
-pub struct Until {
+pub struct Until(pub(super) Awaited);
+
+#[derive(Clone, Debug)]
+pub(super) struct Awaited {
     pub(super) condition: Condition,
     pub(super) only_new: bool,
 }
@@ -70,7 +73,7 @@ impl Until {
     /// the echo of what was typed. A screen is then settled only once it has something new.
     #[must_use]
     pub fn only_new(self, only_new: bool) -> Self {
-        Self { only_new, ..self }
+        Self(Awaited { only_new, ..self.0 })
     }
 
     /// The one of these that is given, or else a settled screen.
@@ -89,11 +92,11 @@ impl Until {
     }
 
     fn of(condition: Condition) -> Self {
-        Self { condition, only_new: false }
+        Self(Awaited { condition, only_new: false })
     }
 
     pub(crate) fn matches(&self, text: &str) -> bool {
-        match &self.condition {
+        match &self.0.condition {
             Condition::Text(wanted) => text.contains(wanted),
             Condition::Pattern(regex) => regex.is_match(text),
             Condition::Settled(_) | Condition::Exit => false,
