@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result};
+use regex::Regex;
 use serde_json::Value;
 
 use super::Facts;
@@ -13,6 +14,8 @@ pub(super) fn facts(product: &Product) -> Result<Facts> {
     let fixtures = crate::root().join("fixtures");
     let probes = fs::read_to_string(fixtures.join("api/probes.txt"))?;
     let sandbox = Sandbox::new()?;
+    // A report's keys are the days on which the probes ran.
+    let day = Regex::new(r"\d{4}-\d\d-\d\d")?;
     let mut facts = Facts::new();
     for line in probes.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         // With no terminal, the operator's commands refuse and do not ask.
@@ -23,6 +26,7 @@ pub(super) fn facts(product: &Product) -> Result<Facts> {
         let output = Output::of(&mut shell).context(line.to_owned())?;
         facts.insert(format!("{line} | exits {}", output.code));
         for (path, value) in leaves(&output.json().unwrap_or_default()) {
+            let path = day.replace(&path, "DAY");
             let kind = match value {
                 Value::String(name) if path.ends_with(".schema") => name,
                 Value::String(_) => "a string",
