@@ -44,6 +44,7 @@ pub use text::finding::{Finding, Findings, Severity};
 pub use text::inert::{Inert, NotInert, Untrusted};
 pub use text::marker::{Folded, Marker, Piece};
 pub use text::mask::Masks;
+pub use text::numbers::SecretNumbers;
 pub use text::output::{Output, SourceMap, Withheld, WithheldKind};
 pub use text::removed::Removed;
 pub use text::rule_names;

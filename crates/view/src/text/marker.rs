@@ -50,7 +50,7 @@ pub enum Marker<'a> {
     Overwritten(u64),
     /// A control string with no terminator: its kind, and the size of its payload.
     Unterminated(&'a str, u64),
-    /// A secret of this kind.
+    /// A secret of this kind, which `#` and a number may follow.
     Redacted(&'a str),
     /// A cut of whole lines, from the first to the last.
     OmittedLines(u64, u64),

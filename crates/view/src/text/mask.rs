@@ -8,7 +8,7 @@ use ttyward_grammar::Span;
 
 use crate::Marker;
 use crate::text::output::Fit;
-use crate::{Inert, Output, Withheld, one_line};
+use crate::{Inert, Output, SecretNumbers, Withheld, one_line};
 
 /// With more spans than this waiting, neighbours are joined, which masks more and never less.
 const MAX_SPANS: usize = 1 << 16;
@@ -27,11 +27,19 @@ const MAX_KIND: usize = 40;
 /// ```
 #[derive(Clone, Default)]
 pub struct Masks {
-    /// By end, with their start and kind. They do not overlap.
-    spans: BTreeMap<u64, (u64, Arc<str>)>,
-    /// The kind of the marker that the text so far ends with.
-    open: Option<Arc<str>>,
+    /// By end, with their start. They do not overlap.
+    spans: BTreeMap<u64, (u64, Masked)>,
+    /// What the marker stands for that the text so far ends with.
+    open: Option<Masked>,
     counts: BTreeMap<String, u64>,
+    numbers: Option<SecretNumbers>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Masked {
+    kind: Arc<str>,
+    /// Only where secrets are numbered.
+    fingerprint: Option<u64>,
 }
 
 impl std::fmt::Debug for Masks {
@@ -41,8 +49,31 @@ impl std::fmt::Debug for Masks {
 }
 
 impl Masks {
+    /// Masks whose markers carry numbers, if there are `numbers`.
+    pub fn numbered(numbers: Option<SecretNumbers>) -> Self {
+        Self { numbers, ..Self::default() }
+    }
+
+    /// A copy for text that may yet change, whose markers use up no number.
+    #[must_use]
+    pub fn for_preview(&self) -> Self {
+        Self { numbers: self.numbers.as_ref().map(SecretNumbers::detached), ..self.clone() }
+    }
+
     /// Masks whatever comes from `span`, as a secret of `kind`.
-    pub fn add(&mut self, mut span: Span, mut kind: Arc<str>) {
+    pub fn add(&mut self, span: Span, kind: Arc<str>) {
+        self.add_with_fingerprint(span, kind, None);
+    }
+
+    /// The same for a secret that gets the number of its `fingerprint`.
+    pub fn add_with_fingerprint(
+        &mut self,
+        mut span: Span,
+        kind: Arc<str>,
+        fingerprint: Option<u64>,
+    ) {
+        let mut masked =
+            Masked { kind, fingerprint: fingerprint.filter(|_| self.numbers.is_some()) };
         if span.is_empty() {
             return;
         }
@@ -50,13 +81,13 @@ impl Masks {
             && start < span.end
         {
             // The order in which searches report depends on the chunks, so it must not name the kind.
-            let comes_first = |(_, other): &(u64, Arc<str>)| (start, other) < (span.start, &kind);
+            let comes_first = |(_, other): &(u64, Masked)| (start, other) < (span.start, &masked);
             if let Some((_, other)) = self.spans.remove(&end).filter(comes_first) {
-                kind = other;
+                masked = other;
             }
             span = span.join(Span { start, end });
         }
-        self.spans.insert(span.end, (span.start, kind));
+        self.spans.insert(span.end, (span.start, masked));
         if self.spans.len() > MAX_SPANS {
             let spans: Vec<_> = std::mem::take(&mut self.spans).into_iter().collect();
             self.spans =
@@ -86,7 +117,8 @@ impl Masks {
                 .sources(at..at + c.len_utf8())
                 .filter(|source| !source.is_empty())
                 .find_map(|source| {
-                    let (_, (start, kind)) = self.spans.range(source.start + 1..).next()?;
+                    let (_, (start, Masked { kind, .. })) =
+                        self.spans.range(source.start + 1..).next()?;
                     (*start < source.end).then_some(kind)
                 });
             match kind {
@@ -97,7 +129,7 @@ impl Masks {
                 }),
                 Some(kind) if open != Some(kind) => {
                     revealed.push(&one_line(std::mem::take(&mut plain)));
-                    revealed.push_redaction(kind);
+                    revealed.push_redaction(kind, None);
                 }
                 Some(_) => {}
             }
@@ -129,7 +161,7 @@ impl Masks {
                 .range(source.start + 1..)
                 .take_while(|(_, (start, _))| maskable && *start < source.end);
             let mut masked_to = segment.start;
-            for (&span_end, (span_start, kind)) in overlapping {
+            for (&span_end, (span_start, masked)) in overlapping {
                 let place = |offset: u64| {
                     segment.start + (offset.clamp(source.start, source.end) - source.start) as usize
                 };
@@ -142,9 +174,11 @@ impl Masks {
                 };
                 let start = range.start.max(masked_to);
                 into.0.push_str(&text[written..start]);
-                if start > masked_to || self.open.as_ref() != Some(kind) {
-                    *self.counts.entry(into.push_redaction(kind)).or_default() += 1;
-                    self.open = Some(kind.clone());
+                if start > masked_to || self.open.as_ref() != Some(masked) {
+                    let number =
+                        masked.fingerprint.and_then(|it| self.numbers.as_ref()?.number(it));
+                    *self.counts.entry(into.push_redaction(&masked.kind, number)).or_default() += 1;
+                    self.open = Some(masked.clone());
                 }
                 into.0.extend(text[start..range.end].matches('\n'));
                 written = range.end;
@@ -164,12 +198,20 @@ impl Masks {
 impl Inert {
     /// This text with a marker in place of each range, of the kind beside it. Ranges are in order.
     pub fn redacted<'a>(&self, ranges: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> Inert {
+        self.redacted_with_numbers(ranges.into_iter().map(|(range, kind)| (range, kind, None)))
+    }
+
+    /// The same, where a secret may have a number.
+    pub fn redacted_with_numbers<'a>(
+        &self,
+        ranges: impl IntoIterator<Item = (Range<usize>, &'a str, Option<usize>)>,
+    ) -> Inert {
         let mut masked = Inert::default();
         let mut written = 0;
-        for (range, kind) in ranges {
+        for (range, kind, number) in ranges {
             let start = self.floor_char_boundary(range.start).max(written);
             masked.0.push_str(&self[written..start]);
-            masked.push_redaction(kind);
+            masked.push_redaction(kind, number);
             written = self.ceil_char_boundary(range.end).max(start);
         }
         masked.0.push_str(&self[written..]);
@@ -177,13 +219,16 @@ impl Inert {
     }
 
     /// Writes a marker, and gives the kind as it is spelled there.
-    fn push_redaction(&mut self, kind: &str) -> String {
+    fn push_redaction(&mut self, kind: &str, number: Option<usize>) -> String {
         let kind: String = kind
             .chars()
             .take(MAX_KIND)
             .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
             .collect();
-        self.push_marker(Marker::Redacted(&kind));
+        match number {
+            Some(number) => self.push_marker(Marker::Redacted(&format!("{kind}#{number}"))),
+            None => self.push_marker(Marker::Redacted(&kind)),
+        }
         kind
     }
 }

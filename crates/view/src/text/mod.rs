@@ -5,6 +5,7 @@ pub(crate) mod finding;
 pub(crate) mod inert;
 pub(crate) mod marker;
 pub(crate) mod mask;
+pub(crate) mod numbers;
 pub(crate) mod output;
 pub(crate) mod removed;
 pub(crate) mod rule;
