@@ -47,6 +47,7 @@
 #![forbid(unsafe_code)]
 
 mod engine;
+mod formats;
 mod matchers;
 mod redactor;
 mod rules;

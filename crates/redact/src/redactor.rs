@@ -5,10 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use regex::Regex;
-use ttyward_view::pattern_fault;
+use ttyward_view::{SecretNumbers, pattern_fault};
 
 use crate::engine::scanner::{Scanner, Secret};
-use crate::engine::settings::Settings;
+use crate::engine::settings::{CustomRule, Settings};
 use crate::matchers::environment;
 use crate::rules;
 
@@ -18,6 +18,7 @@ use crate::rules;
 #[derive(Clone, Default)]
 pub struct Redactor {
     settings: Arc<Settings>,
+    numbers: Option<SecretNumbers>,
 }
 
 /// Why a rule was refused. The messages are one line and quote nothing from the rule.
@@ -36,11 +37,15 @@ pub enum RuleError {
 }
 
 impl Redactor {
-    /// Also finds `value` and its base64, URL and JSON encodings, as `known_value`.
-    /// A value of fewer than 4 characters is ignored.
+    /// Also finds `value` as `known_value`: encoded, quoted, wrapped or shortened, and if it is
+    /// JSON its secret fields. A value of fewer than 4 characters is ignored.
     #[must_use]
     pub fn known_value(mut self, value: &str) -> Self {
-        self.edit().known.add(value);
+        let known = &mut self.edit().known;
+        known.add(value);
+        for field in environment::json_fields(value, true) {
+            known.add(&field);
+        }
         self
     }
 
@@ -48,13 +53,31 @@ impl Redactor {
     /// of URLs in any variable. Each must have 8 characters or more, and not be a plain word, a
     /// number or a path.
     #[must_use]
-    pub fn environment(
+    pub fn environment(self, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        self.variables(variables, false)
+    }
+
+    /// The same for variables from a file of secrets, where a value that looks generated counts
+    /// whatever its name.
+    #[must_use]
+    pub fn listed_variables(
+        self,
+        variables: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> Self {
+        self.variables(variables, true)
+    }
+
+    fn variables(
         mut self,
         variables: impl IntoIterator<Item = (OsString, OsString)>,
+        is_listed: bool,
     ) -> Self {
         for (name, value) in variables {
             let value = value.to_string_lossy();
-            for secret in environment::secrets(&name.to_string_lossy(), &value) {
+            for field in environment::json_fields(&value, is_listed) {
+                self = self.known_value(&field);
+            }
+            for secret in environment::secrets(&name.to_string_lossy(), &value, is_listed) {
                 // Bytes that are not UTF-8 reach us as markers, between the valid parts.
                 for part in secret.split(char::REPLACEMENT_CHARACTER) {
                     self = self.known_value(part);
@@ -74,7 +97,7 @@ impl Redactor {
     /// If `kind` is not 1 to 40 of `[a-z0-9_]`, or `pattern` is no regular expression.
     pub fn rule(mut self, kind: &str, pattern: &str) -> Result<Self, RuleError> {
         check_kind(kind)?;
-        self.edit().custom.push((kind.into(), compile(pattern)?));
+        self.edit().custom.push(CustomRule::new(kind, compile(pattern)?));
         Ok(self)
     }
 
@@ -95,16 +118,29 @@ impl Redactor {
     /// If there is no such kind.
     pub fn disable(mut self, kind: &str) -> Result<Self, RuleError> {
         check_kind(kind)?;
-        if !rules::is_built_in(kind) && !self.settings.custom.iter().any(|(k, _)| &**k == kind) {
+        if !rules::is_built_in(kind) && !self.settings.custom.iter().any(|rule| *rule.kind == *kind)
+        {
             return Err(RuleError::UnknownKind);
         }
         self.edit().disabled.push(kind.into());
         Ok(self)
     }
 
+    /// Whether equal secrets get equal numbers in their markers, as in `⟦redacted: jwt#2⟧`.
+    /// Each call starts the count anew, and later clones share it.
+    #[must_use]
+    pub fn numbered(self, is_numbered: bool) -> Self {
+        Self { numbers: is_numbered.then(SecretNumbers::default), ..self }
+    }
+
+    /// The count, if secrets are numbered.
+    pub fn numbers(&self) -> Option<&SecretNumbers> {
+        self.numbers.as_ref()
+    }
+
     /// The secrets in a whole text, in order.
     pub fn find(&self, text: &str) -> Vec<Secret> {
-        let mut scanner = self.scanner();
+        let mut scanner = self.scanner().holding_back();
         let mut secrets = scanner.feed(text);
         secrets.extend(scanner.finish());
         secrets

@@ -1,7 +1,6 @@
-//! The built-in rules, as data. Each begins at a literal that the prefilter looks for.
+//! The kinds that are known by their place, and the literals at which the search for them begins.
 
-use crate::matchers::token::{self, Token};
-use crate::text::{Class, alnum, base64url, dotted, word};
+use crate::formats;
 
 pub(crate) const AWS_SECRET_KEY: &str = "aws_secret_key";
 pub(crate) const AWS_SESSION_TOKEN: &str = "aws_session_token";
@@ -10,135 +9,102 @@ pub(crate) const BASIC_AUTH: &str = "basic_auth";
 pub(crate) const BEARER_TOKEN: &str = "bearer_token";
 pub(crate) const DOCKER_AUTH: &str = "docker_auth";
 pub(crate) const KNOWN_VALUE: &str = "known_value";
+pub(crate) const KUBERNETES_SECRET: &str = "kubernetes_secret";
 /// The kind of a secret that is known only by its label.
 pub const NAMED_SECRET: &str = "named_secret";
 pub(crate) const NPM_TOKEN: &str = "npm_token";
 /// The kind of a private key, or of one line of it.
 pub const PRIVATE_KEY: &str = "private_key";
+pub(crate) const UNKNOWN_TOKEN: &str = "token";
 pub(crate) const URL_PASSWORD: &str = "url_password";
+pub(crate) const WEBHOOK: &str = "webhook";
 
-/// The kinds that no [`Token`] row names.
-const OTHER_KINDS: [&str; 10] = [
+/// The kinds that no format names.
+const OTHER_KINDS: [&str; 11] = [
     AWS_SECRET_KEY,
     AWS_SESSION_TOKEN,
     AZURE_STORAGE_KEY,
     BASIC_AUTH,
     BEARER_TOKEN,
-    DOCKER_AUTH,
     KNOWN_VALUE,
+    KUBERNETES_SECRET,
     NAMED_SECRET,
-    PRIVATE_KEY,
+    UNKNOWN_TOKEN,
     URL_PASSWORD,
+    WEBHOOK,
 ];
 
 /// What to check where a literal was seen.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Check {
-    Token(Token),
     /// The literal is part of a name that may label a value.
-    Assignment,
+    Name,
     Bearer,
-    UrlPassword,
-    UserFlag,
-    PasswordFlag,
-    ClientFlag,
-    DsnPassword,
-    Signature,
     Cookie,
+    Url,
+    DsnPassword,
+    OracleLogin,
+    Signature,
+    Webhook,
+    UserFlag,
+    ToolFlag,
+    Identified,
+    PgPass,
+    AddMask,
+    /// The text says that a value in this record is secret.
+    Marked,
+    Manifest,
     PrivateKey,
+    KeyEnd,
+    PuttyKey,
 }
 
-pub(crate) struct Rule {
-    /// At least three bytes each. They match in any case only for a label.
-    pub(crate) literals: &'static [&'static str],
-    pub(crate) check: Check,
+impl Check {
+    pub(crate) const COUNT: usize = Self::PuttyKey as usize + 1;
 }
 
-const fn rule(literals: &'static [&'static str], check: Check) -> Rule {
-    Rule { literals, check }
-}
+/// In a literal, any digit.
+pub(crate) const DIGIT: u8 = b'#';
+/// In a literal, the blank or quote that an argument follows.
+pub(crate) const OPENING: u8 = b'^';
+/// In a literal, anything but a letter. It may only be the fifth byte or later.
+pub(crate) const NO_LETTER: u8 = b'$';
 
-const fn token(literals: &'static [&'static str], token: Token) -> Rule {
-    rule(literals, Check::Token(token))
-}
-
-const fn body(kind: &'static str, class: Class, least: usize) -> Token {
-    Token::new(kind, class, least)
-}
-
-fn hex(byte: u8) -> bool {
-    byte.is_ascii_hexdigit()
-}
-
-fn upper(byte: u8) -> bool {
-    byte.is_ascii_uppercase() || byte.is_ascii_digit()
-}
-
-fn padded(byte: u8) -> bool {
-    base64url(byte) || byte == b'='
-}
-
-fn path(byte: u8) -> bool {
-    base64url(byte) || matches!(byte, b'/' | b'+')
-}
-
-fn azure(byte: u8) -> bool {
-    dotted(byte) || byte == b'~'
-}
-
-/// A length is the least that follows the literal: issuers lengthen their tokens over time.
+/// Literals of three bytes or more, which match in any case. The prefilter cannot tell those of one
+/// bucket apart, and also stops at their mixes: `pass` beside `auth` would stop at every `path`.
 #[rustfmt::skip]
-pub(crate) static RULES: &[Rule] = &[
-    token(&["AKIA", "ASIA"], body("aws_access_key_id", upper, 16).exact()),
-    token(&["AIza"], body("google_api_key", base64url, 35)),
-    token(&["ya29."], body("google_oauth_token", dotted, 20).anywhere()),
-    token(&["0Q~", "1Q~", "2Q~", "3Q~", "4Q~", "5Q~", "6Q~", "7Q~", "8Q~", "9Q~"],
-        body("azure_client_secret", azure, 31).after(3)),
-    token(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], body("github_token", alnum, 36).anywhere()),
-    token(&["ghs_"], body("github_token", dotted, 40).shaped(token::installation)),
-    token(&["github_pat_"], body("github_token", word, 60).anywhere()),
-    token(&["glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "gloas-"],
-        body("gitlab_token", dotted, 20)),
-    token(&["npm_"], body(NPM_TOKEN, alnum, 36).anywhere()),
-    token(&["pypi-AgE"], body("pypi_token", base64url, 50).anywhere()),
-    token(&["cio"], body("crates_io_token", alnum, 32).exact().shaped(token::mixed_case)),
-    token(&["rubygems_"], body("rubygems_token", hex, 48).anywhere()),
-    token(&["dckr_pat_", "dckr_oat_"], body("docker_hub_token", base64url, 27).anywhere()),
-    token(&["sk-ant-"], body("anthropic_key", base64url, 80).anywhere()),
-    token(&["sk-or-v1-"], body("openrouter_key", hex, 64).anywhere()),
-    token(&["sk-proj-", "sk-svcacct-", "sk-admin-"], body("openai_key", base64url, 40)),
-    token(&["sk-"], body("openai_key", base64url, 48).shaped(token::openai)),
-    token(&["hf_"], body("hugging_face_token", alnum, 34).exact()),
-    token(&["gsk_"], body("groq_key", alnum, 52).anywhere()),
-    token(&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxc-", "xoxe-", "xapp-"],
-        body("slack_token", base64url, 20).shaped(token::slack)),
-    token(&["hooks.slack.com/services/", "hooks.slack.com/workflows/", "hooks.slack.com/triggers/"],
-        body("slack_webhook", path, 40).labelled()),
-    token(&["sk_live_", "sk_test_", "rk_live_", "rk_test_"], body("stripe_key", alnum, 10)),
-    token(&["SG."], body("sendgrid_key", dotted, 66).shaped(token::sendgrid)),
-    token(&["hvs.", "hvb.", "hvr."], body("vault_token", base64url, 24)),
-    token(&[".atlasv1."], body("terraform_token", padded, 60).after(14)),
-    token(&["dop_v1_", "doo_v1_", "dor_v1_"], body("digitalocean_token", hex, 64).anywhere()),
-    token(&["vcp_", "vck_", "vci_", "vca_", "vcr_"], body("vercel_token", base64url, 56)),
-    token(&["sbp_"], body("supabase_key", base64url, 40)),
-    token(&["sb_secret_"], body("supabase_key", base64url, 31)),
-    token(&["dapi"], body("databricks_token", hex, 32).exact().numbered()),
-    token(&["ATATT3"], body("atlassian_token", padded, 100)),
-    token(&["AGE-SECRET-KEY-1", "AGE-SECRET-KEY-PQ-1"], body("age_identity", upper, 58).anywhere()),
-    token(&["eyJ"], body("jwt", dotted, 24).shaped(token::jwt)),
-    rule(&["BEGIN "], Check::PrivateKey),
-    rule(&["://"], Check::UrlPassword),
-    rule(&[" -u", "--user", "--proxy-user"], Check::UserFlag),
-    rule(&["mysql", "mariadb", "sshpass"], Check::PasswordFlag),
-    rule(&["ogin ", "-cli ", "mongosh ", "mongodump ", "mongorestore "], Check::ClientFlag),
-    rule(&["@tcp(", "@tcp6(", "@unix("], Check::DsnPassword),
-    rule(&["ig=", "re="], Check::Signature),
-    rule(&["okie"], Check::Cookie),
-    rule(&["bearer "], Check::Bearer),
-    // "ecret" and "dential" begin with rarer letters than the whole words do.
-    rule(&["token", "ecret", "pass", "pwd", "key", "auth", "dential"], Check::Assignment),
-];
+pub(crate) static BUCKETS: [&[(&str, Check)]; 16] = {
+    use Check::*;
+    [
+        &[("token", Name), ("ecret", Name)],
+        &[("pass", Name), ("-Lines: ", PuttyKey)],
+        &[("auth", Name), ("okie", Cookie)],
+        &[("key", Name)],
+        &[("pwd", Name), ("psk", Name)],
+        &[("_pw", Name), ("-pw", Name), (".pw", Name), ("\"pw", Name)],
+        &[("_pat$", Name), ("-mask::", AddMask), ("--END ", KeyEnd)],
+        &[("://", Url), (":\\/\\/", Url), (":*:", PgPass)],
+        &[("^-p", ToolFlag), ("^-a", ToolFlag), ("^-k", ToolFlag), ("^-w", ToolFlag), ("^-u", UserFlag)],
+        &[("ig=", Signature), ("re=", Signature)],
+        &[("bearer ", Bearer), ("BEGIN ", PrivateKey)],
+        &[("###:", PgPass)],
+        &[("@tcp(", DsnPassword), ("@tcp6(", DsnPassword), ("@unix(", DsnPassword), ("--user", UserFlag), ("--proxy-user", UserFlag)],
+        &[("dential", Name), ("dentified ", Identified), ("r.login", Name)],
+        &[("piVersion", Manifest), ("hook", Webhook), ("qlplus ", OracleLogin)],
+        &[("nsitive", Marked), ("cureString", Marked), (":thin:", OracleLogin)],
+    ]
+};
+
+/// Whether `byte` is what `wanted` of a literal stands for.
+pub(crate) const fn stands_for(wanted: u8, byte: u8) -> bool {
+    match wanted {
+        DIGIT => byte.is_ascii_digit(),
+        OPENING => matches!(byte, b' ' | b'"' | b'\''),
+        NO_LETTER => !byte.is_ascii_alphabetic(),
+        _ => wanted.eq_ignore_ascii_case(&byte),
+    }
+}
 
 pub(crate) fn is_built_in(kind: &str) -> bool {
-    let named = |rule: &Rule| matches!(&rule.check, Check::Token(token) if token.kind == kind);
-    OTHER_KINDS.contains(&kind) || RULES.iter().any(named)
+    OTHER_KINDS.contains(&kind) || formats::is_kind(kind)
 }

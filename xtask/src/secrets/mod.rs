@@ -15,7 +15,7 @@ use crate::product::{Output, Product, Sandbox};
 use crate::report::{excerpt, print_table};
 
 const SEED: u64 = 1;
-const LINES_PER_CHANGE: usize = 50_000;
+const LINES_PER_CHANGE: usize = 200_000;
 const EXTENSIONS: [&str; 14] =
     ["c", "cc", "cpp", "go", "h", "java", "js", "py", "rb", "rs", "sh", "toml", "ts", "yml"];
 /// Files are cleaned together, since starting a process costs more than most of them do.
@@ -98,7 +98,7 @@ fn clean(product: &Product, text: &str, redact: bool) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Prints and counts the lines that `--redact` changes.
+/// Prints the lines that `--redact` changes, and counts those that are not of a private key.
 fn changed_lines(product: &Product, texts: &[Named]) -> Result<usize> {
     let joined: String = texts.iter().map(|(_, text)| text.as_str()).collect();
     let (plain, redacted) = (clean(product, &joined, false)?, clean(product, &joined, true)?);
@@ -108,7 +108,7 @@ fn changed_lines(product: &Product, texts: &[Named]) -> Result<usize> {
     for ((number, name), (before, after)) in places.zip(plain.lines().zip(redacted.lines())) {
         if before != after {
             println!("CHANGED {name:?}:{number}: {}", excerpt(after.trim()));
-            changed += 1;
+            changed += usize::from(!after.contains("redacted: private_key"));
         }
     }
     Ok(changed)

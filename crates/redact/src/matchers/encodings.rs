@@ -4,9 +4,14 @@ use std::fmt::Write;
 
 const STANDARD: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-/// The value of a digit of standard base64.
-pub(crate) fn sextet(byte: u8) -> Option<u8> {
-    (0..).zip(STANDARD).find(|&(_, &digit)| digit == byte).map(|(value, _)| value)
+/// The bytes that the standard base64 at the start of `digits` stands for.
+pub(crate) fn decoded(digits: &[u8]) -> impl Iterator<Item = u8> {
+    let (mut bits, mut count) = (0_u32, 0);
+    digits.iter().map_while(|&digit| memchr::memchr(digit, STANDARD)).filter_map(move |six| {
+        bits = bits << 6 | six as u32;
+        count = (count + 6) % 8;
+        (count != 6).then_some((bits >> count) as u8)
+    })
 }
 
 /// The base64 digits that depend on `value` alone, when `shift` other bytes come before it.
@@ -70,4 +75,40 @@ fn json(value: &str, escaped: fn(char) -> bool) -> String {
         }
     }
     form
+}
+
+/// `value` with `before` put in front of each character of `special`.
+fn escaped(value: &str, special: &str, before: impl Fn(char) -> char) -> String {
+    value
+        .chars()
+        .flat_map(|c| special.contains(c).then(|| before(c)).into_iter().chain([c]))
+        .collect()
+}
+
+/// `value` as shells, a `repr`, SQL, CSV and `make` quote it.
+pub(crate) fn quoted_forms(value: &str) -> Vec<String> {
+    const BASH: &str = " '\"\\|&;()<>!{}*[?]^$`,";
+    const ZSH: &str = " '\"\\|&;()<>{}*[?]^$`#~";
+    let backslashed = ["\"\\$`", "'\\", BASH, ZSH].map(|special| escaped(value, special, |_| '\\'));
+    let doubled = ["'", "\"", "$", "%"].map(|special| escaped(value, special, |c| c));
+    let spliced = ["'\\''", "'\"'\"'"].map(|quote| value.replace('\'', quote));
+    let numbered = |byte: fn(u8) -> String| -> String {
+        value
+            .bytes()
+            .map(|it| if it.is_ascii() { char::from(it).into() } else { byte(it) })
+            .collect()
+    };
+    let bytes = [numbered(|byte| format!("\\x{byte:02x}")), numbered(|byte| format!("\\{byte:o}"))];
+    backslashed.into_iter().chain(doubled).chain(spliced).chain(bytes).collect()
+}
+
+/// `value` in XML and HTML, whose writers differ in what they do with quotes.
+pub(crate) fn markup_forms(value: &str) -> Vec<String> {
+    let text = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let mut forms = vec![value.replace('&', "&amp;")];
+    for double in ["\"", "&quot;", "&#34;"] {
+        let singles = ["'", "&apos;", "&#39;", "&#039;", "&#x27;"];
+        forms.extend(singles.map(|single| text.replace('"', double).replace('\'', single)));
+    }
+    forms
 }

@@ -1,8 +1,9 @@
 //! Which environment variables hold secrets.
 
-use crate::matchers::http;
+use serde_json::Value;
+
 use crate::matchers::names::{self, Name};
-use crate::matchers::values;
+use crate::matchers::{urls, values};
 use crate::text::{Line, alnum, is_one_of};
 
 const SHORTEST: usize = 8;
@@ -14,22 +15,63 @@ const ABOUT: &str = "file files path dir directory id ids name names url uri end
     prefix cmd command helper provider backend store manager arn ref version user username \
     policy method source enabled region issuer audience scope format descriptor sock socket";
 
-/// The secrets in one variable: its whole value, or the passwords of the URLs in it.
-pub(crate) fn secrets<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
+/// The secrets in one variable: its whole value, or the passwords of the URLs in it. Where
+/// it `is_among_secrets`, a value that a person or a generator seems to have made counts by itself.
+pub(crate) fn secrets<'a>(name: &str, value: &'a str, is_among_secrets: bool) -> Vec<&'a str> {
     let mut found = url_passwords(value);
-    if holds_secret(name.as_bytes(), value.as_bytes()) {
+    if holds_secret(name.as_bytes(), value.as_bytes())
+        || (is_among_secrets && is_made(name.as_bytes(), value.as_bytes()))
+    {
         found.push(value);
     }
     found.retain(|secret| is_distinctive(secret));
     found
 }
 
+/// The secrets among the fields of a value that is JSON. Where the whole `is_secret`, a field
+/// that looks generated counts whatever its name.
+pub(crate) fn json_fields(value: &str, is_secret: bool) -> Vec<String> {
+    let is_json = value.trim_start().starts_with(['{', '[']);
+    let Some(Ok(whole)) = is_json.then(|| serde_json::from_str::<Value>(value)) else {
+        return Vec::new();
+    };
+    let (mut found, mut fields) = (Vec::new(), vec![("", &whole)]);
+    while let Some((name, value)) = fields.pop() {
+        match value {
+            Value::Object(object) => fields.extend(object.iter().map(|(name, it)| (&**name, it))),
+            Value::Array(items) => fields.extend(items.iter().map(|item| (name, item))),
+            Value::String(text) => {
+                found.extend(secrets(name, text, is_secret).into_iter().map(String::from))
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Whether `value` is random or a password, and `name` does not call it a host, an id or the like.
+fn is_made(name: &[u8], value: &[u8]) -> bool {
+    let is_described = name
+        .rsplit(|&byte| !alnum(byte))
+        .next()
+        .is_some_and(|last| is_one_of(last, ABOUT) || is_one_of(last, "email bucket database db"));
+    let is_address = values::is_url(value) || (value.contains(&b'.') && values::is_wordy(value));
+    let is_password = value.len() >= 12 && values::is_chosen(value) && !values::is_version(value);
+    !is_described
+        && !is_address
+        && !names::is_identifier(name)
+        && !value.starts_with(b"{")
+        && (values::is_random(value) || is_password)
+}
+
 fn holds_secret(name: &[u8], value: &[u8]) -> bool {
     let words = || name.split(|&byte| !alnum(byte));
     let any = |list| words().any(|word| is_one_of(word, list));
     match names::classify(name) {
-        Some(Name::Password | Name::Secret) => true,
+        Some(Name::Password | Name::Secret | Name::Marked) => true,
         Some(Name::Doubtful) if name == b"PWD" => false,
+        // `cache_key` and its kin are common in JSON and in a shell's own variables.
+        Some(Name::Doubtful) if !names::is_shouted(name) => values::is_random(value),
         Some(Name::Doubtful) => {
             values::has_digit(value) || values::is_generated(value) || value.contains(&b':')
         }
@@ -51,7 +93,7 @@ fn is_distinctive(value: &str) -> bool {
 
 fn url_passwords(value: &str) -> Vec<&str> {
     let line = Line { bytes: value.as_bytes(), start: 0, next: None, cut_short: false };
-    let password = |(at, _)| value.get(http::url_secret(line, at + 3)?);
+    let password = |(at, _)| value.get(urls::url_secret(line, at + 3)?);
     value.match_indices("://").filter_map(password).collect()
 }
 

@@ -1,6 +1,9 @@
 //! Whether a name, of a variable, field or flag, says that its value is secret.
 
-use crate::text::{alnum, digit, ends_in_any_case, is_one_of, run_len_back};
+use crate::text::{
+    Words, alnum, base64url, blank, digit, ends_in_any_case, is_one_of, last_run, quote,
+    run_len_back, trim_end,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Name {
@@ -10,21 +13,44 @@ pub(crate) enum Name {
     Secret,
     /// Sometimes a secret, such as `STRIPE_KEY` or `auth`: the value must look generated.
     Doubtful,
+    /// The text itself says that the value is secret.
+    Marked,
 }
 
 /// Last words that say which copy or form of a secret this is.
-const VARIANTS: &str =
-    "value base b64 base64 hex prod production dev staging test live old new ro rw plain";
-const SECRET_KEYS: &str = "api secret access private signing encryption master auth license \
-    account app application admin deploy role subscription client hmac jwt session";
-const OTHER_KEYS: &str = "public pub publishable cache primary foreign sort partition idempotency \
-    gpg pgp host site object s3 hash row lookup index routing dedup unique map anon restore";
-const OTHER_TOKENS: &str = "page next prev continuation pagination cancel cancellation sync \
-    idempotency request eos bos pad unk sep cls mask start stop end last first current key \
-    unexpected expected invalid unknown bad lock change resume";
-const NOT_PASSWORDS: &str = "old first second render compiler debug print run test tests";
+static VARIANTS: Words = Words::new(
+    "value base b64 base64 hex prod production dev staging test live old new ro rw plain",
+);
+static SECRET_KEYS: Words = Words::new(
+    "api secret access private signing encryption master auth license account app application \
+    admin deploy role subscription client hmac jwt session shared preshared",
+);
+static OTHER_KEYS: Words = Words::new(
+    "public pub publishable cache primary foreign sort partition idempotency gpg pgp host site \
+    object s3 hash row lookup index routing dedup unique map anon restore commit project issue \
+    span trace task job build node item entry record group query evaluated verify verifying",
+);
+/// Words that make a token a place in a listing.
+static CURSORS: Words = Words::new(
+    "page paging pagination next prev previous forward backward continuation continue cursor \
+    marker scroll skip delta sync resume start starting after before sequence",
+);
+static OTHER_TOKENS: Words = Words::new(
+    "cancel cancellation idempotency request eos bos pad unk sep cls mask stop end last first \
+    current key unexpected expected invalid unknown bad lock change",
+);
+static NOT_PASSWORDS: Words =
+    Words::new("old first second render compiler debug print run test tests");
 /// Words that make a name a switch or a count.
-const SWITCHES: &str = "has is no use max min num ask show hide skip require";
+static SWITCHES: Words = Words::new("has is no use max min num ask show hide skip require");
+static PASSWORDS: Words = Words::new(
+    "sshpass storepass keypass srcstorepass deststorepass requirepass masterauth rootpw bindpw psk",
+);
+/// Last words of the names of what identifies a thing, and gives no access to it.
+static IDENTIFIERS: Words = Words::new(
+    "id ids uid uuid guid sid cursor marker after before hash digest checksum integrity sha etag \
+    nonce commit revision version name file path image tag fingerprint",
+);
 
 /// Splits off the last word of `name`, in snake, kebab or camel case, without its digits.
 fn pop(name: &[u8]) -> (&[u8], &[u8]) {
@@ -38,40 +64,59 @@ fn pop(name: &[u8]) -> (&[u8], &[u8]) {
 
 pub(crate) fn classify(name: &[u8]) -> Option<Name> {
     let (mut rest, mut last) = pop(name);
-    while !last.is_empty() && (is_one_of(last, VARIANTS) || last.iter().all(u8::is_ascii_digit)) {
+    while !last.is_empty() && (VARIANTS.has(last) || last.iter().all(u8::is_ascii_digit)) {
         (rest, last) = pop(rest);
     }
-    let last = &last[..last.len() - run_len_back(last, digit)];
+    let last = trim_end(last, digit);
     let (_, qualifier) = pop(rest);
     let one_of = |suffixes: &[&str]| suffixes.iter().any(|suffix| ends_in_any_case(last, suffix));
-    let class = if one_of(&["password", "passwd", "passphrase", "passcode", "sshpass"]) {
+    let class = if one_of(&["password", "passwd", "passphrase", "passcode"]) || PASSWORDS.has(last)
+    {
         Name::Password
-    } else if is_one_of(last, "pass pwd") {
+    } else if is_one_of(last, "pass pwd pw") {
         // Alone, they are a test's verdict and the working directory.
         match qualifier {
-            [] if last == b"Pwd" => Name::Password,
+            [] if matches!(last, b"Pwd" | b"pw") => Name::Password,
             [] => Name::Doubtful,
-            _ if is_one_of(qualifier, NOT_PASSWORDS) => return None,
+            _ if NOT_PASSWORDS.has(qualifier) => return None,
             _ => Name::Password,
         }
-    } else if one_of(&["secret", "apikey", "secretkey", "accesskey", "authkey"])
-        || (ends_in_any_case(last, "token") && !is_one_of(qualifier, OTHER_TOKENS))
+    } else if one_of(&["secret", "apikey", "secretkey", "accesskey", "authkey", "privatekey"])
+        || (one_of(&["token"]) && !OTHER_TOKENS.has(qualifier) && !is_cursor(name))
+        || (is_one_of(last, "key") && SECRET_KEYS.has(qualifier))
     {
         Name::Secret
-    } else if is_one_of(last, "key") && !qualifier.is_empty() && !is_one_of(qualifier, OTHER_KEYS) {
-        match is_one_of(qualifier, SECRET_KEYS) {
-            true => Name::Secret,
-            false if is_shouted(name) => Name::Doubtful,
-            false => return None,
-        }
-    } else if is_one_of(last, "auth credential credentials")
+    } else if is_one_of(last, "key") {
+        let is_other = OTHER_KEYS.has(qualifier) || CURSORS.has(qualifier);
+        (!is_other && (!qualifier.is_empty() || is_shouted(name))).then_some(Name::Doubtful)?
+    } else if is_one_of(last, "auth credential credentials pat")
         || ends_in_any_case(name, "client-key-data")
     {
         Name::Doubtful
     } else {
         return None;
     };
-    (!is_one_of(qualifier, SWITCHES)).then_some(class)
+    (!SWITCHES.has(qualifier)).then_some(class)
+}
+
+/// Whether `name` holds a place in a listing, which an agent needs in order to ask for more.
+pub(crate) fn is_cursor(name: &[u8]) -> bool {
+    let (rest, last) = pop(name);
+    match last.len().checked_sub("token".len()).filter(|_| ends_in_any_case(last, "token")) {
+        Some(0) => CURSORS.has(pop(rest).1),
+        Some(len) => CURSORS.has(&last[..len]),
+        None => CURSORS.has(last),
+    }
+}
+
+pub(crate) fn is_identifier(name: &[u8]) -> bool {
+    IDENTIFIERS.has(trim_end(pop(name).1, digit)) || is_cursor(name)
+}
+
+/// The name that labels a value which comes after `before`.
+pub(crate) fn label_before(before: &[u8]) -> &[u8] {
+    let is_syntax = |byte| blank(byte) || quote(byte) || b":=\\".contains(&byte);
+    last_run(trim_end(before, is_syntax), base64url)
 }
 
 /// Whether `name` is written as an environment variable is.

@@ -1,19 +1,21 @@
 //! What a value looks like: generated, chosen by a person, a placeholder, or code.
 
 use crate::text::{
-    alnum, begins_in_any_case, contains_in_any_case, digit, dotted, ends_in_any_case, is_one_of,
+    Words, alnum, begins_in_any_case, contains_in_any_case, digit, dotted, ends_in_any_case,
     run_len, word,
 };
 
 /// Words that stand where a secret would, in settings, help texts, types and prose.
-const STAND_INS: &str = "true false yes no on off none null nil undefined unset empty default \
+static STAND_INS: Words = Words::new(
+    "true false yes no on off none null nil undefined unset empty default \
     required optional enabled disabled hidden masked redacted filtered sensitive string str text \
     bytes bool boolean int value name file path prompt stdin env todo tbd test example dummy \
     placeholder password passwd pass pwd pw passphrase secret token key apikey credentials auth \
     foo bar baz xyz invalid incorrect missing expired unknown changed unchanged provided accepted \
     a an the to is and or for if in of with as are was not be can may must will flag option \
     argument parameter instead when authentication authorization scheme header here read write \
-    options flags arguments has have should does it by from via so but that which only";
+    options flags arguments has have should does it by from via so but that which only",
+);
 
 /// Whether `value` only shows where a secret goes, or is already masked.
 pub(crate) fn is_placeholder(value: &[u8]) -> bool {
@@ -39,12 +41,23 @@ pub(crate) fn is_placeholder(value: &[u8]) -> bool {
     template
         || !value.iter().any(|&byte| alnum(byte))
         || (value.len() > 2 && value.iter().all(filler))
-        || is_one_of(value, STAND_INS)
-        || ["${", "{{", "{}", "...", "…", "****", "xxxxx"]
-            .iter()
-            .any(|part| contains_in_any_case(value, part))
+        || STAND_INS.has(value)
+        || (0..value.len()).any(|at| begins_with_gap(&value[at..]))
         || (!has_digit(value)
             && (begins_in_any_case(value, "your") || ends_in_any_case(value, "here")))
+}
+
+/// Whether `bytes` begins with something that stands for text left out.
+fn begins_with_gap(bytes: &[u8]) -> bool {
+    match bytes {
+        [b'$' | b'{', b'{', ..] | [b'{', b'}', ..] | [b'*', b'*', b'*', b'*', ..] => true,
+        [b'x' | b'X', ..] => begins_in_any_case(bytes, "xxxxx"),
+        _ => begins_with_ellipsis(bytes),
+    }
+}
+
+pub(crate) fn begins_with_ellipsis(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"...") || bytes.starts_with("…".as_bytes())
 }
 
 /// Whether `value` speaks of a secret, as `access_token` and `Enter a password` do.
@@ -128,12 +141,30 @@ fn is_vowel(byte: &u8) -> bool {
     b"aeiouy".contains(&byte.to_ascii_lowercase())
 }
 
+/// For each letter, those that follow it in 199 of 200 pairs in the words of programs and comments.
+#[rustfmt::skip]
+const FOLLOWERS: [&str; 26] = [
+    "bcdefghiklmnprstuvwxyz", "abcdeijloprstuy", "acdehikloqrstuvy", "adegijlnorstuvy",
+    "abcdefghijklmnopqrstuvwxy", "aefilorstuy", "aeghilmnorstu", "aeilmnorstuy",
+    "abcdefgiklmnopqrstvxz", "eou", "aeilnstuw", "abcdefgiklnoprstuvwy", "abeilmnopstu",
+    "abcdefghiklmnoprstuvwy", "abcdefgijklmnoprstuvwxy", "acdehiloprstuy", "u",
+    "abcdefgiklmnoprstuvwy", "acdefhiklmnopqrstuwy", "acdefhilmnoprstuvwy", "abcdefgilmnoprstx",
+    "aeio", "aehilnors", "acehipst", "bceilmnopstw", "aeio",
+];
+
+fn is_usual_pair(first: u8, second: u8) -> bool {
+    let followers = FOLLOWERS.get(usize::from((first | 0x20).wrapping_sub(b'a')));
+    followers.is_some_and(|followers| followers.bytes().any(|letter| letter == second | 0x20))
+}
+
 /// Whether most of `value` is words that could be spoken.
 pub(crate) fn is_wordy(value: &[u8]) -> bool {
     let speakable = |piece: &&[u8]| {
         (3..16).contains(&piece.len())
             && piece.iter().any(is_vowel)
             && piece.split(is_vowel).all(|consonants| consonants.len() < 4)
+            && piece.windows(2).filter(|pair| !is_usual_pair(pair[0], pair[1])).count() * 6
+                < piece.len()
     };
     let spoken: usize = pieces(value).filter(speakable).map(<[u8]>::len).sum();
     spoken * 5 >= pieces(value).map(<[u8]>::len).sum::<usize>() * 3
@@ -184,4 +215,53 @@ pub(crate) fn is_resource(value: &[u8]) -> bool {
 pub(crate) fn is_numbered_word(value: &[u8]) -> bool {
     let (words, number) = value.split_at(run_len(value, |byte| word(byte) && !digit(byte)));
     number.len() <= 2 && is_number(number) && is_wordy(words)
+}
+
+/// Letters with digits or symbols, as a person or a password rule would have it.
+pub(crate) fn is_chosen(value: &[u8]) -> bool {
+    let symbol = |byte: &u8| b"!@#$%^&*+~".contains(byte);
+    value.iter().any(u8::is_ascii_alphabetic)
+        && (has_digit(value) || value.iter().skip(1).any(symbol))
+        && !value.iter().any(|byte| matches!(byte, b' ' | b'\\'))
+}
+
+/// Letters, digits and symbols at random, as a password manager makes them. Such a value can look
+/// like a template, a call or a list by chance.
+pub(crate) fn is_scrambled(value: &[u8]) -> bool {
+    let symbols = value.iter().filter(|&&byte| !dotted(byte) && !matches!(byte, b'/' | b'\\'));
+    let symbols = symbols.fold(0_u128, |seen, byte| seen | 1 << (byte % 128)).count_ones();
+    let is_choppy = || {
+        let runs = value.split(|&byte| !alnum(byte)).filter(|run| !run.is_empty()).count();
+        pieces(value).count() * 4 >= value.len() && pieces(value).count() > runs
+    };
+    let is_pattern = |three: &[u8]| matches!(three, b"a-z" | b"A-Z" | b"0-9" | b"...");
+    let is_expansion = value.starts_with(b"${") && value.ends_with(b"}");
+    value.len() >= 12
+        && symbols > 0
+        && value.iter().all(u8::is_ascii_graphic)
+        && value.iter().any(u8::is_ascii_uppercase)
+        && value.iter().any(u8::is_ascii_lowercase)
+        && (symbols >= 4 || is_choppy())
+        && !is_expansion
+        && !value.windows(3).any(is_pattern)
+        && !is_wordy(value)
+}
+
+/// A version or a range of them, such as `^5.0.2-beta.1`.
+pub(crate) fn is_version(value: &[u8]) -> bool {
+    let value = &value[run_len(value, |byte| b"^~<>=v ".contains(&byte))..];
+    let (numbers, rest) = value.split_at(run_len(value, |byte| digit(byte) || byte == b'.'));
+    let parts = || numbers.split(|&byte| byte == b'.');
+    let is_label = |byte: &u8| dotted(*byte) || b"+ |<>=^~*,".contains(byte);
+    (parts().count() == 3 || (parts().count() == 2 && rest.len() < 5))
+        && parts().all(|part| part.len() <= 8)
+        && numbers.first().copied().is_some_and(digit)
+        && rest.iter().all(is_label)
+        && rest.split(|&byte| !alnum(byte)).all(|part| part.len() <= 14)
+}
+
+/// Whether words are among the parts of `value`, as in a cache's key that ends with a digest.
+pub(crate) fn has_words(value: &[u8]) -> bool {
+    let is_word = |part: &[u8]| part.len() >= 5 && is_plain_word(part) && is_wordy(part);
+    value.split(|&byte| !alnum(byte)).any(is_word)
 }

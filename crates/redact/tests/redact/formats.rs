@@ -103,7 +103,7 @@ fn markers_end_a_value_and_start_nothing() {
             "TOKEN=\"⟦redacted: github_token⟧\" «github»\n",
             "TOKEN=«abc123»⟦x00⟧def\n",
             "«id-1»⟦x00⟧\n",
-            "⟦«github»⟧ ⟦x«github»⟧\n",
+            "⟦«github»⟧ ⟦x «github»⟧\n",
         ],
     );
 }

@@ -72,3 +72,81 @@ fn which_variables_count() {
     assert!(masked("DATABASE_URL", url, "not%40real1") && masked("DATABASE_URL", url, "not@real1"));
     assert!(!masked("DATABASE_URL", url, "db.example/app"));
 }
+
+#[test]
+fn as_shells_markup_and_reprs_print_it() {
+    check(
+        &Redactor::default().known_value("dummy7'not\"&$real<9").known_value("pässwort-1"),
+        &[
+            r#"+ : '«dummy7'\''not"&$real<9»'"#,
+            r#"'«dummy7'"'"'not"&$real<9»'"#,
+            r#"declare -- X="«dummy7'not\"&\$real<9»""#,
+            r#"«dummy7\'not\"\&\$real\<9»"#,
+            r#"KeyError: '«dummy7\'not"&$real<9»'"#,
+            "<a>«dummy7&#x27;not&quot;&amp;$real&lt;9»</a> «dummy7'not\"&amp;$real&lt;9»",
+            "VALUES ('«dummy7''not\"&$real<9»')",
+            r"b'«p\xc3\xa4sswort-1»' $'«p\303\244sswort-1»'",
+        ],
+    );
+}
+
+#[test]
+fn wrapped_at_any_column() {
+    let value = "dummy-0000-not-real-1111-abcd-2222";
+    let redactor = Redactor::default().known_value(value);
+    for at in 1..value.len() {
+        let (head, tail) = value.split_at(at);
+        // Less than eight bytes of a start could be anything.
+        let head = if at < 8 { head.into() } else { format!("«{head}»") };
+        let cases = [
+            format!("with {head}\n«{tail}» today\n"),
+            format!("│ with {head} │\n│ «{tail}» today │\n"),
+        ];
+        check(&redactor, &cases.each_ref().map(String::as_str));
+    }
+    check(&redactor, &["a «dummy-0000-n»\n  «ot-real-1111»\n  «-abcd-2222» b\n"]);
+    let words = Redactor::default().known_value("correct-horse-battery-staple");
+    check(&words, &["«correct-horse-bat»\n«tery-staple»\n", "correct-horse\n"]);
+}
+
+#[test]
+fn shortened() {
+    let token = Random(1).fill("sk-ant-api03-<a20>");
+    check(
+        &Redactor::default().known_value("dummy-0000-not-real-1111-abcd-2222").known_value(&token),
+        &[
+            "«dummy-0000-not-real-1111-abcd» ...\n",
+            "assert '«dummy-0000-no»...«111-abcd-2222»' == ''\n",
+            "«dummy-00»… and …«bcd-2222» and dummy... and ****2222\n",
+            "keys begin with sk-ant-api03-...\n",
+        ],
+    );
+}
+
+#[test]
+fn a_field_of_json() {
+    let json = r#"{"user":"app-server-1","pw":"dummy-0000-not-real","other":["Zx81kLq0Pw7mVb2N"]}"#;
+    let known = |name: &str| Redactor::default().environment([(name.into(), json.into())]);
+    check(&known("APP_CREDENTIALS"), &["app-server-1 «dummy-0000-not-real» «Zx81kLq0Pw7mVb2N»"]);
+    check(&known("APP_SERVICES"), &["app-server-1 «dummy-0000-not-real» Zx81kLq0Pw7mVb2N"]);
+}
+
+#[test]
+fn words_inside_a_longer_word_stay() {
+    check(
+        &Redactor::default().known_value("test_user").known_value("hunter22"),
+        &[
+            "tests/test_users.py latest_user my_test_user_1",
+            "as «test_user», -p«test_user»",
+            "x«hunter22»y",
+        ],
+    );
+}
+
+#[test]
+fn each_form_of_a_value_has_its_fingerprint() {
+    let redactor = Redactor::default().known_value("dummy7&not-real9");
+    let text = "TOKEN=dummy7&not-real9\ndummy7&amp;not-real9 dummy7&not...\nTOKEN=other-1\n";
+    let prints = Vec::from_iter(redactor.find(text).iter().map(|secret| secret.fingerprint));
+    assert!(prints.len() == 4 && prints[..3] == [prints[0]; 3] && prints[3] != prints[0]);
+}

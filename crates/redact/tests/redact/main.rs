@@ -4,8 +4,10 @@ mod config;
 mod formats;
 mod keys;
 mod known;
+mod places;
 mod samples;
 mod streaming;
+mod unknown;
 
 use ttyward_redact::Redactor;
 

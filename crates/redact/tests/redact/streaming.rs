@@ -6,8 +6,16 @@ use crate::mask;
 use crate::samples::{self, Random, base64};
 
 /// Feeds random chunks, and checks what `settled` promises after each.
-fn chunked(redactor: &Redactor, text: &str, random: &mut Random, most: usize) -> Vec<Secret> {
-    let (mut scanner, mut secrets, mut at) = (redactor.scanner(), Vec::new(), 0);
+fn chunked(
+    redactor: &Redactor,
+    holds_back: bool,
+    text: &str,
+    random: &mut Random,
+    most: usize,
+) -> Vec<Secret> {
+    let mut scanner =
+        if holds_back { redactor.scanner().holding_back() } else { redactor.scanner() };
+    let (mut secrets, mut at) = (Vec::new(), 0);
     while at < text.len() {
         let end = text.ceil_char_boundary(at + 1 + random.below(most));
         let before = scanner.settled();
@@ -16,7 +24,9 @@ fn chunked(redactor: &Redactor, text: &str, random: &mut Random, most: usize) ->
         assert!(found.iter().all(|s| before <= s.range.start && s.range.end <= settled));
         assert!(before <= settled && text.is_char_boundary(settled as usize));
         assert!(end - settled as usize <= 64 * 1024);
-        assert!(text[at..end].rfind('\n').is_none_or(|lf| at + lf < settled as usize));
+        assert!(
+            holds_back || text[at..end].rfind('\n').is_none_or(|lf| at + lf < settled as usize)
+        );
         secrets.extend(found);
         at = end;
     }
@@ -38,6 +48,10 @@ fn any_chunking_gives_the_same_secrets() {
             let extra = [&value, &wrapped, "語語x", "⟦x00⟧", "\r", "\\", "TOKEN=\"", "\n"];
             parts.extend(extra.map(String::from));
         }
+        let places = crate::places::PLACES.iter().chain(crate::places::KEYS);
+        parts.extend(
+            places.map(|place| crate::places::filled(place, &mut random).replace(['«', '»'], "")),
+        );
         let mut text = String::new();
         while text.len() < 300_000 {
             let part = &parts[random.below(parts.len())];
@@ -52,8 +66,10 @@ fn any_chunking_gives_the_same_secrets() {
             let secret = &text[range.start as usize..range.end as usize];
             assert!(!secret.is_empty() && !secret.contains('\n'));
         }
+        let prompt = chunked(&redactor, false, &text, &mut random, text.len());
         for most in [3, 200, 100_000] {
-            assert!(chunked(&redactor, &text, &mut random, most) == whole, "seed {seed}");
+            assert!(chunked(&redactor, true, &text, &mut random, most) == whole, "seed {seed}");
+            assert!(chunked(&redactor, false, &text, &mut random, most) == prompt, "seed {seed}");
         }
     }
 }
