@@ -20,6 +20,8 @@ pub(crate) struct Context {
     pub(crate) config: Config,
     /// Why the config is the default one in place of the user's. Few commands go on then.
     pub(crate) config_error: Option<ConfigError>,
+    /// `--secrets-from` was given, which asks for redaction where it is not the default.
+    pub(crate) has_secrets_file: bool,
 }
 
 impl Context {
@@ -31,7 +33,7 @@ impl Context {
         if let Some(folder) = store {
             config.store = config.store.folder(folder);
         }
-        Self { output: Output::detect(), config, config_error }
+        Self { output: Output::detect(), config, config_error, has_secrets_file: false }
     }
 
     /// The configured rules, and the values of the variables that `names` lists.
@@ -41,6 +43,9 @@ impl Context {
         overrides: &[(String, String)],
     ) -> Redactor {
         let mut redactor = self.config.redactor.clone();
+        if self.config.numbers_secrets.is_none() {
+            redactor = redactor.numbered(ttyward_agents::is_any_set_up());
+        }
         for name in names {
             let overridden =
                 overrides.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone());

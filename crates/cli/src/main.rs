@@ -68,5 +68,9 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
         Err(error) => return Err(error.into()),
     };
     let cli = args::defaults::apply(&config, &typed, words)?.unwrap_or(typed);
-    cli.command.run(&Context::new(config, config_error, cli.store))
+    let config =
+        cli.secrets_from.iter().try_fold(config, |config, path| config.with_secrets_from(path))?;
+    let mut context = Context::new(config, config_error, cli.store);
+    context.has_secrets_file = !cli.secrets_from.is_empty();
+    cli.command.run(&context)
 }

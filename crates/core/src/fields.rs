@@ -51,10 +51,8 @@ pub fn masked_words<'a>(
         let whole = touching.next_if(|secret| after_flag && secret.range.start == start);
         after_flag = word.starts_with('-');
         *word = match whole {
-            Some(secret) => word.redacted([(0..word.len(), &*secret.kind)]),
-            None => {
-                word.redacted(touching.map(|secret| (place_in_part(secret, start), &*secret.kind)))
-            }
+            Some(secret) => masked(word, [(0..word.len(), secret)], redactor),
+            None => masked(word, touching.map(|it| (place_in_part(it, start), it)), redactor),
         };
         start = end + 1;
     }
@@ -64,7 +62,19 @@ pub fn masked_words<'a>(
 /// A line that a view has written, with its secrets masked.
 pub(crate) fn masked_inert(line: &Inert, redactor: &Redactor) -> Inert {
     let secrets = redactor.find(&format!("{line}\n"));
-    line.redacted(secrets.iter().map(|secret| (place_in_part(secret, 0), &*secret.kind)))
+    masked(line, secrets.iter().map(|secret| (place_in_part(secret, 0), secret)), redactor)
+}
+
+/// `text` with the marker of each secret in the place beside it.
+pub(crate) fn masked<'a>(
+    text: &Inert,
+    secrets: impl IntoIterator<Item = (Range<usize>, &'a Secret)>,
+    redactor: &Redactor,
+) -> Inert {
+    let number = |secret: &Secret| redactor.numbers()?.number(secret.fingerprint?);
+    text.redacted_with_numbers(
+        secrets.into_iter().map(|(range, secret)| (range, &*secret.kind, number(secret))),
+    )
 }
 
 /// The place of a secret in the part of its text that begins at `start`.

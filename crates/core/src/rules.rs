@@ -1,6 +1,7 @@
 //! The rules in force, and the tables of a config file that change them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use ttyward_redact::Redactor;
@@ -65,6 +66,11 @@ pub struct RedactConfig {
     rules: Vec<SecretRule>,
     allow: Vec<String>,
     disable: Vec<String>,
+    /// Whether equal secrets get equal numbers. Unset, they do for a client that is set up.
+    pub number: Option<bool>,
+    /// The `.env` files whose secrets are known values. Reading them is left to the caller.
+    #[serde(alias = "env-files")]
+    pub env_files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -85,7 +91,7 @@ impl RedactConfig {
     /// The built-in rules, as the table changes them.
     pub fn redactor(&self) -> Result<Redactor, RulesError> {
         let at = |place: String| move |error| RulesError::Redact(one_line(place), error);
-        let mut redactor = Redactor::default();
+        let mut redactor = Redactor::default().numbered(self.number == Some(true));
         for SecretRule { kind, pattern } in &self.rules {
             redactor = redactor.rule(kind, pattern).map_err(at(format!("rule `{kind}`")))?;
         }

@@ -123,3 +123,24 @@ fn values_take_the_chosen_view() {
     let cleaner = JsonCleaner::default().options(Options::new(View::Strict));
     assert_eq!(cleaner.clean(r#"{"é": "é"}"#.as_bytes()).unwrap().json, r#"{"é": "\\xc3\\xa9"}"#);
 }
+
+#[test]
+fn a_secret_is_known_by_the_structure_of_its_record() {
+    let documents = [
+        r#"{"env":[{"name":"DB_PASSWORD","value":"§"}]}"#,
+        r#"[{"value":"§","name":"DB_PASSWORD"}]"#,
+        r#"{"db_password":{"type":"string","value":"§"}}"#,
+        r#"{"a":{"sensitive":true,"type":"string","value":"§"}}"#,
+        r#"{"a":{"value":"§","type":"string","sensitive":true}}"#,
+        r#"{"apiVersion":"v1","kind":"Secret","stringData":{"a":"§"}}"#,
+    ];
+    for document in documents.map(|document| document.replace('§', PASSWORD)) {
+        // So many copies end a block in every place of one.
+        let cleaned =
+            cleaner().clean(format!("[{}]", vec![&*document; 3000].join(",")).as_bytes()).unwrap();
+        assert_eq!(cleaned.redactions.values().sum::<u64>(), 3000, "{document}");
+        assert!(!cleaned.json.contains('Q'), "{document}");
+    }
+    let apart = json!([{"name": "DB_PASSWORD"}, {"value": PASSWORD}, {"name": "API_TOKEN"}]);
+    assert!(!clean(&apart).changed);
+}

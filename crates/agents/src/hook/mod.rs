@@ -22,6 +22,7 @@ use self::record::{Pending, Record};
 use self::reply::Reply;
 use crate::Client;
 use crate::clients::{Event, Protocol};
+use crate::setup::Place;
 use crate::transcript::prompt;
 
 /// A hook for one client.
@@ -43,6 +44,8 @@ pub struct Hook {
     redactor: Redactor,
     scanner: Scanner,
     store: Option<Settings>,
+    /// Secrets are numbered if the client is set up.
+    may_number: bool,
     masks_reads: bool,
     guard: Option<GuardMode>,
     notices: Vec<String>,
@@ -78,6 +81,7 @@ impl Hook {
             redactor,
             scanner,
             store: None,
+            may_number: false,
             masks_reads: false,
             guard: None,
             notices: Vec::new(),
@@ -88,7 +92,12 @@ impl Hook {
     pub fn configured(client: Client, config: Config) -> Self {
         let redactor = config.redactor.environment(std::env::vars_os());
         let hook = Self::new(client, redactor, config.scanner).store(config.store);
-        Self { masks_reads: config.mask_reads, guard: config.guard, ..hook }
+        Self {
+            may_number: config.numbers_secrets.is_none(),
+            masks_reads: config.mask_reads,
+            guard: config.guard,
+            ..hook
+        }
     }
 
     /// Keeps the trace and the evidence in this store.
@@ -134,7 +143,9 @@ impl Hook {
         };
         reply.event = name;
         let record = match event {
-            Event::Tool | Event::FailedTool => self.after_tool(&payload, event, &mut reply),
+            Event::Tool | Event::FailedTool => {
+                self.for_result(&payload).after_tool(&payload, event, &mut reply)
+            }
             Event::Prompt => Ok(self.prompt(&payload, &mut reply)),
             Event::BeforeTool => {
                 self.before_tool(&payload, &mut reply);
@@ -156,6 +167,14 @@ impl Hook {
             _ = writeln!(io::stderr(), "ttyward: {failure}");
         }
         Ok(())
+    }
+
+    /// This hook, counting the secrets of one result from 1 if they are numbered.
+    fn for_result(&self, payload: &Payload) -> Self {
+        let is_numbered = self.redactor.numbers().is_some()
+            || (self.may_number
+                && Place::in_force(self.client, &payload.folder()).next().is_some());
+        Self { redactor: self.redactor.clone().numbered(is_numbered), ..self.clone() }
     }
 
     fn prompt(&self, payload: &Payload, reply: &mut Reply) -> Record {

@@ -15,6 +15,7 @@ use ttyward::{Inert, one_line};
 use ttyward_host::folders;
 
 use self::ledger::Ledger;
+pub use self::place::is_any_set_up;
 pub(crate) use self::place::{MISSED, PROGRAM, Place, STORE, names_our_script};
 pub(crate) use self::plan::Plan;
 pub(crate) use self::scripts::{

@@ -65,3 +65,9 @@ pub(crate) fn names_our_script(value: &str) -> bool {
 pub(super) fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
+
+/// Whether any client is set up, for the user or for the project in the current folder.
+pub fn is_any_set_up() -> bool {
+    let folder = std::env::current_dir().unwrap_or_default();
+    Client::ALL.iter().any(|&client| Place::in_force(client, &folder).next().is_some())
+}

@@ -42,7 +42,9 @@ impl AgentShell {
     /// which without the user's rules and retention could keep or lose too much.
     pub fn new(client: Client, config: Option<Config>) -> Self {
         let has_store = config.is_some();
-        let Config { redactor, scanner, store, guard, .. } = config.unwrap_or_default();
+        let Config { redactor, numbers_secrets, scanner, store, guard, .. } =
+            config.unwrap_or_default();
+        let redactor = redactor.numbered(numbers_secrets != Some(false));
         let shell = &client.dialect().shell;
         let rules = Rules::new(redactor.environment(std::env::vars_os()), scanner);
         let mut wrapper = ShellWrapper::new(rules).limits(shell.limit, shell.log_limit);

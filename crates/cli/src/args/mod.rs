@@ -40,13 +40,17 @@ pub(crate) struct Cli {
     /// Use the store in this folder [default: $TTYWARD_STORE, or your state folder]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
     pub(crate) store: Option<PathBuf>,
+    /// Mask the secrets of this .env file wherever they are printed. May be repeated
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
+    pub(crate) secrets_from: Vec<PathBuf>,
     #[command(subcommand)]
     pub(crate) command: Command,
 }
 
 /// Where the command's name is among the words, and then that of a command under it.
 pub(crate) fn command_positions(words: &[OsString]) -> impl Iterator<Item = usize> {
-    let takes_value = |word: &OsString| word == "--config" || word == "--store";
+    let takes_value =
+        |word: &OsString| ["--config", "--store", "--secrets-from"].iter().any(|flag| word == flag);
     let is_name = move |&at: &usize| {
         !words[at].as_encoded_bytes().starts_with(b"-") && !takes_value(&words[at - 1])
     };

@@ -60,6 +60,9 @@ pub(crate) fn setup(args: &SetupArgs, context: &Context) -> anyhow::Result<ExitC
             }
             Some(_) => "The guard keeps the mode that your config gives it.\n",
         };
+        if context.config.numbers_secrets.is_none() {
+            text += "Equal secrets now get equal numbers in their markers. `number = false` under [redact] turns that off.\n";
+        }
     }
     if has_changed && !args.dry_run {
         text += "Restart the clients that are running.";

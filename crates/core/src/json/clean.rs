@@ -215,8 +215,19 @@ impl JsonCleaner {
                 Token::Object | Token::Array if path.len() == MAX_DEPTH => {
                     return Err(JsonError::TooDeep);
                 }
-                Token::Object | Token::Array => path.push(ARRAY.to_owned()),
-                Token::Close => _ = path.pop(),
+                Token::Object | Token::Array => {
+                    if let Some(context) = strings.context().filter(|_| token == Token::Object) {
+                        context
+                            .open(path.last().filter(|_| follows_key).map_or("", String::as_str));
+                    }
+                    path.push(ARRAY.to_owned());
+                }
+                Token::Close => {
+                    path.pop();
+                    if &json[span] == "}" {
+                        strings.close_object();
+                    }
+                }
                 Token::Key => {
                     let key = escapes::decode(&json[span.clone()]);
                     strings.add(span, &key, None);
@@ -237,7 +248,13 @@ impl JsonCleaner {
                         }
                     }
                 }
-                Token::Scalar => {}
+                Token::Scalar => {
+                    let is_mark =
+                        &json[span] == "true" && path.last().is_some_and(|key| key == "sensitive");
+                    if let Some(context) = strings.context().filter(|_| is_mark) {
+                        context.mark_sensitive();
+                    }
+                }
             }
             follows_key = token == Token::Key;
         }

@@ -6,9 +6,8 @@
 //! between them, as in a log whose every line is an object.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use ttyward_redact::{NAMED_SECRET, PRIVATE_KEY, Redactor, Scanner};
+use ttyward_redact::{NAMED_SECRET, PRIVATE_KEY, Redactor, Scanner, Secret};
 use ttyward_view::{Marker, Piece};
 
 use crate::fields::place_in_part;
@@ -17,13 +16,15 @@ use crate::fields::place_in_part;
 const MAX_VALUE: usize = 4096;
 /// How much of a key is repeated for each item of its array.
 const MAX_NAME: usize = 64;
+/// How deep the objects are whose lines are still indented further.
+const MAX_INDENT: usize = 16;
 const BEGIN: &str = "-----BEGIN ";
 
 /// A secret, at its place in the string with this index.
 pub(super) struct Found {
     pub(super) string: usize,
     pub(super) range: Range<usize>,
-    pub(super) kind: Arc<str>,
+    pub(super) secret: Secret,
 }
 
 /// What stands before a value.
@@ -51,21 +52,52 @@ pub(super) struct ContextSearch {
     private_key_name: Option<String>,
     /// The last item, if it was a flag such as `--token`.
     flag: String,
+    /// How many objects are open.
+    depth: usize,
 }
 
 impl ContextSearch {
     pub(super) fn new(redactor: &Redactor) -> Self {
         Self {
-            labelled: Lines::new(redactor),
-            of_private_key: Lines::new(redactor),
+            labelled: Lines::new(redactor.scanner().holding_back(), "\",\n"),
+            of_private_key: Lines::new(redactor.scanner(), "\"\n"),
             private_key_name: None,
             flag: String::new(),
+            depth: 0,
         }
+    }
+
+    /// An object begins, as the value of `key` if that is not empty.
+    pub(super) fn open(&mut self, key: &str) {
+        let line = if key.is_empty() { ["", "", "{\n"] } else { ["\"", last_name(key), "\": {\n"] };
+        self.indented().lines.extend(line);
+        self.depth += 1;
+    }
+
+    pub(super) fn close(&mut self) {
+        self.depth = self.depth.saturating_sub(1);
+        self.indented().lines.push_str("}\n");
+    }
+
+    /// The member `"sensitive": true`, with which Terraform marks a value.
+    pub(super) fn mark_sensitive(&mut self) {
+        self.indented().lines.push_str("\"sensitive\": true,\n");
+    }
+
+    /// How much text waits to be searched.
+    pub(super) fn waiting(&self) -> usize {
+        self.labelled.lines.len()
+    }
+
+    fn indented(&mut self) -> &mut Lines {
+        self.labelled.lines.extend(std::iter::repeat_n(' ', self.depth.min(MAX_INDENT)));
+        &mut self.labelled
     }
 
     pub(super) fn add(&mut self, string: usize, label: Label<'_>, text: &str) {
         let head = head(text);
         let value = &text[head.clone()];
+        self.indented();
         let is_flags_value = || !value.starts_with('-') && !value.contains(' ');
         let opening = match label {
             Label::KeyAbove(_) if !self.flag.is_empty() && is_flags_value() => {
@@ -103,6 +135,8 @@ impl ContextSearch {
 /// Strings, each as a line of one text.
 struct Lines {
     scanner: Scanner,
+    /// What follows each value.
+    closing: &'static str,
     /// How much the scanner has read.
     read: u64,
     lines: String,
@@ -110,8 +144,8 @@ struct Lines {
 }
 
 impl Lines {
-    fn new(redactor: &Redactor) -> Self {
-        Self { scanner: redactor.scanner(), read: 0, lines: String::new(), values: Vec::new() }
+    fn new(scanner: Scanner, closing: &'static str) -> Self {
+        Self { scanner, closing, read: 0, lines: String::new(), values: Vec::new() }
     }
 
     fn add(&mut self, string: usize, opening: [&str; 3], text: &str, head: Range<usize>) {
@@ -126,11 +160,17 @@ impl Lines {
         for (index, part) in text[head].split('"').enumerate() {
             self.lines.extend([if index > 0 { "'" } else { "" }, part]);
         }
-        self.lines.push_str("\"\n");
+        self.lines.push_str(self.closing);
     }
 
     fn search(&mut self, found: &mut Vec<Found>, is_wanted: fn(&str) -> bool) {
-        for secret in self.scanner.feed(&self.lines).into_iter().filter(|it| is_wanted(&it.kind)) {
+        let mut secrets = self.scanner.feed(&self.lines);
+        if self.scanner.settled() < self.read + self.lines.len() as u64 {
+            // These strings are about to be written, and an empty line releases what is held back.
+            self.lines.push('\n');
+            secrets.extend(self.scanner.feed("\n"));
+        }
+        for secret in secrets.into_iter().filter(|it| is_wanted(&it.kind)) {
             let Range { start, end } = place_in_part(&secret, self.read);
             let at = self.values.partition_point(|value| value.in_lines.end <= start);
             let Some(value) = self.values.get(at).filter(|value| value.in_lines.start < end) else {
@@ -146,7 +186,7 @@ impl Lines {
                     |at: usize| value.in_string.start + at.clamp(head.start, head.end) - head.start;
                 in_string(start)..in_string(end)
             };
-            found.push(Found { string: value.string, range, kind: secret.kind });
+            found.push(Found { string: value.string, range, secret });
         }
         self.read += self.lines.len() as u64;
         self.lines.clear();

@@ -6,17 +6,18 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use ttyward_redact::{Redactor, Secret};
 use ttyward_scan::Pass;
 use ttyward_view::{Encoding, Findings, Inert, Marker, Options, View, passes_unchanged};
 
 use super::context::{ContextSearch, Found, Label};
-use crate::fields::place_in_part;
+use crate::fields::{masked, place_in_part};
 use crate::pipeline::matches::{LocatedMatch, MatchSet};
 use crate::rules::add_redactions;
 use crate::{CleanedJson, Pipeline, PipelineConfig, Rules};
 
 const MAX_FINDINGS: usize = 200;
-/// A block is cleaned once it has this much text.
+/// A block is cleaned where an object ends once it has this much text, and anywhere at twice that.
 const BLOCK: usize = 32 * 1024;
 /// A longer string is worth a pipeline of its own.
 const MAX_SHORT: usize = 4096;
@@ -107,7 +108,22 @@ impl<'a> Strings<'a> {
                 || plain.is_none() && text.as_bytes() != bytes,
             is_scanned: plain.is_none(),
         });
-        if self.texts.len() >= BLOCK {
+        if self.texts.len() >= 2 * BLOCK {
+            self.clean_block();
+        }
+    }
+
+    /// The search that needs to know the structure around the strings.
+    pub(super) fn context(&mut self) -> Option<&mut ContextSearch> {
+        self.context.as_mut()
+    }
+
+    pub(super) fn close_object(&mut self) {
+        let waiting = self.context.as_mut().map_or(0, |context| {
+            context.close();
+            context.waiting()
+        });
+        if self.texts.len().max(waiting) >= BLOCK {
             self.clean_block();
         }
     }
@@ -148,7 +164,7 @@ impl<'a> Strings<'a> {
         let Some(redactor) = &self.rules.redactor else { return };
         for secret in redactor.find(text) {
             let range = place_in_part(&secret, 0);
-            self.found.push(Found { string: self.block.len(), range, kind: secret.kind });
+            self.found.push(Found { string: self.block.len(), range, secret });
         }
     }
 
@@ -171,7 +187,9 @@ impl<'a> Strings<'a> {
         for (index, entry) in self.block.drain(..).enumerate() {
             let text = &self.texts[entry.text];
             let secrets = secrets.next_if(|secrets| secrets[0].string == index);
-            let masked = secrets.map(|secrets| mask(text, secrets, &mut self.cleaned));
+            let masked = secrets
+                .zip(self.rules.redactor.as_ref())
+                .map(|(secrets, redactor)| mask(text, secrets, redactor, &mut self.cleaned));
             let text = masked.as_deref().unwrap_or(text);
             if let Some(scan) = self.scan.as_mut().filter(|_| !entry.is_scanned) {
                 scan.add(text);
@@ -203,19 +221,19 @@ impl<'a> Strings<'a> {
 }
 
 /// `text` with markers for `secrets`, which are in order and may overlap.
-fn mask(text: &str, secrets: &[Found], cleaned: &mut CleanedJson) -> Inert {
-    let mut joined: Vec<(Range<usize>, &str)> = Vec::new();
-    for Found { range, kind, .. } in secrets {
+fn mask(text: &str, secrets: &[Found], redactor: &Redactor, cleaned: &mut CleanedJson) -> Inert {
+    let mut joined: Vec<(Range<usize>, &Secret)> = Vec::new();
+    for Found { range, secret, .. } in secrets {
         match joined.last_mut() {
             Some((last, _)) if range.start < last.end => last.end = last.end.max(range.end),
-            _ => joined.push((range.clone(), kind)),
+            _ => joined.push((range.clone(), secret)),
         }
     }
-    for (range, kind) in &joined {
-        cleaned.note_secret(kind, &text[range.clone()]);
+    for (range, secret) in &joined {
+        cleaned.note_secret(&secret.kind, &text[range.clone()]);
     }
     // It has been through the view or needed none, so it is inert.
-    Inert::validate(text.to_owned()).unwrap_or_default().redacted(joined)
+    masked(&Inert::validate(text.to_owned()).unwrap_or_default(), joined, redactor)
 }
 
 /// A flood of strings must not grow the list without bound, nor crowd out a worse finding.

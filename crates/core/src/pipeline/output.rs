@@ -42,7 +42,7 @@ impl OutputStages {
             secrets: redactor
                 .filter(|_| plan.searches(Place::Shown))
                 .map(|redactor| SecretStage::new(redactor, searches_withheld)),
-            masks: Masks::default(),
+            masks: Masks::numbered(redactor.and_then(Redactor::numbers).cloned()),
             injection,
             keeper: config.retain.map(Keeper::new),
         }
@@ -84,7 +84,7 @@ impl OutputStages {
             collector: None,
             commands: None,
             secrets: self.secrets.clone(),
-            masks: self.masks.clone(),
+            masks: self.masks.for_preview(),
             injection: None,
             keeper: None,
         };

@@ -16,8 +16,8 @@ struct CountedScanner {
 }
 
 impl CountedScanner {
-    fn new(redactor: &Redactor) -> Self {
-        Self { scanner: Some(redactor.scanner()), read: 0 }
+    fn new(scanner: Scanner) -> Self {
+        Self { scanner: Some(scanner), read: 0 }
     }
 
     fn feed(&mut self, text: &str, is_last: bool) -> Vec<Secret> {
@@ -37,7 +37,7 @@ impl CountedScanner {
 fn mask(secrets: &[Secret], map: &SourceMap, start: u64, masks: &mut Masks) {
     for secret in secrets {
         for span in map.sources(place_in_part(secret, start)) {
-            masks.add(span, secret.kind.clone());
+            masks.add_with_fingerprint(span, secret.kind.clone(), secret.fingerprint);
         }
     }
 }
@@ -55,10 +55,10 @@ pub(super) struct SecretStage {
 
 impl SecretStage {
     pub(super) fn new(redactor: &Redactor, search_withheld: bool) -> Self {
-        let withheld = search_withheld.then(|| CountedScanner::new(redactor));
+        let withheld = search_withheld.then(|| CountedScanner::new(redactor.scanner()));
         Self {
             redactor: redactor.clone(),
-            shown: CountedScanner::new(redactor),
+            shown: CountedScanner::new(redactor.scanner().holding_back()),
             withheld,
             held: Output::default(),
         }
@@ -112,7 +112,7 @@ pub(super) struct RawSecretStage(CountedScanner);
 
 impl RawSecretStage {
     pub(super) fn new(redactor: &Redactor) -> Self {
-        Self(CountedScanner::new(redactor))
+        Self(CountedScanner::new(redactor.scanner()))
     }
 
     /// Adds the secrets in `bytes` to `masks`, and says up to which offset all are known.
@@ -122,7 +122,8 @@ impl RawSecretStage {
             .map(|&byte| if matches!(byte, b' '..=b'~' | b'\t') { char::from(byte) } else { '\n' })
             .collect();
         for secret in self.0.feed(&text, is_last) {
-            masks.add(Span { start: secret.range.start, end: secret.range.end }, secret.kind);
+            let span = Span { start: secret.range.start, end: secret.range.end };
+            masks.add_with_fingerprint(span, secret.kind, secret.fingerprint);
         }
         self.0.settled()
     }

@@ -39,7 +39,8 @@ pub(super) struct Content {
 
 impl Content {
     pub(super) fn new(proxy: &Proxy) -> Self {
-        let rules = Rules::new(proxy.redactor.clone(), proxy.scanner.clone());
+        // A handle numbers the marker.
+        let rules = Rules::new(proxy.redactor.clone().numbered(false), proxy.scanner.clone());
         Self {
             cleaner: JsonCleaner::default().rules(rules.clone()).nested(),
             rules,

@@ -13,6 +13,7 @@ use ttyward_core::{RedactConfig, ScanConfig};
 use ttyward_store::{Retention, Settings};
 use ttyward_view::{Encoding, Inert, one_line};
 
+use super::env_file;
 use crate::guard::GuardMode;
 use crate::{DetectorProgram, Redactor, Scanner};
 
@@ -38,6 +39,8 @@ pub struct Config {
     pub path: PathBuf,
     /// The rules of `[redact]`. They know no value of the environment.
     pub redactor: Redactor,
+    /// The `number` of `[redact]`. Without one, secrets are numbered for a client that is set up.
+    pub numbers_secrets: Option<bool>,
     /// The rules of `[scan]`.
     pub scanner: Scanner,
     /// The user's store, with the retention of `[store]`.
@@ -101,6 +104,9 @@ pub enum ConfigError {
     /// The named table is wrong.
     #[error("config {0}, table [{1}]: {2}")]
     Table(Inert, &'static str, Inert),
+    /// A `.env` file could not be read.
+    #[error("cannot read the secrets in {0}: {1}")]
+    EnvFile(Inert, io::Error),
 }
 
 impl Config {
@@ -127,8 +133,10 @@ impl Config {
         for command in COMMANDS {
             flags.insert(command.to_owned(), file.read(command, Ok::<_, UnitError>)?);
         }
-        Ok(Self {
+        let redact = file.read("redact", Ok::<RedactConfig, UnitError>)?;
+        let config = Self {
             path,
+            numbers_secrets: redact.number,
             redactor: file.read("redact", |table: RedactConfig| table.redactor())?,
             scanner: file.read("scan", |table: ScanConfig| table.scanner())?,
             store: Settings::default().retention(file.read("store", StoreConfig::retention)?),
@@ -137,7 +145,21 @@ impl Config {
             guard: file.read("guard", |table: GuardConfig| Ok::<_, UnitError>(table.mode))?,
             detector: file.read("scan", |table: ScanConfig| DetectorProgram::configured(&table))?,
             flags,
-        })
+        };
+        // One config serves many projects, and not each of them has such a file.
+        redact
+            .env_files
+            .iter()
+            .filter(|path| path.is_file())
+            .try_fold(config, |config, path| config.with_secrets_from(path))
+    }
+
+    /// Makes the secrets of a `.env` file known values.
+    pub fn with_secrets_from(self, path: &Path) -> Result<Self, ConfigError> {
+        let shown = || one_line(path.as_os_str().as_encoded_bytes());
+        let redactor = env_file::add_secrets(self.redactor, path)
+            .map_err(|error| ConfigError::EnvFile(shown(), error))?;
+        Ok(Self { redactor, ..self })
     }
 }
 

@@ -4,6 +4,8 @@
 pub(crate) mod config;
 #[cfg(feature = "config")]
 pub(crate) mod detector;
+#[cfg(feature = "config")]
+mod env_file;
 pub(crate) mod ids;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

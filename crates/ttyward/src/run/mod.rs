@@ -94,7 +94,11 @@ impl Run {
 
         let environment = std::env::vars_os().chain(self.command.get_env().iter().cloned());
         let mut rules = self.rules.clone();
-        rules.redactor = rules.redactor.map(|redactor| redactor.environment(environment));
+        rules.redactor = rules.redactor.map(|redactor| {
+            // Each run counts its secrets from 1.
+            let is_numbered = redactor.numbers().is_some();
+            redactor.numbered(is_numbered).environment(environment)
+        });
         let mut config = PipelineConfig::new(options, rules);
         config.findings_in_strict = true;
         #[cfg(feature = "screen")]

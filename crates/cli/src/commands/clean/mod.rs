@@ -87,8 +87,8 @@ pub(crate) fn clean(args: &CleanArgs, context: &Context) -> anyhow::Result<ExitC
     };
     let mut selection = args.brief.selection();
     let mut settings = Clean::new(args.view.options(View::Readable)).digest(args.json);
-    let redactor =
-        (args.redact || !args.secret_env.is_empty()).then(|| context.redactor(&args.secret_env));
+    let redactor = (args.redact || !args.secret_env.is_empty() || context.has_secrets_file)
+        .then(|| context.redactor(&args.secret_env));
     if args.is_json_input() {
         anyhow::ensure!(
             !args.json && args.budget == Budget::Unlimited && !selection.is_brief(),

@@ -1,0 +1,31 @@
+//! The secrets of a `.env` file, as known values.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use ttyward_core::input::{self, Bounded};
+use ttyward_view::Encoding;
+
+use crate::Redactor;
+
+const MAX_SIZE: u64 = 1 << 20;
+
+/// `redactor`, which also knows those values of the file that it would know in the environment.
+/// No error quotes the file.
+pub(super) fn add_secrets(redactor: Redactor, path: &Path) -> io::Result<Redactor> {
+    let file = Bounded::read(File::open(path)?, MAX_SIZE)?;
+    let bytes = file.whole().ok_or_else(|| io::Error::other("it is larger than 1 MiB"))?;
+    let text = input::saved_text(&bytes, Encoding::default()).map_err(io::Error::other)?;
+    let text = input::with_lf(&text);
+    // Most loaders undo quotes and escapes, and Docker takes a value as it stands. Both are known.
+    let parsed = dotenvy::from_read_iter(text.as_bytes()).flatten();
+    let literal = text.lines().filter_map(|line| {
+        let (name, value) = line.split_once('=')?;
+        let name = name.split_whitespace().next_back()?;
+        Some((name.to_owned(), value.trim().trim_matches(['"', '\'']).to_owned()))
+    });
+    let variables = parsed.chain(literal).map(|(name, value)| (OsString::from(name), value.into()));
+    Ok(redactor.listed_variables(variables))
+}
