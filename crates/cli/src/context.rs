@@ -43,6 +43,9 @@ impl Context {
         overrides: &[(String, String)],
     ) -> Redactor {
         let mut redactor = self.config.redactor.clone();
+        for notice in &self.config.notices {
+            self.output.notice(notice);
+        }
         if self.config.numbers_secrets.is_none() {
             redactor = redactor.numbered(ttyward_agents::is_any_set_up());
         }

@@ -66,3 +66,16 @@ fn the_secrets_of_an_env_file_are_known() {
     assert_eq!(home.run(&[], "cat text")["stdout"]["text"], masked);
     home.ttyward(&["--secrets-from", "missing", "run", "--", "true"]).refused(125, "missing");
 }
+
+#[test]
+fn a_projects_env_file_cannot_turn_the_config_off() {
+    let home = Home::new();
+    let rule = "rules = [{ kind = 'badge', pattern = 'badge [0-9]+' }]";
+    home.write(CONFIG, format!("[redact]\nenv_files = ['large', 'doubling']\n{rule}\n"));
+    home.write("large", "#".repeat(2 << 20));
+    let doubling = (1..60).map(|n| format!("A{n}=${{A{0}}}${{A{0}}}\n", n - 1));
+    home.write("doubling", format!("A0=x\n{}", String::from_iter(doubling)));
+    let cleaned = home.piped(&["clean", "--redact"], "badge 12\n");
+    assert_eq!(cleaned.stdout, "⟦redacted: badge⟧\n");
+    assert!(cleaned.stderr.contains("cannot read the secrets in large"));
+}

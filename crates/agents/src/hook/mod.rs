@@ -96,6 +96,7 @@ impl Hook {
             may_number: config.numbers_secrets.is_none(),
             masks_reads: config.mask_reads,
             guard: config.guard,
+            notices: config.notices.iter().map(ToString::to_string).collect(),
             ..hook
         }
     }

@@ -11,10 +11,10 @@ use crate::formats::Verdict;
 use crate::formats::index::{self, Prefix};
 use crate::matchers::assignment::{self, Label, Labelled};
 use crate::matchers::flags::{self, Command};
-use crate::matchers::key_body::{self, Continued};
+use crate::matchers::key_body::{self, Continued, Dump};
 use crate::matchers::{database, http, long_words, manifest, private_key, records, urls};
 use crate::rules::{self, Check};
-use crate::text::{Line, alnum};
+use crate::text::{Line, alnum, at_boundary};
 
 /// A line that claims earlier ones is no longer than this, so that no window lies between them.
 const LONGEST_CLAIMING_LINE: usize = 4096;
@@ -70,7 +70,10 @@ impl BuiltIn {
             Hit::LongWord if at >= self.words.resumes_at => {
                 token(search, index::inside(search.text(), at), &mut self.words, false);
                 let line = search.line(at);
-                if let Some((range, kind)) = long_words::find(line, at - line.start) {
+                // The prefilter takes the start of an escape from the line before too.
+                let begins_word = at_boundary(&line.bytes[..at - line.start]);
+                let found = begins_word.then(|| long_words::find(line, at - line.start));
+                if let Some((range, kind)) = found.flatten() {
                     self.words.found(line.start + range.end);
                     search.report(line, range, kind, Evidence::Likeness);
                 }
@@ -89,6 +92,9 @@ impl BuiltIn {
                 // A literal may begin before its name, and its third byte is always inside.
                 let Some(label) = Label::around(line, at + 2) else { return };
                 progress.found(line.start + label.end());
+                if label.name == b"Private-Key" {
+                    search.follow(Some(Follower::Dump(Dump::default())), line);
+                }
                 return labelled(search, line, at, assignment::find(line, label), progress);
             }
             Check::Marked => {

@@ -1,7 +1,7 @@
 //! Rules that go on past the line in which they began.
 
 use crate::engine::search::{Evidence, Search};
-use crate::matchers::key_body::Continued;
+use crate::matchers::key_body::{Continued, Dump};
 use crate::matchers::known::Wrapped;
 use crate::matchers::manifest::Manifest;
 use crate::matchers::private_key::OpenKey;
@@ -21,6 +21,7 @@ pub(super) enum Follower {
     Key(OpenKey),
     Token(Continued),
     Putty(Continued),
+    Dump(Dump),
     Known(Wrapped),
     Value(Awaited),
     Manifest(Manifest),
@@ -29,7 +30,7 @@ pub(super) enum Follower {
 }
 
 impl Follower {
-    pub(super) const SORTS: usize = 7 + COLUMNS;
+    pub(super) const SORTS: usize = 8 + COLUMNS;
 
     /// One follower of each sort is open at a time, which bounds both the carry and the work.
     fn sort(&self) -> usize {
@@ -41,7 +42,8 @@ impl Follower {
             Self::Value(Awaited::Item(..)) => 4,
             Self::Value(Awaited::Field(..)) => 5,
             Self::Manifest(_) => 6,
-            Self::Column(_, count) => 7 + count,
+            Self::Dump(_) => 7,
+            Self::Column(_, count) => 8 + count,
         }
     }
 }
@@ -81,6 +83,7 @@ impl Search<'_> {
         let of = |kind, (range, is_open): (Option<_>, bool)| (range.map(|it| (it, kind)), is_open);
         let ((found, is_open), evidence) = match follower {
             Follower::Key(key) => (of(rules::PRIVATE_KEY, key.next(line)), Evidence::Form),
+            Follower::Dump(dump) => (of(rules::PRIVATE_KEY, dump.next(line)), Evidence::Form),
             Follower::Token(body) | Follower::Putty(body) => (body.next(line), Evidence::Form),
             Follower::Value(value) => (value.next(line), Evidence::Label),
             Follower::Column(column, _) => (column.next(line), Evidence::Label),
@@ -89,7 +92,7 @@ impl Search<'_> {
             }
             Follower::Known(wrapped) => {
                 let Some(found) = self.settings.known.resume(line, *wrapped) else { return false };
-                let value = Some(found.fingerprint);
+                let value = found.fingerprint;
                 self.report_value(line, found.range, rules::KNOWN_VALUE, Evidence::Known, value);
                 return found.wrapped.map(|more| *wrapped = more).is_some();
             }

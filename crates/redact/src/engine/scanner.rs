@@ -30,7 +30,7 @@ pub struct Secret {
     pub range: Range<u64>,
     /// What it is, such as `github_token`.
     pub kind: Arc<str>,
-    /// Equal for equal secrets within one process, also for the forms and parts of a known value.
+    /// Equal for equal secrets within one process, also for the forms of a known value.
     /// The lines of a private key have none.
     pub fingerprint: Option<u64>,
 }

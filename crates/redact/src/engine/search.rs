@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
         self.report_value(line, range, kind, evidence, None);
     }
 
-    /// `value` is the fingerprint of the secret, if the text is only one form or part of it.
+    /// `value` is the fingerprint of the secret, if the text is only one form of it.
     pub(super) fn report_value(
         &mut self,
         line: Line,
@@ -133,7 +133,7 @@ impl<'a> Search<'a> {
         let found = self.settings.known.find(line, at, covered);
         if let Some(found) = found.filter(|_| !in_marker(line.bytes, at)) {
             *reached = (*reached).max(line.start + found.range.end);
-            let value = Some(found.fingerprint);
+            let value = found.fingerprint;
             self.report_value(line, found.range, rules::KNOWN_VALUE, Evidence::Known, value);
             self.follow(found.wrapped.map(Follower::Known), line);
         }

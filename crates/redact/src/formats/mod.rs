@@ -164,8 +164,9 @@ impl Format {
     /// Inside a longer run of base64, a short prefix turns up by chance.
     fn stands_alone(&self, before: &[u8], rest: &[u8]) -> bool {
         let goes_on = rest.get(self.length).is_some_and(|&byte| alnum(byte) || byte == b'+');
+        let lead = last_bytes(before, 40);
         let in_blob =
-            run_len_back(last_bytes(before, 40), |byte| base64(byte) && byte != b'=') == 40;
+            run_len_back(lead, |byte| base64(byte) && byte != b'=') == 40 && !is_wordy(lead);
         !goes_on && !in_blob && !before.ends_with(b"+")
     }
 

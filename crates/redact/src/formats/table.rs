@@ -25,6 +25,7 @@ pub(super) static FORMATS: &[Format] = &[
     row("cloudflare_token", &["cfut_", "cfat_", "cfk_"], Alnum, 48),
     row("deno_token", &["ddp_", "ddo_", "ddw_"], Alnum, 36),
     row("digitalocean_token", &["dop_v1_", "doo_v1_", "dor_v1_"], Hex, 64).anywhere(),
+    row("firebase_server_key", &["APA91b"], Url64, 120),
     row("fly_token", &["fm2_", "fm1a_", "fm1r_"], Any64, 100),
     row("fly_token", &["fo1_"], Url64, 43),
     row("google_api_key", &["AIza"], Url64, 35),

@@ -19,6 +19,7 @@ const ABOUT: &str = "file files path dir directory id ids name names url uri end
 /// it `is_among_secrets`, a value that a person or a generator seems to have made counts by itself.
 pub(crate) fn secrets<'a>(name: &str, value: &'a str, is_among_secrets: bool) -> Vec<&'a str> {
     let mut found = url_passwords(value);
+    found.extend(connection_passwords(value));
     if holds_secret(name.as_bytes(), value.as_bytes())
         || (is_among_secrets && is_made(name.as_bytes(), value.as_bytes()))
     {
@@ -95,6 +96,12 @@ fn url_passwords(value: &str) -> Vec<&str> {
     let line = Line { bytes: value.as_bytes(), start: 0, next: None, cut_short: false };
     let password = |(at, _)| value.get(urls::url_secret(line, at + 3)?);
     value.match_indices("://").filter_map(password).collect()
+}
+
+/// The passwords among the fields of a connection string.
+fn connection_passwords(value: &str) -> impl Iterator<Item = &str> {
+    let fields = value.split([';', '&', '?', ' ']).filter_map(|field| field.split_once('='));
+    fields.filter(|(name, _)| is_one_of(name.as_bytes(), "password pwd")).map(|(_, value)| value)
 }
 
 /// `value` with its `%XX` escapes decoded, which is how a client uses a URL's password.

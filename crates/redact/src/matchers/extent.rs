@@ -80,6 +80,13 @@ pub(crate) fn wrappers(bytes: &[u8], lists: bool) -> usize {
     if opening(&bytes[at..]).is_empty() { 0 } else { at }
 }
 
+/// The length of a variable and the operator before its default string, as in `env.TOKEN || "`.
+pub(crate) fn fallback(bytes: &[u8]) -> usize {
+    let name = run_len(first_bytes(bytes, LONGEST_NAME), dotted);
+    let is_operator = matches!(bytes.get(name..name + 4), Some(b" || " | b" ?? " | b" or "));
+    if is_operator && !opening(&bytes[name + 4..]).is_empty() { name + 4 } else { 0 }
+}
+
 /// The quote that `bytes` begins with, if any, as in `"`, `b'` or `\"`.
 pub(crate) fn opening(bytes: &[u8]) -> &[u8] {
     let lead = match bytes {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::matchers::extent::{Value, between_items, opening};
-use crate::matchers::values::{is_generated, is_placeholder, is_scrambled};
+use crate::matchers::values::{is_generated, is_placeholder, is_random, is_scrambled};
 use crate::text::{
     JUDGED, Line, Words, bare, base64url, blanks, digit, first_bytes, last_bytes, opaque, quote,
     run_len,
@@ -28,7 +28,7 @@ const fn tool(names: &'static str, flag: u8) -> Tool {
 
 #[rustfmt::skip]
 static TOOLS: [Tool; 11] = [
-    Tool { is_attached: true, ..tool("mysql mysqldump mysqladmin mysqlimport mysqlshow mysqlcheck mysqlpump mysqlsh mariadb mariadb-dump mariadb-admin 7z 7za unrar", b'p') },
+    Tool { is_attached: true, ..tool("mysql mariadb 7z 7za unrar", b'p') },
     Tool { subcommand: Some("login"), ..tool("docker podman buildah skopeo nerdctl oras crane helm az oc cf", b'p') },
     Tool { subcommand: Some("push"), ..tool("nuget", b'k') },
     Tool { subcommand: Some("enc"), ..tool("openssl", b'k') },
@@ -61,13 +61,19 @@ impl Command {
         let mut place = self.read_to - line.start;
         while place < at {
             let word = &line.bytes[place..][..run_len(&line.bytes[place..at], base64url)];
-            let is_container = || line.bytes[..place].ends_with(b"--name ");
+            // A user, a database or a container may be called as a tool is.
+            let is_argument = || {
+                let flag = |flag: &&str| line.bytes[..place].ends_with(flag.as_bytes());
+                ["--name ", "--user ", "--username ", " -u ", " -D ", " -h "].iter().any(flag)
+            };
+            let family = [&b"mysql"[..], b"mariadb"].into_iter().find(|it| word.starts_with(it));
             if matches!(line.bytes[place], b'|' | b';' | b'&')
                 && line.rest(place + 1).starts_with(b" ")
             {
                 self.tool = None;
-            } else if let Some(tool) = TOOLS.iter().find(|tool| tool.names.has(word))
-                && !is_container()
+            } else if let Some(tool) =
+                TOOLS.iter().find(|tool| tool.names.has(family.unwrap_or(word)))
+                && !is_argument()
                 && matches!(
                     line.rest(place + word.len()),
                     [b' ' | b'"' | b'\'' | b'\\', ..] | [b'.', b'e', ..]
@@ -107,6 +113,10 @@ impl Command {
         line.rest(colon).strip_prefix(b":")?;
         let range = colon + 1..argument(line, at).end.max(colon + 1);
         let password = first_bytes(&line.bytes[range.clone()], JUDGED);
+        // Some services take their key as the user, with a password that only fills its place.
+        if password.len() <= 1 && colon - start >= 16 && is_random(&line.bytes[start..colon]) {
+            return Some(start..colon);
+        }
         // `docker run -u app:staff` and `date -u +%H:%M` have the same form.
         let is_curl = self.tool_at(line, flag.start).is_some_and(|tool| tool.flag == b'u')
             || memchr::memmem::find(last_bytes(&line.bytes[..at], LONGEST_COMMAND), b"curl")
@@ -149,9 +159,9 @@ fn is_ports(value: &[u8]) -> bool {
 
 /// The value that a GitHub workflow asks to have masked, after the `::add-mask::` that ends at `at`.
 pub(crate) fn added_mask(line: Line, at: usize) -> Option<Range<usize>> {
+    let len = |bytes| bare(bytes, |byte| quote(byte) || byte == b'\\');
     let rest = line.rest(at);
-    let value = &rest[..bare(rest, |byte| quote(byte) || byte == b'\\')];
-    let is_value =
-        value.len() >= 4 && !value.starts_with(b"$") && !is_placeholder(first_bytes(value, JUDGED));
-    (is_value && line.bytes[..at].ends_with(b"::add-mask::")).then_some(at..at + value.len())
+    let seen = &rest[..len(first_bytes(rest, JUDGED))];
+    let is_value = seen.len() >= 4 && !seen.starts_with(b"$") && !is_placeholder(seen);
+    (is_value && line.bytes[..at].ends_with(b"::add-mask::")).then(|| at..at + len(rest))
 }

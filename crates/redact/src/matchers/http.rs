@@ -17,12 +17,16 @@ use crate::text::{
 /// it, as in prose, a plain word does not count.
 pub(crate) fn authorization(line: Line, at: usize, is_loose: bool) -> Option<Found> {
     let rest = line.rest(at);
-    let scheme = &rest[..run_len(first_bytes(rest, 12), base64url)];
+    let scheme = &rest[..run_len(first_bytes(rest, 20), base64url)];
     let gap = run_len(first_bytes(&rest[scheme.len()..], 8), blank);
     if gap == 0
         || !is_one_of(scheme, "bearer basic token bot apikey key oauth negotiate ntlm ssws api-key")
     {
-        return generated(line, at).map(|range| (range, BEARER_TOKEN));
+        // A signature's scheme is followed by fields, and a vendor's own by its token.
+        let start = at + scheme.len() + gap;
+        let has_fields = || first_bytes(line.rest(start), 16).contains(&b'=');
+        let after_scheme = || generated(line, start).filter(|_| gap > 0 && !has_fields());
+        return generated(line, at).or_else(after_scheme).map(|range| (range, BEARER_TOKEN));
     }
     let start = at + scheme.len() + gap;
     let rest = line.rest(start);

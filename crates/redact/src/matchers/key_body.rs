@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::text::{Line, base64, blanks, digit, first_bytes, run_len, run_len_back};
+use crate::text::{
+    Line, alnum, base64, blanks, digit, first_bytes, is_one_of, run_len, run_len_back,
+};
 
 /// The body of an RSA key of 8,192 bits has 100 lines.
 const MOST_LINES: usize = 120;
@@ -76,5 +78,26 @@ impl Continued {
             .filter(|run| is_alone(run) && run.len() <= self.width && run.len() % 2 == 0);
         let goes_on = run.as_ref().is_some_and(|run| run.len() == self.width);
         (run.map(|run| (run, self.kind)), goes_on)
+    }
+}
+
+/// The numbers of a private key, as `openssl pkey -text` lists them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Dump {
+    in_private_part: bool,
+}
+
+impl Dump {
+    /// Reads the next line: what to mask in it, and whether more may follow.
+    pub(crate) fn next(&mut self, line: Line) -> (Option<Range<usize>>, bool) {
+        let start = blanks(line.bytes);
+        let rest = line.rest(start);
+        if start > 0 && rest.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b':') {
+            return (self.in_private_part.then_some(start..line.bytes.len()), true);
+        }
+        let name = &rest[..run_len(rest, alnum)];
+        self.in_private_part =
+            is_one_of(name, "priv privateexponent prime1 prime2 exponent1 exponent2 coefficient");
+        (None, self.in_private_part || is_one_of(name, "modulus publicexponent pub"))
     }
 }

@@ -1,5 +1,6 @@
 //! Values that are known to be secret: whole, encoded, wrapped over lines, or shortened.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::engine::settings::fingerprint;
@@ -23,8 +24,7 @@ const CERTAIN: usize = 256;
 #[derive(Clone, Default)]
 pub(crate) struct Known {
     needles: Vec<Needle>,
-    /// Sorted.
-    anchors: Vec<Anchor>,
+    anchors: BTreeSet<Anchor>,
     grams: Grams,
 }
 
@@ -63,7 +63,8 @@ pub(crate) struct Wrapped {
 
 pub(crate) struct Match {
     pub(crate) range: Range<usize>,
-    pub(crate) fingerprint: u64,
+    /// A part has none, since it may be all of another value.
+    pub(crate) fingerprint: Option<u64>,
     pub(crate) wrapped: Option<Wrapped>,
 }
 
@@ -146,7 +147,6 @@ impl Known {
             }
             self.push(&core, form, fingerprint);
         }
-        self.anchors.sort_unstable();
     }
 
     fn push(&mut self, text: &str, form: Form, fingerprint: u64) {
@@ -160,7 +160,7 @@ impl Known {
         for offset in [Some(0), second, third].into_iter().flatten() {
             let Some(gram) = gram(&bytes[offset..]) else { continue };
             self.grams.add(&bytes[offset..]);
-            self.anchors.push(Anchor { gram, needle: self.needles.len(), offset });
+            self.anchors.insert(Anchor { gram, needle: self.needles.len(), offset });
         }
         self.needles.push(Needle { bytes: bytes.into(), form, fingerprint });
     }
@@ -180,9 +180,9 @@ impl Known {
     }
 
     fn anchors_at(&self, text: &[u8]) -> impl Iterator<Item = &Anchor> {
-        let gram = gram(text);
-        let first = self.anchors.partition_point(|anchor| Some(anchor.gram) < gram);
-        self.anchors[first..].iter().take_while(move |anchor| Some(anchor.gram) == gram)
+        let from = |gram| self.anchors.range(Anchor { gram, needle: 0, offset: 0 }..);
+        let same = move |gram| from(gram).take_while(move |anchor| anchor.gram == gram);
+        gram(text).into_iter().flat_map(same)
     }
 
     /// The longest match with an anchor at `at` that goes on past `covered`.
@@ -206,25 +206,24 @@ impl Known {
         let back = earlier.take_while(|(a, b)| a == b).count();
         let mut range = at - back..at + len;
         let part = anchor.offset - back..anchor.offset + len;
+        let has_start = part.start == 0;
         let is_cut = line.stream_ends_at(range.end);
         let reaches_end = len >= wanted.len().min(CERTAIN) || is_cut;
         let counts = match needle.form {
-            Form::Plain { .. } if part.start == 0 && reaches_end => {
-                !is_inside_word(line, range.clone())
-            }
+            Form::Plain { .. } if has_start && reaches_end => !is_inside_word(line, range.clone()),
             Form::Plain { prefix } => needle.part_counts(part, prefix, line, range.clone()),
             Form::Whole => reaches_end,
             Form::Base64 { before, .. } => {
                 let earlier = &line.bytes[..range.start];
                 let has_edge =
-                    before && part.start == 0 && earlier.last().copied().is_some_and(any_base64);
+                    before && has_start && earlier.last().copied().is_some_and(any_base64);
                 range.start -= usize::from(has_edge);
                 (reaches_end || range.end == line.bytes.len())
                     && (anchor.offset == 0 || earlier.last().is_none_or(|&byte| blank(byte)))
             }
         };
         let reached = Wrapped { needle: anchor.needle, offset: anchor.offset + len };
-        counts.then(|| self.close(line, range, reached))
+        counts.then(|| self.close(line, range, reached, has_start))
     }
 
     /// Goes on with a wrapped needle at the start of `line`.
@@ -238,11 +237,17 @@ impl Known {
             return None;
         }
         let reached = Wrapped { offset: wrapped.offset + len, ..wrapped };
-        Some(self.close(line, start..start + len, reached))
+        Some(self.close(line, start..start + len, reached, false))
     }
 
     /// Adds the last digit and the padding of base64, and notes if the next line has more.
-    fn close(&self, line: Line, mut range: Range<usize>, reached: Wrapped) -> Match {
+    fn close(
+        &self,
+        line: Line,
+        mut range: Range<usize>,
+        reached: Wrapped,
+        has_start: bool,
+    ) -> Match {
         let needle = &self.needles[reached.needle];
         let has_edge = matches!(needle.form, Form::Base64 { after: true, .. });
         let is_whole = reached.offset == needle.bytes.len();
@@ -251,7 +256,7 @@ impl Known {
             range.end += 1 + run_len(first_bytes(&rest[1..], 2), |byte| byte == b'=');
         }
         let wrapped = ((!is_whole || has_edge) && is_margin(rest)).then_some(reached);
-        Match { range, fingerprint: needle.fingerprint, wrapped }
+        Match { range, fingerprint: (has_start && is_whole).then_some(needle.fingerprint), wrapped }
     }
 }
 

@@ -23,11 +23,13 @@ pub(crate) struct Manifest {
     column: usize,
     is_secret: bool,
     in_data: bool,
+    /// The indent of the entry whose value is the block of lines that follows.
+    block: Option<usize>,
     other_lines: u8,
 }
 
-/// The key of the YAML or JSON field at `at`, and where its value's text is.
-fn field(line: Line<'_>, at: usize) -> Option<(&[u8], Range<usize>)> {
+/// The key of the YAML or JSON field at `at`, and where its value's text is, up to `most` bytes.
+fn field(line: Line<'_>, at: usize, most: usize) -> Option<(&[u8], Range<usize>)> {
     let at = at + opening(line.rest(at)).len();
     let key = &line.rest(at)[..run_len(first_bytes(line.rest(at), 256), dotted)];
     let colon = at + key.len() + opening(line.rest(at + key.len())).len();
@@ -35,11 +37,8 @@ fn field(line: Line<'_>, at: usize) -> Option<(&[u8], Range<usize>)> {
     let opening = opening(line.rest(at));
     let start = at + opening.len();
     let rest = line.rest(start);
-    let len = if rest.starts_with(b"{") {
-        0
-    } else {
-        Value { rest, opening, joined: false }.len(usize::MAX)
-    };
+    let len =
+        if rest.starts_with(b"{") { 0 } else { Value { rest, opening, joined: false }.len(most) };
     Some((key, start..start + len))
 }
 
@@ -61,7 +60,7 @@ fn is_data(value: &[u8], is_secret: bool) -> bool {
 pub(crate) fn begin(line: Line, at: usize) -> (Vec<Range<usize>>, usize, Option<Manifest>) {
     let column = trim_end(&line.bytes[..at], |byte| quote(byte) || byte == b'\\').len();
     let is_core = |(_, value): &(&[u8], Range<usize>)| &line.bytes[value.clone()] == b"v1";
-    let Some((_, version)) = field(line, column).filter(is_core) else {
+    let Some((_, version)) = field(line, column, "v1 ".len()).filter(is_core) else {
         return (Vec::new(), at, None);
     };
     let rest = line.rest(version.end);
@@ -69,7 +68,13 @@ pub(crate) fn begin(line: Line, at: usize) -> (Vec<Range<usize>>, usize, Option<
         return (
             Vec::new(),
             at,
-            Some(Manifest { column, is_secret: false, in_data: false, other_lines: 0 }),
+            Some(Manifest {
+                column,
+                is_secret: false,
+                in_data: false,
+                block: None,
+                other_lines: 0,
+            }),
         );
     }
     let rest = &rest[..memmem::find(rest, b"apiVersion").unwrap_or(rest.len())];
@@ -81,7 +86,7 @@ pub(crate) fn begin(line: Line, at: usize) -> (Vec<Range<usize>>, usize, Option<
         let key = trim_end(&rest[..brace], |byte| quote(byte) || b": \\".contains(&byte));
         let mut at = version.end + brace + 1;
         let is_map = at > reached && (key.ends_with(b"\"data") || key.ends_with(b"\"stringData"));
-        while is_map && let Some((_, value)) = field(line, at + blanks(line.rest(at))) {
+        while is_map && let Some((_, value)) = field(line, at + blanks(line.rest(at)), usize::MAX) {
             at = value.end + opening(line.rest(value.end)).len() + 1;
             reached = value.end;
             found.extend(is_data(&line.bytes[value.clone()], true).then_some(value));
@@ -94,16 +99,35 @@ pub(crate) fn begin(line: Line, at: usize) -> (Vec<Range<usize>>, usize, Option<
 }
 
 impl Manifest {
+    /// What to mask of the data's entry whose value has its first word at `value`.
+    fn entry(
+        &mut self,
+        line: Line,
+        mut value: Range<usize>,
+        indent: usize,
+    ) -> Option<Range<usize>> {
+        let is_bare = line.bytes[..value.start].ends_with(b" ");
+        if self.is_secret && is_bare {
+            if matches!(line.rest(value.start), [b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']) {
+                self.block = Some(indent);
+                return None;
+            }
+            value.end = line.bytes.trim_ascii_end().len().max(value.end);
+        }
+        is_data(&line.bytes[value.clone()], self.is_secret).then_some(value)
+    }
+
     /// Reads the next line: what to mask in it, and whether the manifest goes on.
     pub(crate) fn next(&mut self, line: Line) -> (Option<Range<usize>>, bool) {
         let indent = blanks(line.rest(self.column));
-        let field = field(line, self.column + indent);
+        let start = self.column + indent;
+        if self.block.is_some_and(|outer| indent > outer || start >= line.bytes.len()) {
+            return (Some(start..line.bytes.len()), true);
+        }
+        self.block = None;
+        let field = field(line, start, usize::MAX);
         if indent > 0 && self.in_data {
-            let value = field.map(|(_, value)| value);
-            return (
-                value.filter(|value| is_data(&line.bytes[value.clone()], self.is_secret)),
-                true,
-            );
+            return (field.and_then(|(_, value)| self.entry(line, value, indent)), true);
         }
         self.in_data = false;
         self.other_lines += 1;

@@ -19,7 +19,7 @@ pub(crate) enum Name {
 
 /// Last words that say which copy or form of a secret this is.
 static VARIANTS: Words = Words::new(
-    "value base b64 base64 hex prod production dev staging test live old new ro rw plain",
+    "value base b64 base64 hex prod production dev staging test live old new ro rw plain private",
 );
 static SECRET_KEYS: Words = Words::new(
     "api secret access private signing encryption master auth license account app application \
@@ -27,8 +27,11 @@ static SECRET_KEYS: Words = Words::new(
 );
 static OTHER_KEYS: Words = Words::new(
     "public pub publishable cache primary foreign sort partition idempotency gpg pgp host site \
-    object s3 hash row lookup index routing dedup unique map anon restore commit project issue \
-    span trace task job build node item entry record group query evaluated verify verifying",
+    object s3 hash row lookup index routing dedup unique map anon restore verify verifying socket",
+);
+/// Things that data is keyed by. In a variable's name they may also be what a secret gives access to.
+static KEYED_THINGS: Words = Words::new(
+    "commit project issue span trace task job build node item entry record group query evaluated",
 );
 /// Words that make a token a place in a listing.
 static CURSORS: Words = Words::new(
@@ -37,14 +40,14 @@ static CURSORS: Words = Words::new(
 );
 static OTHER_TOKENS: Words = Words::new(
     "cancel cancellation idempotency request eos bos pad unk sep cls mask stop end last first \
-    current key unexpected expected invalid unknown bad lock change",
+    current progress key unexpected expected invalid unknown bad lock change",
 );
 static NOT_PASSWORDS: Words =
     Words::new("old first second render compiler debug print run test tests");
 /// Words that make a name a switch or a count.
 static SWITCHES: Words = Words::new("has is no use max min num ask show hide skip require");
 static PASSWORDS: Words = Words::new(
-    "sshpass storepass keypass srcstorepass deststorepass requirepass masterauth rootpw bindpw psk",
+    "smtppass dbpass sshpass storepass keypass srcstorepass deststorepass requirepass masterauth rootpw bindpw psk",
 );
 /// Last words of the names of what identifies a thing, and gives no access to it.
 static IDENTIFIERS: Words = Words::new(
@@ -87,9 +90,13 @@ pub(crate) fn classify(name: &[u8]) -> Option<Name> {
     {
         Name::Secret
     } else if is_one_of(last, "key") {
-        let is_other = OTHER_KEYS.has(qualifier) || CURSORS.has(qualifier);
+        let is_other = OTHER_KEYS.has(qualifier)
+            || CURSORS.has(qualifier)
+            || (KEYED_THINGS.has(qualifier) && !is_shouted(name));
         (!is_other && (!qualifier.is_empty() || is_shouted(name))).then_some(Name::Doubtful)?
-    } else if is_one_of(last, "auth credential credentials pat")
+    } else if is_one_of(last, "auth credential credentials pat secrets passwords")
+        || (is_one_of(last, "keys tokens") && SECRET_KEYS.has(qualifier))
+        || (is_shouted(name) && last == b"TOKEN" && is_one_of(qualifier, "delta sync"))
         || ends_in_any_case(name, "client-key-data")
     {
         Name::Doubtful

@@ -3,7 +3,9 @@
 //! The same words fill source code, so the more a place looks like code, the more the value
 //! has to look like a secret.
 
-use crate::matchers::extent::{LONGEST_NAME, Value, ends_line, opening, unbroken, wrappers};
+use crate::matchers::extent::{
+    LONGEST_NAME, Value, ends_line, fallback, opening, unbroken, wrappers,
+};
 use crate::matchers::http;
 use crate::matchers::names::{self, Name, is_shouted, spells};
 use crate::matchers::values::{
@@ -75,7 +77,9 @@ impl<'a> Place<'a> {
 
     /// Reads the value at `at`: the secret if it is one, and how far it was read.
     pub(crate) fn read(mut self, line: Line, at: usize) -> (Option<Found>, usize) {
-        let at = at + wrappers(line.rest(at), matches!(self.tie, Tie::Colon | Tie::Joined));
+        let is_list = matches!(self.tie, Tie::Colon | Tie::Joined) || self.name.ends_with(b"s");
+        let at = at + wrappers(line.rest(at), is_list);
+        let at = at + fallback(line.rest(at));
         let opening = opening(line.rest(at));
         let start = at + opening.len();
         let opening = &opening[run_len(opening, alnum)..];
@@ -88,8 +92,10 @@ impl<'a> Place<'a> {
         }
         // A value that begins with a blank is the text after a quoted prompt.
         let is_prompt = seen.first().is_none_or(|&byte| blank(byte));
-        let is_command = opening == b"`" && !values::is_random(seen);
-        if is_prompt || is_command || values::is_placeholder(seen) || values::is_version(seen) {
+        let is_command = opening == b"`" && !values::is_random(seen) && !is_chosen(seen);
+        // A date with dots is a common password, and no package's name ends in a setting.
+        let is_version = values::is_version(seen) && !matches!(self.tie, Tie::Setting | Tie::Flag);
+        if is_prompt || is_command || is_version || values::is_placeholder(seen) {
             return (None, start + seen.len());
         }
         let kind = vendor(self.name, seen)
@@ -106,8 +112,12 @@ impl<'a> Place<'a> {
         let mut value = &rest[..usual_len];
         if !self.quoted {
             value = &rest[..unbroken(first_bytes(rest, JUDGED))];
+            if self.before.ends_with(b"'") {
+                value = &value[..run_len(value, |byte| byte != b'\'')];
+            }
             let is_setting = matches!(self.tie, Tie::Setting | Tie::Flag);
-            let is_statement = self.tie == Tie::Spaced && value.ends_with(b";");
+            let is_statement =
+                matches!(self.tie, Tie::Spaced | Tie::Blank) && value.ends_with(b";");
             let fills_line = self.begins_line() && ends_line(&rest[value.len()..]);
             if !fills_line {
                 value = trim_end(value, |byte| quote(byte) || b",;)]}\\".contains(&byte));
@@ -135,6 +145,7 @@ impl<'a> Place<'a> {
             _ => self.quoted || ends_line(after),
         };
         let is_named = values::is_reference(value)
+            || value.starts_with(b"*")
             || values::is_type(value)
             || value.iter().any(|byte| b"=:".contains(byte));
         self.class == Name::Password
@@ -160,7 +171,8 @@ impl<'a> Place<'a> {
             return self.stands_as_secret(value, after);
         }
         if self.class == Name::Doubtful {
-            return self.is_beyond_doubt(value);
+            let is_password = self.name == b"pass" && self.quoted && values::is_no_name(value);
+            return is_password || self.is_beyond_doubt(value);
         }
         if self.tie == Tie::Joined {
             let random = value.iter().all(|&byte| opaque(byte)) && values::is_random(value);
@@ -172,11 +184,17 @@ impl<'a> Place<'a> {
         if self.tie != Tie::Setting && self.is_a_label(value) {
             return false;
         }
+        // A table of names gives each its own name.
+        if self.tie == Tie::Spaced && self.name.ends_with(value) {
+            return false;
+        }
         // What follows makes it an argument, a field or a statement.
         let in_code = !self.quoted && matches!(after.first(), Some(b',' | b')' | b';' | b']'));
         if in_code && self.tie != Tie::Setting {
             let credential = value.len() >= 16 && value.iter().all(|&byte| opaque(byte));
-            return credential && has_digit(value) && is_generated(value);
+            // A log or a `toString` parts its fields as a call does its arguments.
+            let is_logged = password && self.tie == Tie::Tight && values::is_no_name(value);
+            return is_logged || (credential && has_digit(value) && is_generated(value));
         }
         if is_generated(value) && (has_digit(value) || !names_a_secret(value)) {
             return true;
@@ -199,6 +217,7 @@ impl<'a> Place<'a> {
             Tie::Setting | Tie::Flag if capitals && self.name.starts_with(b"-") => false,
             Tie::Setting if value.len() < 4 => self.name.starts_with(b"-"),
             Tie::Setting => !in_code || after.starts_with(b";") || is_chosen(value),
+            Tie::Flag if value.strip_suffix(b".").is_some_and(is_plain_word) => false,
             Tie::Flag => password || !is_plain_word(value),
             _ if self.quoted => self.is_literal_secret(value),
             _ if values::is_reference(value) => {
@@ -214,15 +233,16 @@ impl<'a> Place<'a> {
     fn is_beyond_doubt(&self, value: &[u8]) -> bool {
         let is_variable = is_shouted(self.name) && !self.name.eq_ignore_ascii_case(b"key");
         let least = if self.tie == Tie::Setting { 16 } else { 20 };
-        // In code, a key with no qualifier that we know is mostly a test vector or a digest.
+        // In code, a key in one case that is no string of the usual lengths is mostly a test vector.
         let is_data =
             self.tie == Tie::Setting || is_variable || !ends_in_any_case(self.name, "key");
         let is_mixed =
             value.iter().any(u8::is_ascii_uppercase) && value.iter().any(u8::is_ascii_lowercase);
+        let is_issued = self.quoted && (32..=64).contains(&value.len());
         value.len() >= least
             && (is_variable || !values::has_words(value))
             && self.tie != Tie::Joined
-            && (is_data || is_mixed || self.tie != Tie::Spaced)
+            && (is_data || is_mixed || is_issued || self.tie != Tie::Spaced)
             && (has_digit(value) || (is_variable && is_mixed))
             && (self.quoted || self.tie == Tie::Setting || value.iter().all(|&byte| opaque(byte)))
             && (is_generated(value) || (is_shouted(self.name) && values::is_random(value)))

@@ -252,10 +252,13 @@ pub(crate) fn is_version(value: &[u8]) -> bool {
     let value = &value[run_len(value, |byte| b"^~<>=v ".contains(&byte))..];
     let (numbers, rest) = value.split_at(run_len(value, |byte| digit(byte) || byte == b'.'));
     let parts = || numbers.split(|&byte| byte == b'.');
+    let is_date = parts().map(<[u8]>::len).eq([2, 2, 4]);
     let is_label = |byte: &u8| dotted(*byte) || b"+ |<>=^~*,".contains(byte);
     (parts().count() == 3 || (parts().count() == 2 && rest.len() < 5))
         && parts().all(|part| part.len() <= 8)
         && numbers.first().copied().is_some_and(digit)
+        && !rest.first().is_some_and(u8::is_ascii_uppercase)
+        && !is_date
         && rest.iter().all(is_label)
         && rest.split(|&byte| !alnum(byte)).all(|part| part.len() <= 14)
 }
@@ -264,4 +267,11 @@ pub(crate) fn is_version(value: &[u8]) -> bool {
 pub(crate) fn has_words(value: &[u8]) -> bool {
     let is_word = |part: &[u8]| part.len() >= 5 && is_plain_word(part) && is_wordy(part);
     value.split(|&byte| !alnum(byte)).any(is_word)
+}
+
+/// Whether `value` is a chosen password that no variable would be called.
+pub(crate) fn is_no_name(value: &[u8]) -> bool {
+    let has_symbol = value.iter().any(|byte| b"!@#$%^&".contains(byte));
+    let is_expression = value.iter().any(|byte| b"._([{".contains(byte));
+    value.len() >= 8 && is_chosen(value) && !is_expression && (has_symbol || !is_wordy(value))
 }

@@ -146,7 +146,23 @@ fn words_inside_a_longer_word_stay() {
 #[test]
 fn each_form_of_a_value_has_its_fingerprint() {
     let redactor = Redactor::default().known_value("dummy7&not-real9");
-    let text = "TOKEN=dummy7&not-real9\ndummy7&amp;not-real9 dummy7&not...\nTOKEN=other-1\n";
+    let text = "TOKEN=dummy7&not-real9\ndummy7&amp;not-real9 dummy7%26not-real9\nTOKEN=other-1\n";
     let prints = Vec::from_iter(redactor.find(text).iter().map(|secret| secret.fingerprint));
     assert!(prints.len() == 4 && prints[..3] == [prints[0]; 3] && prints[3] != prints[0]);
+}
+
+#[test]
+fn a_part_of_a_value_is_not_the_same_secret() {
+    let redactor = Redactor::default().known_value("aB3dE5gH7jK9mN1pQ2rS");
+    let found = redactor.find("aB3dE5gH7jK9mN1pQ2rS aB3dE5gH7jK9mN1pQ2r aB3dE5gH7jK9mN1pQ2rS\n");
+    let [whole, part, again] = [0, 1, 2].map(|at| found[at].fingerprint);
+    assert!(whole == again && whole != part);
+}
+
+#[test]
+fn the_password_of_a_connection_string_is_known() {
+    for value in ["Server=a;Password=Vq7mZt2xKw9r;", "jdbc:mysql://h/a?password=Vq7mZt2xKw9r"] {
+        let redactor = Redactor::default().environment([("DB".into(), value.into())]);
+        check(&redactor, &["got «Vq7mZt2xKw9r» here"]);
+    }
 }

@@ -37,6 +37,8 @@ const TABLES: [&str; 8] = ["run", "clean", "show", "redact", "scan", "store", "h
 pub struct Config {
     /// The file.
     pub path: PathBuf,
+    /// What the user should be told: each of the `env_files` that could not be read.
+    pub notices: Vec<Inert>,
     /// The rules of `[redact]`. They know no value of the environment.
     pub redactor: Redactor,
     /// The `number` of `[redact]`. Without one, secrets are numbered for a client that is set up.
@@ -134,8 +136,9 @@ impl Config {
             flags.insert(command.to_owned(), file.read(command, Ok::<_, UnitError>)?);
         }
         let redact = file.read("redact", Ok::<RedactConfig, UnitError>)?;
-        let config = Self {
+        let mut config = Self {
             path,
+            notices: Vec::new(),
             numbers_secrets: redact.number,
             redactor: file.read("redact", |table: RedactConfig| table.redactor())?,
             scanner: file.read("scan", |table: ScanConfig| table.scanner())?,
@@ -146,12 +149,14 @@ impl Config {
             detector: file.read("scan", |table: ScanConfig| DetectorProgram::configured(&table))?,
             flags,
         };
-        // One config serves many projects, and not each of them has such a file.
-        redact
-            .env_files
-            .iter()
-            .filter(|path| path.is_file())
-            .try_fold(config, |config, path| config.with_secrets_from(path))
+        // One config serves many projects. A file of theirs must not cost the user their own rules.
+        for path in redact.env_files.iter().filter(|path| path.is_file()) {
+            match config.clone().with_secrets_from(path) {
+                Ok(with_secrets) => config = with_secrets,
+                Err(error) => config.notices.push(one_line(error.to_string())),
+            }
+        }
+        Ok(config)
     }
 
     /// Makes the secrets of a `.env` file known values.
