@@ -44,7 +44,7 @@ impl Context {
     ) -> Redactor {
         let mut redactor = self.config.redactor.clone();
         for notice in &self.config.notices {
-            self.output.notice(notice);
+            self.output.notice(notice.as_str());
         }
         if self.config.numbers_secrets.is_none() {
             redactor = redactor.numbered(ttyward_agents::is_any_set_up());
