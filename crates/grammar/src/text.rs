@@ -18,7 +18,11 @@ impl Vectors {
     #[inline]
     pub(crate) fn text_len(self, text: &str) -> usize {
         let bytes = text.as_bytes();
-        let mut at = 0;
+        // Between the sequences of a display, most text is shorter than choosing a vector is worth.
+        let mut at = scalar_clear_len(&bytes[..bytes.len().min(4)]);
+        if bytes.get(at).is_none_or(|&byte| byte == 0x1b || byte == b'\r') {
+            return at;
+        }
         loop {
             at += dispatch!(self.0, simd => clear_len(simd, &bytes[at..]));
             match bytes[at..] {

@@ -38,15 +38,31 @@ fn csi(rest: &[u8]) -> Option<(Event<'_>, usize)> {
 }
 
 fn osc(rest: &[u8], start: u64) -> Option<(Event<'_>, usize)> {
-    let len = memchr::memchr2(0x07, 0x1b, &rest[..rest.len().min(MAX_PAYLOAD)])?;
+    let len = printable_len(&rest[..rest.len().min(MAX_PAYLOAD - 1)]);
     let (payload, after) = rest.split_at(len);
     let terminator = match after {
         [0x07, ..] => 1,
         [0x1b, b'\\', ..] => 2,
         _ => return None,
     };
-    let printable = payload.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    printable.then_some((string(StringKind::Osc, payload, start), 2 + len + terminator))
+    Some((string(StringKind::Osc, payload, start), 2 + len + terminator))
+}
+
+/// How many bytes come before the first that is no printable ASCII, found a word at a time.
+#[inline]
+fn printable_len(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (index, &word) in words.iter().enumerate() {
+        // The top bit is set in a byte below 0x20 by the borrow, and from 0x7f on by the carry.
+        let word = u64::from_le_bytes(word);
+        let others =
+            (word.wrapping_sub(0x20 * ONES) | word.wrapping_add(ONES) | word) & (0x80 * ONES);
+        if others != 0 {
+            return 8 * index + others.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + rest.iter().take_while(|byte| matches!(byte, b' '..=b'~')).count()
 }
 
 fn time_stamp(rest: &[u8], start: u64) -> Option<(Event<'_>, usize)> {

@@ -6,6 +6,7 @@ use crate::encoding::Decoder;
 use crate::fast_path::FastPath;
 use crate::interpret::Interpreter;
 use crate::text::unicode;
+use crate::write::color::Painter;
 use crate::write::strict;
 use crate::{Encoding, Findings, Inert, Options, Output, Removed, View};
 
@@ -40,6 +41,8 @@ pub struct Cleaner {
     interpreter: Interpreter,
     fast_path: FastPath,
     offset: u64,
+    /// For the color view, which is the readable one with its styles put back.
+    painter: Option<Box<Painter>>,
     /// The last output, if the caller was given a share in it.
     shared: Option<Arc<Output>>,
 }
@@ -58,6 +61,7 @@ impl Cleaner {
             interpreter: Interpreter::new(options),
             fast_path: FastPath::default(),
             offset: 0,
+            painter: (options.view == View::Color).then(Box::default),
             shared: None,
         }
     }
@@ -69,7 +73,7 @@ impl Cleaner {
     /// input in pieces.
     pub fn feed(&mut self, bytes: &[u8]) -> &Output {
         self.read(bytes, false);
-        &self.interpreter.writer.out
+        self.output()
     }
 
     /// Reads the start of `bytes`, and leaves the rest there. It stops before a line that could edit
@@ -78,9 +82,9 @@ impl Cleaner {
     /// The output is the caller's to keep or to send to another thread. If the caller drops it before
     /// the next call, nothing is copied.
     pub fn step(&mut self, bytes: &mut &[u8]) -> Arc<Output> {
-        let read = self.read(bytes, self.interpreter.writer.trace);
+        let read = self.read(bytes, self.interpreter.writer.trace && self.painter.is_none());
         *bytes = &bytes[read..];
-        let output = Arc::new(std::mem::take(&mut self.interpreter.writer.out));
+        let output = Arc::new(std::mem::take(self.output()));
         Arc::clone(self.shared.insert(output))
     }
 
@@ -91,17 +95,32 @@ impl Cleaner {
         let writer = &mut interpreter.writer;
         match writer.view {
             View::Strict => strict::escape(bytes, self.offset, writer.trace, &mut writer.out),
-            View::Readable => read = fast_path.feed(bytes, pauses, decoder, interpreter),
+            View::Readable | View::Color => {
+                read = fast_path.feed(bytes, pauses, decoder, interpreter)
+            }
             _ => decoder.feed(bytes, &mut |event, span| interpreter.event(event, span)),
+        }
+        if let Some(painter) = &mut self.painter {
+            painter.paint(&mut self.interpreter.writer, false);
         }
         self.offset += read as u64;
         read
     }
 
+    fn output(&mut self) -> &mut Output {
+        match &mut self.painter {
+            Some(painter) => &mut painter.out,
+            None => &mut self.interpreter.writer.out,
+        }
+    }
+
     /// The writer recalls lines from its last output, so it gets that back first.
     fn start_output(&mut self) {
         if let Some(shared) = self.shared.take() {
-            self.interpreter.writer.out = Arc::unwrap_or_clone(shared);
+            *self.output() = Arc::unwrap_or_clone(shared);
+        }
+        if let Some(painter) = &mut self.painter {
+            painter.start_output();
         }
         self.interpreter.writer.start_output();
     }
@@ -136,12 +155,16 @@ impl Cleaner {
     /// rows that may yet be redrawn. An unfinished sequence or character is left out.
     pub fn pending(&self) -> Output {
         let mut interpreter = self.interpreter.clone();
-        if let Some(shared) = &self.shared {
+        if let (Some(shared), None) = (&self.shared, &self.painter) {
             interpreter.writer.out = Output::clone(shared);
         }
         interpreter.writer.start_output();
         interpreter.finish();
-        interpreter.writer.out
+        let mut painter = self.painter.clone();
+        if let Some(painter) = &mut painter {
+            painter.start_output();
+        }
+        last_output(&mut interpreter, painter)
     }
 
     /// Ends the stream, and gives the rest of the text.
@@ -154,9 +177,15 @@ impl Cleaner {
     fn end(mut self) -> (Output, Report) {
         self.decoder.finish(&mut |event, span| self.interpreter.event(event, span));
         self.interpreter.finish();
-        let rest = std::mem::take(&mut self.interpreter.writer.out);
+        let rest = last_output(&mut self.interpreter, self.painter);
         (rest, self.interpreter.writer.report(&self.decoder, self.interpreter.multibyte_set))
     }
+}
+
+fn last_output(interpreter: &mut Interpreter, painter: Option<Box<Painter>>) -> Output {
+    let Some(mut painter) = painter else { return std::mem::take(&mut interpreter.writer.out) };
+    painter.paint(&mut interpreter.writer, true);
+    painter.out
 }
 
 /// Cleans a whole input.

@@ -84,7 +84,7 @@ impl Passage {
     /// Appends text, in which any control but LF becomes a space.
     #[inline]
     pub fn push(&mut self, text: &str, hidden: bool, source: Span) {
-        let style = Style { conceal: hidden, ..Style::default() };
+        let style = Style::default().concealed(hidden);
         if text.bytes().fold(false, |any, byte| any | (byte < 0x20) | (byte == 0x7f)) {
             return self.0.push(
                 &text.replace(|c: char| c.is_ascii_control() && c != '\n', " "),

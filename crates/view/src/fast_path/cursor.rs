@@ -1,13 +1,17 @@
 //! One pass of the fast path: from taking the open line to handing it back.
 
+use std::ops::Range;
+
 use fearless_simd::{Simd, dispatch};
 use ttyward_grammar::Span;
 
 use super::draft;
 use super::kernels::{self, OVERREAD};
 use super::{Buffers, FIRST_WINDOW, WINDOW};
+use crate::View;
 use crate::interpret::Interpreter;
-use crate::interpret::style::PackedStyle;
+use crate::interpret::style::Style;
+use crate::line::Kind;
 use crate::text::output::Fit;
 
 /// The next byte is one for the interpreter.
@@ -20,7 +24,7 @@ pub(super) struct Cursor<'a> {
     pub(super) read: usize,
     pub(super) buffers: &'a mut Buffers,
     pub(super) interpreter: &'a mut Interpreter,
-    pub(super) style: PackedStyle,
+    pub(super) style: Style,
     /// A frame has begun, and has not printed yet. The draft holds the one before it.
     pub(super) fresh: bool,
     /// Where, from the frame's start, the label of the open link starts.
@@ -39,11 +43,15 @@ impl<'a> Cursor<'a> {
         let (row, fresh) = rows.editor().open_line();
         buffers.draft.bytes[..row.text.len()].copy_from_slice(row.text.as_bytes());
         buffers.draft.len = row.text.len();
-        for run in row.runs.iter().filter(|_| writer.trace) {
-            let start = writer.out.text.len() + run.range().start;
-            writer.out.map.push(start, run.range().len(), run.source, Fit::Literal);
+        for run in &row.runs {
+            writer.paint_from(run.range().start, run.style);
+            if writer.trace {
+                let start = writer.out.text.len() + run.range().start;
+                writer.out.map.push(start, run.range().len(), run.source, Fit::Literal);
+            }
         }
-        let (style, fresh) = (PackedStyle::of(pen.style()), std::mem::take(fresh));
+        writer.paint_from(row.text.len(), pen.style());
+        let (style, fresh) = (pen.style(), std::mem::take(fresh));
         row.clear();
         Self { bytes, offset, read: 0, buffers, interpreter, style, fresh, label: None }
     }
@@ -62,6 +70,12 @@ impl<'a> Cursor<'a> {
             self.buffers.draft.flush(&mut self.interpreter.writer.out.text.0);
             size = WINDOW.min(2 * size);
         }
+    }
+
+    /// Notes the style for what is added to the draft from now on.
+    #[inline(always)]
+    pub(super) fn paint(&mut self) {
+        self.interpreter.writer.paint_from(self.buffers.draft.len, self.style);
     }
 
     /// The last frame that was printed over.
@@ -92,9 +106,11 @@ impl<'a> Cursor<'a> {
         window.ascii &= draft.frame().is_ascii();
         let mut next = 0;
         loop {
-            next = match self.interpreter.writer.trace {
-                true => self.sweep::<S, true>(simd, start, next)?,
-                false => self.sweep::<S, false>(simd, start, next)?,
+            next = match (self.interpreter.writer.trace, self.interpreter.writer.view) {
+                (true, View::Color) => self.sweep::<S, true, true>(simd, start, next)?,
+                (false, View::Color) => self.sweep::<S, false, true>(simd, start, next)?,
+                (true, _) => self.sweep::<S, true, false>(simd, start, next)?,
+                (false, _) => self.sweep::<S, false, false>(simd, start, next)?,
             };
             if next == self.buffers.window.count {
                 break;
@@ -127,7 +143,7 @@ impl<'a> Cursor<'a> {
             draft.start = draft.len;
             draft.flush(&mut writer.out.text.0);
             let source = Span::at(self.offset + self.read as u64, last + 1);
-            writer.literal(&draft::text(&ahead[..=last]), Default::default(), source);
+            writer.literal(&draft::text(&ahead[..=last]), self.style, source);
             writer.line_no += lines;
             self.read = self.read + last + 1;
             draft.source = source.end;
@@ -141,16 +157,28 @@ impl<'a> Cursor<'a> {
         draft.flush(&mut writer.out.text.0);
         let (row, fresh) = rows.editor().open_line();
         let text = draft::text(draft.frame());
+        let written = writer.out.text.len();
+        let mut push = |part: Range<usize>, source| {
+            row.push(
+                &text[part.clone()],
+                Kind::Text,
+                writer.styles.at(written + part.start),
+                source,
+            );
+        };
         if writer.trace {
-            for part in writer.out.map.split_off(writer.out.text.len()).segments {
-                row.push_text(&text[part.start..part.start + part.len], part.source);
+            for part in writer.out.map.split_off(written).segments {
+                push(part.start..part.start + part.len, part.source);
             }
         } else {
-            let end = self.offset + self.read as u64;
-            row.push_text(&text, Span { start: draft.source, end });
+            let source = Span { start: draft.source, end: self.offset + self.read as u64 };
+            let mut start = 0;
+            for end in writer.styles.changes_after(written).chain([text.len()]) {
+                push(std::mem::replace(&mut start, end)..end, source);
+            }
         }
         *fresh = self.fresh;
-        pen.set_style(self.style.style());
+        pen.set_style(self.style);
         draft.drop_frame();
     }
 }

@@ -1,4 +1,4 @@
-//! The fast path of the readable view.
+//! The fast path of the readable and color views.
 //!
 //! Nearly all output is text, colours, line ends and progress frames. The fast path takes a window
 //! of input, finds its controls by vector, and copies the text between them with no event and no row.

@@ -9,9 +9,10 @@ use super::draft;
 use super::kernels::{self, OVERREAD};
 use super::sweep::starts_wide_text;
 use super::tally::Tally;
+use crate::interpret::Interpreter;
 use crate::interpret::ci_marks::mark_at_end;
 use crate::interpret::sequences::{self, Class};
-use crate::interpret::style::{PackedStyle, StyleDelta, is_disputed};
+use crate::interpret::style::StyleDelta;
 use crate::line::{is_blank, is_display, is_evident_redraw};
 use crate::rows::padding;
 use crate::{CrPolicy, WithheldKind};
@@ -50,8 +51,8 @@ impl Cursor<'_> {
         match self.bytes[self.read..] {
             [0x1b, ..] => self.sequence(simd),
             [b'\r', next, ..] if next != b'\n' => {
-                if mark_at_end(self.buffers.draft.frame()).is_some() {
-                    return Err(Fallback);
+                if let Some(start) = mark_at_end(self.buffers.draft.frame()) {
+                    self.remove_mark(start)?;
                 }
                 self.new_frame()?;
                 self.interpreter.writer.removed.carriage_return += 1;
@@ -117,8 +118,34 @@ impl Cursor<'_> {
                 writer.withhold(WithheldKind::Redraw, draft::text(draft.frame()).into(), map);
             }
         }
-        draft.drop_frame();
+        self.drop_frame();
+        Ok(())
+    }
+
+    fn drop_frame(&mut self) {
+        self.buffers.draft.drop_frame();
         self.buffers.draft.source = self.offset + self.read as u64;
+        self.paint();
+    }
+
+    /// Takes a frame that is all one mark of a CI service off the line, at the CR after it.
+    #[inline(never)]
+    fn remove_mark(&mut self, start: usize) -> Result<(), Fallback> {
+        // Anything else after the CR may make a line end of it.
+        let after = &self.bytes[self.read + 1..];
+        let is_applied =
+            starts_text(after) || after.starts_with(b"\x1b[0K") || after.starts_with(b"\x1b[K");
+        if start > 0 || self.fresh || self.label.is_some() || !is_applied || !self.takes_frames() {
+            return Err(Fallback);
+        }
+        self.covered().clear();
+        let (draft, writer) = (&self.buffers.draft, &mut self.interpreter.writer);
+        writer.removed.marks += 1;
+        let map = writer.out.map.split_off(writer.out.text.len() + draft.start);
+        if writer.lists(WithheldKind::Mark) {
+            writer.withhold(WithheldKind::Mark, draft::text(draft.frame()).into(), map);
+        }
+        self.drop_frame();
         Ok(())
     }
 
@@ -130,6 +157,7 @@ impl Cursor<'_> {
             [_, b'[', digit @ b'0'..=b'9', last @ (b'G' | b'K'), ..] => {
                 return self.edit(simd, last, digit - b'0', 4);
             }
+            [_, b']', ..] => return self.unknown_sequence(),
             _ => {}
         }
         match self.buffers.cache.get(simd, ahead) {
@@ -140,6 +168,7 @@ impl Cursor<'_> {
             }
             None => self.unknown_sequence()?,
         }
+        self.paint();
         if self.style.hides() { Err(Fallback) } else { Ok(()) }
     }
 
@@ -181,8 +210,9 @@ impl Cursor<'_> {
         let start = self.offset + self.read as u64;
         let (event, len) = whole_sequence(&self.bytes[self.read..], start).ok_or(Fallback)?;
         match event {
-            Event::Csi(csi) if csi.is_plain() && csi.final_byte == b'm' && !is_disputed(&csi) => {
-                self.learn(len, StyleDelta::of(&csi), Tally::CSI)
+            Event::Csi(csi) if csi.is_plain() && csi.final_byte == b'm' => {
+                let (delta, false) = StyleDelta::of(&csi) else { return Err(Fallback) };
+                self.learn(len, delta, Tally::CSI)
             }
             Event::Esc(Esc { intermediates: b"(", final_byte: b'B', .. }) => {
                 self.learn(len, StyleDelta::NONE, Tally::ESC)
@@ -204,9 +234,16 @@ impl Cursor<'_> {
     /// Lets the interpreter act on an event that leaves the line alone.
     fn pass(&mut self, event: Event<'_>, span: Span) {
         self.audit_label();
-        self.interpreter.pen.set_style(self.style.style());
-        self.interpreter.event(event, span);
-        self.style = PackedStyle::of(self.interpreter.pen.style());
+        if let Event::String(string) = event {
+            // A listing may have two of these for each name, and a whole one only needs its audit.
+            let Interpreter { audit, pen, writer, .. } = &mut *self.interpreter;
+            writer.offset = span.end;
+            audit.string(&string, pen, writer);
+        } else {
+            self.interpreter.pen.set_style(self.style);
+            self.interpreter.event(event, span);
+            self.style = self.interpreter.pen.style();
+        }
         self.label = self.interpreter.audit.in_link().then(|| self.buffers.draft.frame().len());
     }
 

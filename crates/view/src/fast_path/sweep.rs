@@ -19,7 +19,7 @@ impl Cursor<'_> {
     /// Takes line ends, known sequences and suspects from stop `next` on, in the window at `base`.
     /// Gives the first other stop, or their count, with the text before it in the draft.
     #[inline(always)]
-    pub(super) fn sweep<S: Simd, const TRACE: bool>(
+    pub(super) fn sweep<S: Simd, const TRACE: bool, const PAINT: bool>(
         &mut self,
         simd: S,
         base: usize,
@@ -53,6 +53,9 @@ impl Cursor<'_> {
                         break;
                     }
                     style = next_style;
+                    if PAINT {
+                        writer.styles.set(flushed + len, style);
+                    }
                     read = at + size;
                     tally.add(effect.tally);
                 }
@@ -91,6 +94,7 @@ impl Cursor<'_> {
             draft.source = source;
             draft.suspects.clear();
             writer.out.map.split_off(flushed + earlier_len);
+            self.paint();
             return Err(Fallback);
         }
         self.read = base + read;

@@ -114,6 +114,28 @@ impl Audit {
         pen: &mut Pen,
         writer: &mut Writer,
     ) {
+        // Colours, moves and erases are nearly all that there is.
+        if let Event::Csi(csi @ Csi { malformed: false, by_c1: false, .. }) = event
+            && matches!(csi.final_byte, b'm' | b'A'..=b'G' | b'J' | b'K')
+            && csi.is_plain()
+        {
+            self.cut = None;
+            writer.removed.csi += 1;
+            if csi.final_byte == b'm' {
+                pen.sgr(csi);
+            }
+            return;
+        }
+        self.other_sequence(event, span, pen, writer);
+    }
+
+    fn other_sequence(
+        &mut self,
+        event: &Event<'_>,
+        span: Span,
+        pen: &mut Pen,
+        writer: &mut Writer,
+    ) {
         // Terminals disagree on these, and the most that follows is a few cells out of place.
         if let Event::Csi(csi) = event
             && (pen.doubts(csi.by_c1) || (!pen.alternate && switches(csi, &[1049]) == Some(false)))
@@ -196,11 +218,18 @@ impl Audit {
         }
     }
 
-    fn string(&mut self, string: &ControlString<'_>, pen: &Pen, writer: &mut Writer) {
+    pub(crate) fn string(&mut self, string: &ControlString<'_>, pen: &Pen, writer: &mut Writer) {
         if string.terminated && string.is_time_stamp() {
             self.has_stamps = true;
             writer.removed.marks += 1;
             return;
+        }
+        if let Some(arguments) = string.payload.strip_prefix(b"8;")
+            && (string.kind, string.terminated, string.by_c1) == (StringKind::Osc, true, false)
+        {
+            writer.removed.osc += 1;
+            self.open_link(arguments, writer);
+            return withhold(WithheldKind::Payload(string.kind), string, writer);
         }
         let is_mark = string.window_name && string.payload_len <= MAX_MARK as u64;
         let removed = &mut writer.removed;
@@ -227,10 +256,7 @@ impl Audit {
             // 5522 and the `Copy` commands are other terminals' ways to the clipboard.
             Some((52 | 5522, _)) => writer.raise(rule::CLIPBOARD),
             Some((1337, command)) if command.starts_with(b"Copy") => writer.raise(rule::CLIPBOARD),
-            Some((8, arguments)) => {
-                self.line_end(writer);
-                self.link.open(arguments);
-            }
+            Some((8, arguments)) => self.open_link(arguments, writer),
             Some((_, arguments)) if arguments.ends_with(b"?") => writer.raise(rule::QUERY),
             None if string.kind == StringKind::Dcs
                 && matches!(string.payload, [b'$' | b'+', b'q', ..]) =>
@@ -240,18 +266,33 @@ impl Audit {
             _ => {}
         }
         let kind = if is_mark { WithheldKind::Mark } else { WithheldKind::Payload(string.kind) };
-        if writer.lists(kind) && !string.payload.is_empty() {
-            // One byte for each invalid byte keeps the text in step with its source.
-            let mut text = String::with_capacity(string.payload.len());
-            for chunk in string.payload.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.extend(chunk.invalid().iter().map(|_| '?'));
-            }
-            let mut map = SourceMap::default();
-            map.push(0, text.len(), string.payload_span, Fit::Literal);
-            writer.withhold(kind, text, map);
-        }
+        withhold(kind, string, writer);
     }
+
+    #[inline]
+    fn open_link(&mut self, arguments: &[u8], writer: &mut Writer) {
+        self.line_end(writer);
+        self.link.open(arguments);
+    }
+}
+
+#[inline]
+fn withhold(kind: WithheldKind, string: &ControlString<'_>, writer: &mut Writer) {
+    if !writer.lists(kind) || string.payload.is_empty() {
+        return;
+    }
+    // One byte for each invalid byte keeps the text in step with its source.
+    let mut text = String::with_capacity(string.payload.len());
+    match simdutf8::basic::from_utf8(string.payload) {
+        Ok(payload) => text.push_str(payload),
+        Err(_) => string.payload.utf8_chunks().for_each(|chunk| {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+        }),
+    }
+    let mut map = SourceMap::default();
+    map.push(0, text.len(), string.payload_span, Fit::Literal);
+    writer.withhold(kind, text, map);
 }
 
 fn malformed(writer: &mut Writer) {

@@ -20,6 +20,8 @@ pub fn is_mark_byte(byte: u8) -> bool {
 /// Where the mark starts that `line` ends with. A CR follows each such mark, to take it off a terminal.
 #[inline]
 pub fn mark_at_end(line: &[u8]) -> Option<usize> {
+    const SHORTEST: usize = "section_end:1:a".len();
+    line.last_chunk::<SHORTEST>().filter(|end| !end.contains(&b' '))?;
     let len = line.iter().rev().take(MAX_MARK).take_while(|&&byte| is_mark_byte(byte)).count();
     let from = line.len() - len;
     let tail = &line[from..];

@@ -125,9 +125,7 @@ impl Interpreter {
         if !self.writer.affords(count) {
             return self.writer.raise(rule::EDIT_SKIPPED);
         }
-        for _ in 0..count {
-            self.print(c.encode_utf8(&mut [0; 4]), Kind::Text, span);
-        }
+        self.print(&c.encode_utf8(&mut [0; 4]).repeat(count), Kind::Text, span);
     }
 }
 

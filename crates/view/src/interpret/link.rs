@@ -27,9 +27,12 @@ pub(crate) struct Link {
 impl Link {
     /// Acts on an OSC 8 with these arguments, which opens a link or closes one.
     pub(crate) fn open(&mut self, arguments: &[u8]) {
-        let target = memchr::memchr(b';', arguments).map_or(&[][..], |at| &arguments[at + 1..]);
+        let target = arguments
+            .iter()
+            .position(|&byte| byte == b';')
+            .map_or(&[][..], |at| &arguments[at + 1..]);
         let blank = !target.first().is_some_and(u8::is_ascii_graphic)
-            && String::from_utf8_lossy(target).trim().is_empty();
+            && (target.is_empty() || String::from_utf8_lossy(target).trim().is_empty());
         self.label.clear();
         self.target.clear();
         self.target.extend_from_slice(if blank { &[] } else { target });
@@ -47,7 +50,10 @@ impl Link {
     /// Whether the label so far names another host. The label starts anew.
     pub(crate) fn take_mismatch(&mut self) -> bool {
         // No address is written without one of these.
-        let mismatch = memchr::memchr2(b'.', b':', &self.label).is_some() && {
+        let has = |sign| self.label.iter().fold(false, |any, &byte| any | (byte == sign));
+        // A file's name may look like a host, so only a label with a scheme can belie a file's link.
+        let is_file = || self.target.starts_with(b"file:");
+        let mismatch = (has(b':') || (!is_file() && has(b'.'))) && {
             let lower = |bytes| String::from_utf8_lossy(bytes).to_lowercase();
             let (label, target) = (lower(&self.label), lower(&self.target));
             let target = Target::of(target.trim());

@@ -15,7 +15,7 @@ use crate::interpret::audit::Audit;
 use crate::interpret::pen::{Pen, line_art};
 use crate::interpret::style::Style;
 use crate::line::columns::advance;
-use crate::line::{Edit, Kind, Move};
+use crate::line::{Edit, Kind, Move, split_source};
 use crate::rows::Rows;
 use crate::text::rule;
 use crate::text::unicode;
@@ -87,7 +87,6 @@ impl Interpreter {
         self.apply_crs();
         self.audit.finish(&mut self.writer);
         self.rows.finish(&mut self.writer);
-        self.writer.paint(Style::default());
     }
 
     pub(crate) fn conceals(&self) -> bool {
@@ -157,9 +156,7 @@ impl Interpreter {
     fn copy_whole_lines(&mut self, text: &mut &str, span: &mut Span) {
         let Some(last) = memchr::memrchr(b'\n', text.as_bytes()) else { return };
         let style = self.pen.style();
-        let coloured = self.writer.view == View::Color && style != Style::default();
-        if !coloured
-            && self.takes_text_as_it_is()
+        if self.takes_text_as_it_is()
             && !self.audit.in_link()
             && self.rows.is_simple()
             && self.rows.editor().appends()
@@ -337,12 +334,11 @@ impl Interpreter {
     }
 }
 
-/// Splits `len` bytes off a text and its span. Text that is split is UTF-8 in its source too.
+/// Splits `len` bytes off a text and its span.
 #[inline]
 pub(crate) fn take<'a>(text: &mut &'a str, span: &mut Span, len: usize) -> (&'a str, Span) {
-    let source = if len == text.len() { *span } else { Span::at(span.start, len) };
-    let (head, rest) = text.split_at(len);
-    *text = rest;
-    span.start = source.end;
+    let (source, head);
+    (source, *span) = split_source(*span, text.len(), len);
+    (head, *text) = text.split_at(len);
     (head, source)
 }

@@ -2,8 +2,8 @@
 
 use ttyward_grammar::{Csi, Esc, Event};
 
-use crate::interpret::sequences::{ALTERNATE_SCREEN, switches};
-use crate::interpret::style::{Style, is_disputed};
+use crate::interpret::sequences::ALTERNATE_SCREEN;
+use crate::interpret::style::{Style, StyleDelta};
 
 /// Terminals disagree on odd SGR, so the pen follows two of them. Text is concealed if either hides it.
 #[derive(Clone, Copy, Default)]
@@ -47,8 +47,8 @@ impl Pen {
     #[inline]
     pub(crate) fn style(&self) -> Style {
         let Styles { lenient, strict } = self.now.styles;
-        if strict.hides() && !lenient.hides() {
-            Style { conceal: true, ..lenient }
+        if strict != lenient && strict.hides() && !lenient.hides() {
+            lenient.concealed(true)
         } else {
             lenient
         }
@@ -107,21 +107,13 @@ impl Pen {
     }
 
     #[inline]
-    fn sgr(&mut self, sgr: &Csi<'_>) {
-        let disputed = self.doubts(sgr.by_c1) || is_disputed(sgr);
+    pub(crate) fn sgr(&mut self, sgr: &Csi<'_>) {
+        let (delta, is_disputed) = StyleDelta::of(sgr);
+        let is_disputed = is_disputed || self.doubts(sgr.by_c1);
         let Styles { lenient, strict } = &mut self.now.styles;
-        let agreed = lenient == strict;
-        lenient.apply(sgr);
-        match (disputed, agreed) {
-            (true, _) => {
-                let mut obeyed = *strict;
-                obeyed.apply(sgr);
-                if obeyed.hides() {
-                    *strict = obeyed;
-                }
-            }
-            (false, true) => *strict = *lenient,
-            (false, false) => strict.apply(sgr),
+        *lenient = lenient.after(delta);
+        if !is_disputed || strict.after(delta).hides() {
+            *strict = strict.after(delta);
         }
     }
 
@@ -129,19 +121,19 @@ impl Pen {
         if csi.is_plain() && csi.params().any(|mode| mode.value() == 4) {
             self.inserts = csi.final_byte == b'h';
         }
-        if let Some(wraps) = switches(csi, &[7]) {
-            self.clips = !wraps;
+        if csi.marker() != Some(b'?') || !csi.intermediates().is_empty() || csi.ignored {
+            return;
         }
-        if let Some(alternate) = switches(csi, &ALTERNATE_SCREEN) {
-            self.alternate = alternate;
-        }
-        if let Some(at_prompt) = switches(csi, &[2004]) {
-            self.at_prompt = at_prompt;
-        }
-        match switches(csi, &[1048, 1049]) {
-            Some(true) => self.saved = self.now,
-            Some(false) => self.now = self.saved,
-            None => {}
+        let is_set = csi.final_byte == b'h';
+        for mode in csi.params().map(|mode| mode.value()) {
+            self.alternate = if ALTERNATE_SCREEN.contains(&mode) { is_set } else { self.alternate };
+            match mode {
+                7 => self.clips = !is_set,
+                2004 => self.at_prompt = is_set,
+                1048 | 1049 if is_set => self.saved = self.now,
+                1048 | 1049 => self.now = self.saved,
+                _ => {}
+            }
         }
     }
 
@@ -160,9 +152,11 @@ impl Pen {
 /// What a terminal shows for `c` in DEC's set of line art.
 pub(crate) fn line_art(c: char) -> char {
     /// From `_` to `~`.
-    const GLYPHS: &str = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
-    let index = (c as usize).checked_sub('_' as usize);
-    index.and_then(|index| GLYPHS.chars().nth(index)).unwrap_or(c)
+    const GLYPHS: [char; 32] = [
+        ' ', '◆', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺', '⎻',
+        '─', '⎼', '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '·',
+    ];
+    GLYPHS.get((c as usize).wrapping_sub('_' as usize)).copied().unwrap_or(c)
 }
 
 /// Whether `c` is a letter that no program prints in order to draw.

@@ -132,13 +132,17 @@ pub(crate) fn is_query(csi: &Csi<'_>) -> bool {
 }
 
 /// Whether it sets or resets one of these private modes, and which of the two.
+#[inline(always)]
 pub(crate) fn switches(csi: &Csi<'_>, modes: &[u16]) -> Option<bool> {
-    let is_switch = matches!(csi.final_byte, b'h' | b'l')
-        && csi.marker() == Some(b'?')
+    let is_switch = matches!(csi.final_byte, b'h' | b'l');
+    (is_switch && names_mode(csi, modes)).then_some(csi.final_byte == b'h')
+}
+
+fn names_mode(csi: &Csi<'_>, modes: &[u16]) -> bool {
+    csi.marker() == Some(b'?')
         && csi.intermediates().is_empty()
-        && !csi.ignored;
-    let named = is_switch && csi.params().any(|mode| modes.contains(&mode.value()));
-    named.then_some(csi.final_byte == b'h')
+        && !csi.ignored
+        && csi.params().any(|mode| modes.contains(&mode.value()))
 }
 
 /// The modes that switch to the screen of a full-screen program.

@@ -1,14 +1,11 @@
 //! Weighs lost text: tells a progress display from lost words, and those from a lost verdict.
 
-use super::verdict::{Form, verdicts};
-use crate::text::unicode::is_mark;
+use std::borrow::Cow;
+use std::cell::OnceCell;
 
-/// Units that follow a number in progress displays.
-const AMOUNT_UNITS: &[&str] = &[
-    "b", "k", "m", "g", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "bytes", "it", "fps",
-    "item", "items",
-];
-const TIME_UNITS: &[&str] = &["s", "ms", "sec", "seconds"];
+use super::progress::{is_display, looks_like_progress, measures, starts_with_unit};
+use super::verdict::{Form, may_have_verdict, verdicts};
+use crate::text::unicode::{is_alphanumeric, is_mark};
 
 /// What a person missed when some text was lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,21 +23,33 @@ pub enum Weight {
 pub(crate) struct Shown<'a> {
     text: &'a str,
     /// In order of spelling.
-    words: Vec<&'a str>,
-    has_verdict: std::cell::OnceCell<bool>,
+    words: OnceCell<Vec<Word<'a>>>,
+    has_verdict: OnceCell<bool>,
+}
+
+/// A word after its first eight bytes as a number, which orders most words by itself.
+type Word<'a> = (u64, &'a str);
+
+fn keyed(word: &str) -> Word<'_> {
+    let first = word.bytes().zip((0..8).rev()).map(|(byte, place)| u64::from(byte) << (8 * place));
+    (first.sum(), word)
 }
 
 impl<'a> Shown<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        let mut words: Vec<&str> = words(text).collect();
-        words.sort_unstable();
-        Self { text, words, has_verdict: Default::default() }
+        Self { text, words: OnceCell::new(), has_verdict: OnceCell::new() }
     }
 
     /// Weighs `lost`, to whose left stood `before`.
     pub(crate) fn weigh(&self, before: &str, lost: &str) -> Weight {
+        if before.is_empty() && lost == self.text {
+            return Weight::Redraw;
+        }
         // The loss may start inside a word.
-        let whole = [&before[before.trim_end_matches(is_letter).len()..], lost].concat();
+        let whole = match &before[before.trim_end_matches(is_letter).len()..] {
+            "" => Cow::Borrowed(lost),
+            start => Cow::Owned([start, lost].concat()),
+        };
         let after_progress = looks_like_progress(before);
         let loses_verdict = |line: &str| {
             verdicts(line, after_progress || is_display(line)).any(|form| match form {
@@ -49,7 +58,7 @@ impl<'a> Shown<'a> {
                 Form::Prose => !self.has_words_of(line),
             })
         };
-        if whole.lines().any(loses_verdict) {
+        if may_have_verdict(&whole) && whole.lines().any(loses_verdict) {
             Weight::Verdict
         } else if after_progress || looks_like_progress(lost) || self.has_words_of(&whole) {
             Weight::Redraw
@@ -62,10 +71,17 @@ impl<'a> Shown<'a> {
 
     /// A word that has grown is still there.
     pub(crate) fn has_words_of(&self, text: &str) -> bool {
-        words(text).all(|word| {
-            let at = self.words.partition_point(|other| *other < word);
-            self.words.get(at).is_some_and(|other| other.starts_with(word))
-        })
+        let sorted = || {
+            let mut words = Vec::from_iter(words(self.text).map(keyed));
+            words.sort_unstable();
+            words
+        };
+        self.text.starts_with(text)
+            || words(text).map(keyed).all(|word| {
+                let shown = self.words.get_or_init(sorted);
+                let at = shown.partition_point(|other| *other < word);
+                shown.get(at).is_some_and(|other| other.1.starts_with(word.1))
+            })
     }
 }
 
@@ -79,12 +95,14 @@ pub(crate) fn has_words(text: &str) -> bool {
 }
 
 pub(crate) fn has_verdict(text: &str) -> bool {
-    text.lines().any(|line| verdicts(line, is_display(line)).next().is_some())
+    let has_one =
+        |line| may_have_verdict(line) && verdicts(line, is_display(line)).next().is_some();
+    text.lines().any(has_one)
 }
 
 /// Whether `now` has every name and number of `row`, its measures of progress aside. Only then is
 /// `row` surely an earlier frame of `now`, and no line of its own.
-pub(crate) fn is_superseded(row: &str, now: &std::collections::HashSet<&str>) -> bool {
+pub(crate) fn is_superseded(row: &str, now: &rustc_hash::FxHashSet<&str>) -> bool {
     names(row).all(|name| now.contains(name))
 }
 
@@ -98,102 +116,48 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
             if !number.starts_with(|c: char| c.is_ascii_digit()) {
                 return Some(token);
             }
-            let is_unit = |next: &&str| {
-                let unit =
-                    next.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-                AMOUNT_UNITS.iter().chain(TIME_UNITS).any(|known| known.eq_ignore_ascii_case(unit))
-            };
-            if measure(number).is_none() && tokens.next_if(is_unit).is_none() {
+            if !measures(number) && tokens.next_if(|next| starts_with_unit(next)).is_none() {
                 return Some(token);
             }
         }
     });
-    kept.flat_map(|token| token.split(|c: char| !c.is_alphanumeric())).filter(|it| !it.is_empty())
+    kept.flat_map(|token| token.split(|c| !is_alphanumeric(c))).filter(|it| !it.is_empty())
 }
 
+#[inline]
 fn is_letter(c: char) -> bool {
-    c.is_alphabetic() || is_mark(c)
+    match c {
+        '\0'..='\x7f' => c.is_ascii_alphabetic(),
+        // The standard library's test is slow, and displays are drawn with these.
+        '\u{2190}'..='\u{24b5}' | '\u{2500}'..='\u{2bff}' => false,
+        _ => c.is_alphabetic() || is_mark(c),
+    }
 }
 
+/// The runs of two letters or more.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_letter(c)).filter(|word| word.chars().nth(1).is_some())
-}
-
-pub(crate) fn looks_like_progress(text: &str) -> bool {
-    measure(text).is_some() || has_drawing(text)
-}
-
-/// Whether it has a sign of progress other than a time. Errors have times too, and `file:10:15`
-/// looks like one.
-pub(crate) fn is_display(text: &str) -> bool {
-    measure(text) == Some(Measure::Amount) || has_drawing(text)
-}
-
-fn has_drawing(text: &str) -> bool {
-    text.contains("...")
-        || text.contains(is_progress_glyph)
-        || has_ascii_bar(text)
-        || has_ascii_spinner(text)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Measure {
-    /// `N:NN`, or a number with a unit of time.
-    Time,
-    /// `N%`, `N/N`, `N of N`, or a number with a unit of size or rate.
-    Amount,
-}
-
-/// An amount if `text` has one, or else a time.
-fn measure(text: &str) -> Option<Measure> {
-    let mut found = None;
-    let is_digit = |c: char| c.is_ascii_digit();
-    let mut rest = text;
-    while let Some(start) = rest.find(is_digit) {
-        // Digits inside a name or a hash measure nothing.
-        let in_name = rest[..start].ends_with(|c: char| c.is_ascii_alphabetic());
-        rest = rest[start..].trim_start_matches(is_digit);
-        let after = rest.trim_start_matches(' ');
-        let then_number = |sign| {
-            after
-                .strip_prefix(sign)
-                .is_some_and(|total: &str| total.trim_start_matches(' ').starts_with(is_digit))
-        };
-        let unit = &after[..after.bytes().take(8).take_while(u8::is_ascii_alphanumeric).count()];
-        let is_among = |units: &[&str]| units.iter().any(|known| known.eq_ignore_ascii_case(unit));
-        if after.starts_with(['%', '％']) {
-            return Some(Measure::Amount);
-        } else if in_name {
-            continue;
-        } else if then_number("/") || then_number("of") || is_among(AMOUNT_UNITS) {
-            return Some(Measure::Amount);
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        while at < text.len() {
+            let start = skip(text, at, false);
+            at = skip(text, start, true);
+            if at > text.ceil_char_boundary(start + 1) {
+                return Some(&text[start..at]);
+            }
         }
-        let is_clock = matches!(rest.as_bytes(), [b':', b'0'..=b'9', b'0'..=b'9', ..]);
-        if is_clock || is_among(TIME_UNITS) {
-            found = Some(Measure::Time);
+        None
+    })
+}
+
+/// The end of the run of letters at `at`, or of the run of other characters.
+#[inline(always)]
+fn skip(text: &str, mut at: usize, letters: bool) -> usize {
+    let is_same = |byte: &&u8| byte.is_ascii() && byte.is_ascii_alphabetic() == letters;
+    loop {
+        at += text.as_bytes()[at..].iter().take_while(is_same).count();
+        match text[at..].chars().next() {
+            Some(c) if !c.is_ascii() && is_letter(c) == letters => at += c.len_utf8(),
+            _ => return at,
         }
     }
-    found
-}
-
-/// Ellipses, blocks, heavy rules, and the dots, arcs, stars, clocks and moons of spinners.
-fn is_progress_glyph(c: char) -> bool {
-    matches!(c, '…' | '⋯' | '━' | '╸' | '╺' | '\u{2580}'..='\u{259f}' | '\u{2800}'..='\u{28ff}' | '■' | '□' | '▪' | '▫' | '▰' | '▱'
-        | '◐'..='◓' | '◜'..='◥' | '◰'..='◷' | '✶'..='✽' | '⌛' | '⏳' | '🌑'..='🌘' | '🕐'..='🕧')
-}
-
-fn has_ascii_bar(text: &str) -> bool {
-    let is_fill = |c| matches!(c, '=' | '#' | '>' | '<' | '-' | '.' | '*' | ' ');
-    let bracketed = text.split(['[', '|']).skip(1).any(|inside| {
-        let rest = inside.trim_start_matches(is_fill);
-        inside.len() - rest.len() >= 4 && rest.starts_with(']')
-    });
-    bracketed || text.contains("####") || text.contains("===>")
-}
-
-fn has_ascii_spinner(text: &str) -> bool {
-    let is_spoke =
-        |token: &str| matches!(token.trim_matches(['[', ']', '(', ')']), "|" | "/" | "-" | "\\");
-    let mut tokens = text.split_whitespace();
-    tokens.next().is_some_and(is_spoke) || tokens.next_back().is_some_and(is_spoke)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ttyward_grammar::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::columns::advance;
+use super::columns::{advance, is_printable_ascii};
 use crate::interpret::style::Style;
 
 /// What the text of a run stands for.
@@ -64,6 +64,10 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    pub(crate) fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ..Self::default() }
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, text: &str, kind: Kind, style: Style, source: Span) {
         let run =
@@ -82,11 +86,6 @@ impl Row {
             }
             _ => self.runs.push(run),
         }
-    }
-
-    /// Appends text that a person would see.
-    pub(crate) fn push_text(&mut self, text: &str, source: Span) {
-        self.push(text, Kind::Text, Style::default(), source);
     }
 
     #[inline]
@@ -140,7 +139,7 @@ impl Row {
     }
 
     pub(crate) fn slice(&self, range: Range<usize>) -> Row {
-        let mut part = Row::default();
+        let mut part = Row::with_capacity(range.len());
         for (piece, run) in self.pieces(range) {
             part.push(&self.text[piece.clone()], run.kind, run.style, run.source_of(&piece));
         }
@@ -176,6 +175,14 @@ impl Row {
         let mut column = 0;
         for run in &self.runs {
             let text = &self.text[run.range()];
+            if run.kind == Kind::Text && is_printable_ascii(text) {
+                let first = width.saturating_sub(column);
+                let starts = (first..text.len()).step_by(width);
+                column =
+                    starts.clone().next_back().map_or(column + text.len(), |at| text.len() - at);
+                points.extend(starts.map(|at| run.start + at));
+                continue;
+            }
             let mut place = |at: usize, unit: &str| {
                 let end = advance(column, unit, run.kind);
                 // A tab stops at the last column.
@@ -196,4 +203,15 @@ impl Row {
         }
         points
     }
+}
+
+/// The sources of the first `at` bytes of a text of `len`, and of the rest. Only a text that matches
+/// its source byte for byte has parts with sources of their own.
+#[inline]
+pub(crate) fn split_source(source: Span, len: usize, at: usize) -> (Span, Span) {
+    if source.len() != len as u64 {
+        return (source, source);
+    }
+    let head = Span::at(source.start, at);
+    (head, Span { start: head.end, ..source })
 }

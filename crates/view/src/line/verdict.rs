@@ -1,5 +1,7 @@
 //! Finds the words that say how something went: an error, a failure or a warning.
 
+use crate::text::unicode::is_alphanumeric;
+
 /// These are a verdict even in a progress display, in the forms that [`Form`] lists.
 /// Each starts with something that the fast path looks for.
 pub(crate) const CORE_WORDS: &[&str] = &[
@@ -23,6 +25,51 @@ const SIGNS: &[&str] = &[
     "not ok", "not found", "undefined reference", "timed out", "✗", "✘", "✖", "❌", "⚠", "错误", "錯誤", "失败", "失敗", "警告",
     "エラー", "오류", "실패", "경고",
 ];
+
+const LISTS: [&[&str]; 3] = [CORE_WORDS, OTHER_WORDS, SIGNS];
+
+/// For a hash of three bytes in any case, the places in their lists of the words that start so.
+static STARTS: [u64; 1 << 11] = {
+    let (mut starts, mut list) = ([0; _], 0);
+    while list < LISTS.len() {
+        let mut place = 0;
+        while place < LISTS[list].len() {
+            starts[slot(LISTS[list][place].as_bytes())] |= 1 << place;
+            place += 1;
+        }
+        list += 1;
+    }
+    starts
+};
+
+#[inline]
+const fn slot(bytes: &[u8]) -> usize {
+    let three = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]) | 0x20_2020;
+    (three.wrapping_mul(0x9e37_79b1) >> 21) as usize
+}
+
+/// A quick test that every text with a verdict passes: one of the words is somewhere in it.
+pub(super) fn may_have_verdict(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    // Past ASCII, a letter's other case has other bytes.
+    let has_other_letters =
+        || bytes.iter().fold(false, |any, byte| any | matches!(byte, 0xc3 | 0xd0));
+    let is_at = |at: usize, word: &&str| {
+        bytes.get(at..at + word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    for (at, three) in bytes.windows(3).enumerate() {
+        let mut places = STARTS[slot(three)];
+        while places != 0 {
+            let mut words =
+                LISTS.iter().filter_map(|list| list.get(places.trailing_zeros() as usize));
+            if words.any(|word| is_at(at, word)) {
+                return true;
+            }
+            places &= places - 1;
+        }
+    }
+    has_other_letters()
+}
 
 /// How a verdict is worded.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +118,7 @@ fn names_a_topic(before: &str, after: &str) -> bool {
 }
 
 fn form(before: &str, token: &str, start: usize, in_progress: bool) -> Option<Form> {
-    let is_edge = |c: char| !c.is_alphanumeric() && !matches!(c, '_' | '/' | '-');
+    let is_edge = |c: char| !is_alphanumeric(c) && !matches!(c, '_' | '/' | '-');
     let token = token.trim_start_matches(is_edge);
     let (word, rest) =
         token.split_at(token.find(|c: char| !c.is_alphabetic()).unwrap_or(token.len()));
@@ -84,7 +131,10 @@ fn form(before: &str, token: &str, start: usize, in_progress: bool) -> Option<Fo
     // `ValueError:` and `IOException:`.
     let is_type =
         has_colon && ["Error", "Exception", "Warning"].iter().any(|it| word.ends_with(it));
-    let is_other = || OTHER_WORDS.contains(&word.to_lowercase().as_str());
+    let is_other = || match word.is_ascii() {
+        true => OTHER_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)),
+        false => OTHER_WORDS.contains(&word.to_lowercase().as_str()),
+    };
     if !(is_core || (!in_progress && (is_type || is_other()))) {
         return None;
     }
@@ -119,6 +169,16 @@ mod tests {
         {
             assert!(!found(line, false), "{line}");
         }
+    }
+
+    #[test]
+    fn the_quick_test_passes_every_word_in_either_case() {
+        for word in LISTS.concat() {
+            assert!(
+                may_have_verdict(&format!("a {word}")) && may_have_verdict(&word.to_uppercase())
+            );
+        }
+        assert!(!may_have_verdict("✔ Extracting 3.4 MB ━━━ in time"));
     }
 
     #[test]

@@ -4,7 +4,9 @@
 //! wait until the redraw is complete, which is at the next move up, and are then looked for in all
 //! the rows that it touched.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
 
 use super::Rows;
 use crate::WithheldKind;
@@ -63,14 +65,18 @@ impl Rows {
     }
 
     pub(super) fn take_deferred(&mut self, index: usize, writer: &Writer) {
+        if self.window[index].editor.losses.deferred.is_empty() {
+            return;
+        }
         for text in std::mem::take(&mut self.window[index].editor.losses.deferred) {
             let line = &self.window[index];
             let was_written =
                 line.written.as_ref().is_some_and(|it| it.text.contains(text.row.text.trim()));
             self.lost_text += text.row.text.len() + text.before.len();
+            let (line_id, line_no) = (line.id, self.line_no_of(index, writer));
             self.lost.push(Lost {
-                line_id: line.id,
-                line_no: self.line_no_of(index, writer),
+                line_id,
+                line_no,
                 kept: was_written,
                 in_doubt: self.is_in_doubt(index),
                 text,
@@ -79,7 +85,7 @@ impl Rows {
     }
 
     pub(super) fn judge(&mut self, writer: &mut Writer) {
-        let touched = Vec::from_iter((0..self.window.len()).filter(|&it| self.window[it].touched));
+        let touched = self.window.touched();
         // The next redraw may have begun by erasing the cursor's row, which was part of this one.
         let erased = Some(self.cursor).filter(|_| self.holds_for > 0 && self.editor().is_empty());
         for &index in &touched {
@@ -118,28 +124,29 @@ impl Rows {
 
     /// Keeps each row in doubt whose words are not in `now`, and learns from those whose words are.
     fn rescue(&mut self, touched: &[usize], now: &str, writer: &mut Writer) {
-        let now: HashSet<&str> = names(now).collect();
+        let now = LazyCell::new(|| FxHashSet::from_iter(names(now)));
         let mut rescued: Vec<Row> = Vec::new();
         let mut is_first = true;
         let (Some(&first), Some(&last)) = (touched.first(), touched.last()) else { return };
         for index in first..=last {
             let line = &mut self.window[index];
             rescued.append(&mut line.rescued);
-            let Some(original) = line.original.take().filter(|row| !row.is_blank()) else {
+            let Some(mut original) = line.original.take().filter(|row| !row.is_blank()) else {
                 continue;
             };
             // The display is where it was, so the program counted no wrap on its way up.
+            let columns = original.columns();
             if std::mem::take(&mut is_first)
+                && line.passed.max(columns) > self.fits
                 && has_words(&original.text)
                 && is_superseded(&original.text, &names(&line.editor.row().text).collect())
             {
-                self.fits = self.fits.max(line.passed).max(original.clone().columns());
+                self.fits = self.fits.max(line.passed).max(columns);
             }
             let is_written = line.written.as_ref().is_some_and(|it| it.text == original.text);
             let id = line.id;
             // A terminal that wrapped a long error has erased only some of its rows.
-            let is_long_error =
-                original.clone().columns() > self.fits && has_verdict(&original.text);
+            let is_long_error = columns > self.fits && has_verdict(&original.text);
             let is_in_doubt = self.is_in_doubt(index) || is_long_error;
             if is_in_doubt && !is_written && !is_superseded(&original.text, &now) {
                 self.lost.retain(|lost| {

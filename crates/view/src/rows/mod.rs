@@ -14,20 +14,20 @@ mod judge;
 mod moves;
 pub(crate) mod padding;
 mod release;
+mod window;
 mod window_row;
 mod wrap;
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use ttyward_grammar::Span;
 
 use self::judge::Lost;
 pub(crate) use self::moves::Jump;
-use self::window_row::WindowRow;
+use self::window::Window;
 use crate::interpret::style::Style;
-use crate::line::columns::NARROWEST;
-use crate::line::{Edit, Editor, Kind, Move};
+use crate::line::columns::{NARROWEST, TAB};
+use crate::line::{Edit, Editor, Kind, Move, split_source};
 use crate::write::Writer;
 use crate::{Options, Size};
 
@@ -45,7 +45,7 @@ pub(crate) struct Rows {
     /// The open line. While there is a window, it joins wrapped rows on their way out.
     line: Editor,
     /// Empty while there is none.
-    window: VecDeque<Box<WindowRow>>,
+    window: Window,
     /// The cursor's row, and the first row of the screen, as indices into the window.
     cursor: usize,
     top: usize,
@@ -102,7 +102,7 @@ impl Rows {
         let size = options.size_known.then_some(options.size);
         Self {
             line: Editor::default(),
-            window: VecDeque::new(),
+            window: Window::default(),
             cursor: 0,
             top: 0,
             size,
@@ -135,10 +135,7 @@ impl Rows {
     /// The cursor's row.
     #[inline]
     pub(crate) fn editor(&mut self) -> &mut Editor {
-        match self.window.get_mut(self.cursor) {
-            Some(line) => &mut line.editor,
-            None => &mut self.line,
-        }
+        if self.window.is_empty() { &mut self.line } else { &mut self.window[self.cursor].editor }
     }
 
     /// Whether a line goes out at its end just as it was printed.
@@ -172,12 +169,16 @@ impl Rows {
             if !self.window.is_empty() {
                 let room = self.room();
                 if kind == Kind::Text {
-                    // Each character that overwrites changes the room in its own way.
-                    let first = text.ceil_char_boundary(1);
-                    len = if self.editor().appends() {
-                        text.floor_char_boundary(room)
-                    } else {
-                        first
+                    // A character that overwrites takes as much room as a tab at most. Near the
+                    // limit, each changes the room in its own way.
+                    let editor = self.editor();
+                    len = match editor.appends() {
+                        true => text.floor_char_boundary(room),
+                        false => {
+                            let used = editor.size().max(editor.column());
+                            let sure = text.floor_char_boundary(MAX_ROW.saturating_sub(used) / TAB);
+                            sure.max(text.ceil_char_boundary(1))
+                        }
                     };
                 }
                 if len == 0 || len > room {
@@ -186,13 +187,13 @@ impl Rows {
                 }
                 self.note_print(writer);
             }
-            let part = if len == text.len() { source } else { Span::at(source.start, len) };
+            let part;
+            (part, source) = split_source(source, text.len(), len);
             self.editor().print(&text[..len], kind, style, part, writer);
             if self.clips {
                 self.editor().clipped_at = Some(self.width().unwrap_or(NARROWEST));
             }
             text = &text[len..];
-            source.start = part.end;
         }
     }
 
@@ -291,8 +292,8 @@ impl Rows {
         let line = &mut self.window[index];
         line.editor.edit(edit, width, writer);
         line.continues &= !line.editor.is_empty();
-        if let Some(next) = self.window.get_mut(index + 1) {
-            next.continues &= matches!(edit, Edit::Insert(_) | Edit::EraseLeft);
+        if index + 1 < self.window.len() {
+            self.window[index + 1].continues &= matches!(edit, Edit::Insert(_) | Edit::EraseLeft);
         }
     }
 }

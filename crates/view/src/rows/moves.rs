@@ -195,7 +195,7 @@ impl Rows {
 
     fn doubt_the_top(&mut self) {
         if std::mem::take(&mut self.top_is_guess) {
-            for line in &mut self.window {
+            for line in self.window.edit_from(0) {
                 line.under_guess = true;
             }
         }
@@ -286,10 +286,10 @@ impl Rows {
         self.make_rows(first + 1);
         if end < self.window.len() {
             let line = self.new_line();
-            self.window.insert(end, line);
+            self.window.edit_from(end).insert(end, line);
         }
         if first > self.top {
-            self.window.make_contiguous()[self.top..=first].rotate_right(1);
+            self.window.edit_from(self.top).make_contiguous()[self.top..=first].rotate_right(1);
         }
         self.top += 1;
         self.top_is_guess |= self.size.is_none() && self.region.is_none();
@@ -316,7 +316,7 @@ impl Rows {
         let count = self.paid_rows(count.min(rows.len()), writer);
         self.count_text(self.cursor);
         self.erase_rows(rows.start..rows.start + count, writer);
-        self.window.make_contiguous()[rows].rotate_left(count);
+        self.window.edit_from(rows.start).make_contiguous()[rows].rotate_left(count);
     }
 
     fn insert_rows(&mut self, mut rows: Range<usize>, count: usize, writer: &mut Writer) {
@@ -332,6 +332,6 @@ impl Rows {
         self.holds_for = MAX_ROWS;
         self.count_text(self.cursor);
         self.erase_rows(rows.end - count..rows.end, writer);
-        self.window.make_contiguous()[rows].rotate_right(count);
+        self.window.edit_from(rows.start).make_contiguous()[rows].rotate_right(count);
     }
 }

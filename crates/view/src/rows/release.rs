@@ -21,10 +21,10 @@ impl Rows {
             return;
         }
         let on_screen = (writer.line_no - self.cleared_at.unwrap_or(1)) as usize;
-        let recent = writer.recent(RECALLABLE);
+        let most = if self.size.is_some() { self.height } else { MAX_ROWS };
+        let recent = writer.recent_lines(on_screen.min(most - 1));
         // The start of an overlong line has gone out, and nothing can be put before it.
         let mid_line = !recent.text.is_empty() && !recent.text.ends_with('\n');
-        let most = if self.size.is_some() { self.height } else { MAX_ROWS };
         if !mid_line {
             self.recall(&recent, on_screen.min(most - 1), writer);
         }
@@ -32,7 +32,8 @@ impl Rows {
         line.editor = std::mem::take(&mut self.line);
         line.unmeasured = true;
         self.window.push_back(line);
-        self.window.drain(..self.window.len().saturating_sub(most));
+        let excess = self.window.len().saturating_sub(most);
+        self.window.edit_from(0).drain(..excess);
         if self.window.len() > on_screen {
             for _ in 0..self.blank_above.min(most - self.window.len()) {
                 self.add_row_above(writer);
@@ -57,7 +58,7 @@ impl Rows {
         let text = recent.text.as_str();
         // The first line may have lost its start, by up to a character.
         let is_cut = text.len() + 4 > RECALLABLE;
-        let lines = text.matches('\n').count() - usize::from(is_cut);
+        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() - usize::from(is_cut);
         let mut end = text.len();
         for (back, line) in text.split_inclusive('\n').rev().take(count.min(lines)).enumerate() {
             let whole = row_of(recent, end - line.len()..end - 1);
@@ -73,7 +74,7 @@ impl Rows {
                 let line_no = writer.line_no - 1 - back as u64;
                 line.written = Some(Written { text: row.text.clone(), line_no });
                 line.editor = Editor::holding(row);
-                self.window.push_front(line);
+                self.window.edit_from(0).push_front(line);
             }
         }
     }
@@ -82,18 +83,17 @@ impl Rows {
     pub(super) fn add_row_above(&mut self, writer: &Writer) {
         let mut line = self.new_line();
         line.written = Some(Written { text: String::new(), line_no: writer.line_no });
-        self.window.push_front(line);
+        self.window.edit_from(0).push_front(line);
         self.cursor += 1;
         self.top += 1;
     }
 
     /// The number that a row has in the text, or will have if the rows above it stay.
-    pub(super) fn line_no_of(&self, index: usize, writer: &Writer) -> u64 {
+    pub(super) fn line_no_of(&mut self, index: usize, writer: &Writer) -> u64 {
         if let Some(written) = &self.window[index].written {
             return written.line_no;
         }
-        let above = self.window.range(..=index);
-        let starts = above.filter(|line| line.written.is_none() && !line.continues).count() as u64;
+        let starts = self.window.starts_through(index);
         writer.line_no + (starts + u64::from(self.joining)).saturating_sub(1)
     }
 
@@ -113,7 +113,9 @@ impl Rows {
         if self.holds_for > 0 {
             return self.bound_text(writer);
         }
-        for index in 0..self.cursor {
+        // Rows that have gone out all do the same, so the second stands for them.
+        let unwritten = self.window.first_unwritten().max(2);
+        for index in (0..self.cursor.min(2)).chain(unwritten..self.cursor) {
             self.write_out(index, true, writer);
         }
         if self.open_for == 0 && self.cursor + 1 == self.window.len() && self.editor().is_empty() {
@@ -165,7 +167,7 @@ impl Rows {
         if ends {
             self.end_joined(writer);
         }
-        self.window.clear();
+        self.window.edit_from(0).clear();
         self.joining = false;
         self.cursor = 0;
         self.top = 0;

@@ -50,6 +50,18 @@ impl WindowRow {
         }
     }
 
+    pub(super) fn will_start_line(&self) -> bool {
+        self.written.is_none() && !self.continues
+    }
+
+    /// Whether it has gone out as it stands, and so have the lines that it rescued.
+    pub(super) fn has_gone_out(&self) -> bool {
+        self.written.is_some()
+            && !self.changed
+            && !self.editor.losses.has_marker()
+            && self.rescued.is_empty()
+    }
+
     /// Whether it has anything to write.
     pub(super) fn is_due(&self) -> bool {
         let Some(written) = &self.written else { return true };

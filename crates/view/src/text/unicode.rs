@@ -74,6 +74,12 @@ fn is_letter(c: char) -> bool {
     GeneralCategoryGroup::Letter.contains(category(c)) || c.is_alphabetic()
 }
 
+/// The standard library's test, without its slow search for what displays are drawn with.
+#[inline]
+pub(crate) fn is_alphanumeric(c: char) -> bool {
+    !matches!(c, '\u{2500}'..='\u{2775}' | '\u{2800}'..='\u{28ff}') && c.is_alphanumeric()
+}
+
 #[inline]
 fn is_pictograph(c: char) -> bool {
     /// A bit for each character of the blocks that hold nearly all emoji.
@@ -158,6 +164,11 @@ impl Context {
             line.chars().for_each(|c| context.saw(c));
         }
         context
+    }
+
+    /// No earlier character of `text` than these still counts at its end.
+    pub(crate) fn saw_ascii(&mut self, text: &str) {
+        text[text.len().saturating_sub(RTL_REACH)..].chars().for_each(|c| self.saw(c));
     }
 
     pub(crate) fn saw(&mut self, c: char) {

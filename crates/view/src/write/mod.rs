@@ -16,7 +16,7 @@ use crate::text::output::Fit;
 use crate::text::rule::{self, Rule};
 use crate::text::unicode::{Context, is_invisible};
 use crate::write::allowance::Allowance;
-use crate::write::color::{legible, paint};
+use crate::write::color::Styles;
 use crate::write::recent::Recent;
 use crate::{
     Findings, Options, Output, Removed, Report, SourceMap, Untrusted, View, Withheld, WithheldKind,
@@ -42,8 +42,8 @@ pub(crate) struct Writer {
     /// changes no text.
     searches: Allowance,
     recent: Recent,
-    /// The color view's text without its SGR, which is what it recalls.
-    plain: Output,
+    /// The styles of `out`, in the color view.
+    pub(crate) styles: Styles,
     list_lost: bool,
     /// Lost words with no verdict have been reported.
     noted_lost_words: bool,
@@ -56,10 +56,6 @@ pub(crate) struct Writer {
     pub(crate) context: Context,
     /// The first lines that held invalid bytes, to guess their encoding from.
     pub(crate) invalid_sample: Vec<u8>,
-    /// The style that the color view's text is left in.
-    painted: Style,
-    /// The style that it was made from.
-    asked: Style,
 }
 
 impl Writer {
@@ -74,7 +70,7 @@ impl Writer {
             edits: Allowance::default(),
             searches: Allowance::default(),
             recent: Recent::default(),
-            plain: Output::default(),
+            styles: Styles::default(),
             list_lost: options.list_lost,
             noted_lost_words: false,
             cleared: false,
@@ -83,33 +79,30 @@ impl Writer {
             trace: options.trace,
             context: Context::default(),
             invalid_sample: Vec::new(),
-            painted: Style::default(),
-            asked: Style::default(),
         }
     }
 
     /// Empties the output, for the next piece of input.
     pub(crate) fn start_output(&mut self) {
-        match self.view {
-            View::Color => self.recent.keep(&mut self.plain),
-            View::Readable | View::Screen => self.recent.keep(&mut self.out),
-            _ => {}
+        if matches!(self.view, View::Readable | View::Color | View::Screen) {
+            self.recent.keep(&mut self.out);
         }
         self.out.clear();
     }
 
-    /// The last `len` bytes at most of the text so far, without SGR.
+    /// The last `len` bytes at most of the text so far.
     pub(crate) fn recent(&self, len: usize) -> Output {
-        self.recent.tail(self.newest(), len)
+        self.recent.tail(&self.out, len)
+    }
+
+    /// The end of the text so far, with its last `count` lines as far as they can be recalled.
+    pub(crate) fn recent_lines(&self, count: usize) -> Output {
+        self.recent(self.recent.len_of_lines(&self.out, count))
     }
 
     /// The first raw byte behind the text that can be recalled.
     pub(crate) fn earliest_recent_source(&self) -> Option<u64> {
-        self.recent.earliest_source(self.newest())
-    }
-
-    fn newest(&self) -> &Output {
-        if self.view == View::Color { &self.plain } else { &self.out }
+        self.recent.earliest_source(&self.out)
     }
 
     /// Whether an edit of this many cells is paid for.
@@ -233,13 +226,10 @@ impl Writer {
 
     #[inline]
     fn push(&mut self, text: &str, source: Span, fit: Fit) {
-        let copy = (self.view == View::Color).then_some(&mut self.plain);
-        for output in [Some(&mut self.out), copy].into_iter().flatten() {
-            if self.trace {
-                output.map.push(output.text.len(), text.len(), source, fit);
-            }
-            output.text.0.push_str(text);
+        if self.trace {
+            self.out.map.push(self.out.text.len(), text.len(), source, fit);
         }
+        self.out.text.0.push_str(text);
     }
 
     pub(crate) fn marker(&mut self, marker: Marker<'_>, source: Span) {
@@ -257,12 +247,15 @@ impl Writer {
     }
 
     #[inline]
-    pub(crate) fn paint(&mut self, style: Style) {
-        if self.view == View::Color && std::mem::replace(&mut self.asked, style) != style {
-            let legible = legible(style);
-            if std::mem::replace(&mut self.painted, legible) != legible {
-                paint(legible, &mut self.out.text.0);
-            }
+    fn paint(&mut self, style: Style) {
+        self.paint_from(0, style);
+    }
+
+    /// Sets the style of what is written once `skipped` more bytes have been.
+    #[inline]
+    pub(crate) fn paint_from(&mut self, skipped: usize, style: Style) {
+        if self.view == View::Color {
+            self.styles.set(self.out.text.len() + skipped, style);
         }
     }
 

@@ -53,6 +53,24 @@ impl Recent {
         tail
     }
 
+    /// How many bytes at the end hold the last `count` lines and the LF before them, if that many can
+    /// be recalled.
+    pub(crate) fn len_of_lines(&self, newest: &Output, count: usize) -> usize {
+        let (mut len, mut wanted) = (0, count + 1);
+        for part in self.parts.iter().chain([newest]).rev() {
+            let text = part.text.as_bytes();
+            let text = &text[text.len().saturating_sub(RECALLABLE - len)..];
+            for at in memchr::memrchr_iter(b'\n', text) {
+                wanted -= 1;
+                if wanted == 0 {
+                    return len + text.len() - at;
+                }
+            }
+            len += text.len();
+        }
+        len
+    }
+
     /// The first raw byte behind any of it.
     pub(crate) fn earliest_source(&self, newest: &Output) -> Option<u64> {
         self.parts.iter().chain([newest]).filter_map(|part| part.map.earliest_source()).min()

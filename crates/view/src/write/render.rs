@@ -129,6 +129,12 @@ impl Writer {
             && let rest = &row.text[at..range.end]
             && let Some(c) = rest.chars().next()
         {
+            if c.is_ascii() {
+                let len = rest.bytes().take(stop - at).take_while(u8::is_ascii).count();
+                self.context.saw_ascii(&rest[..len]);
+                at += len;
+                continue;
+            }
             let invisible = self.context.hides(c);
             let keep = match c {
                 _ if invisible => self.context.needed(rest),

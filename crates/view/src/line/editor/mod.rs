@@ -10,7 +10,7 @@ pub(crate) use self::edits::{Edit, Move};
 use super::cells::Cells;
 use super::columns::text_past;
 use super::losses::Losses;
-use super::{Kind, MAX_HELD, Row, looks_like_progress};
+use super::{Kind, MAX_HELD, Row, looks_like_progress, split_source};
 use crate::WithheldKind;
 use crate::interpret::ci_marks::mark_at_end;
 use crate::interpret::style::Style;
@@ -28,7 +28,7 @@ pub(crate) struct Editor {
     /// The row, while it has only been appended to.
     row: Row,
     /// The row, once the cursor has moved within it.
-    cells: Option<Cells>,
+    cells: Option<Box<Cells>>,
     /// A frame has begun, and has neither printed nor moved right.
     fresh: bool,
     /// The column that the cursor was put in, until an edit there needs the cells.
@@ -82,12 +82,12 @@ impl Editor {
 
     /// What the row counts for against a limit on held text.
     pub(crate) fn size(&self) -> usize {
-        self.cells.as_ref().map_or(self.row.text.len(), Cells::size)
+        self.cells.as_ref().map_or(self.row.text.len(), |cells| cells.size())
     }
 
     /// How many columns its text takes.
     pub(crate) fn width(&mut self) -> usize {
-        self.cells.as_ref().map_or_else(|| self.row.columns(), Cells::width)
+        self.cells.as_ref().map_or_else(|| self.row.columns(), |cells| cells.width())
     }
 
     /// The cursor's column.
@@ -141,51 +141,33 @@ impl Editor {
             self.print_over_frame(writer);
         }
         self.unsearched = true;
-        while let Some(first) = text.chars().next() {
+        while !text.is_empty() {
             let room = MAX_HELD.saturating_sub(self.size());
-            let len = match kind {
-                Kind::Text if self.cells.is_some() => first.len_utf8(),
-                Kind::Text => text.floor_char_boundary(room),
-                _ => text.len(),
-            };
+            let mut len =
+                if kind == Kind::Text { text.floor_char_boundary(room) } else { text.len() };
             if len == 0 || len > room {
                 self.release_head(writer);
                 continue;
             }
-            // Only a run of UTF-8 is ever split, and it matches its source byte for byte.
-            let part = if len == text.len() { source } else { Span::at(source.start, len) };
+            let part = |len| split_source(source, text.len(), len);
             match &mut self.cells {
                 Some(cells) => {
-                    cells.write(&text[..len], kind, style, part);
+                    len = cells.write(&text[..len], kind, style, part(len).0);
                     if writer.trace {
-                        self.unsearched_in_cells.push(&text[..len], kind, style, part);
+                        self.unsearched_in_cells.push(&text[..len], kind, style, part(len).0);
                     }
                     self.judge_edits(writer);
                 }
-                None => self.row.push(&text[..len], kind, style, part),
+                None => self.row.push(&text[..len], kind, style, part(len).0),
             }
+            source = part(len).1;
             text = &text[len..];
-            source.start = part.end;
         }
     }
 
     pub(crate) fn print_row(&mut self, row: &Row, writer: &mut Writer) {
         for run in &row.runs {
-            let text = &row.text[run.range()];
-            if run.kind == Kind::Marker || (run.kind == Kind::Text && run.is_literal()) {
-                self.print(text, run.kind, run.style, run.source, writer);
-                continue;
-            }
-            for (at, c) in text.char_indices() {
-                let part = run.range().start + at..run.range().start + at + c.len_utf8();
-                self.print(
-                    &row.text[part.clone()],
-                    run.kind,
-                    run.style,
-                    run.source_of(&part),
-                    writer,
-                );
-            }
+            self.print(&row.text[run.range()], run.kind, run.style, run.source, writer);
         }
     }
 
@@ -237,8 +219,8 @@ impl Editor {
             self.judge_edits(writer);
         }
         if !self.losses.previous.text.is_empty() {
-            let now = self.row().text.clone();
-            self.losses.judge_previous(&now, writer);
+            let in_cells = self.cells.as_ref().map(|cells| cells.to_row(true));
+            self.losses.judge_previous(&in_cells.as_ref().unwrap_or(&self.row).text, writer);
         }
     }
 
@@ -280,7 +262,7 @@ impl Editor {
 
     /// The first raw byte that held text came from.
     pub(crate) fn earliest_source(&self) -> Option<u64> {
-        let in_cells = self.cells.as_ref().and_then(Cells::earliest_source);
+        let in_cells = self.cells.as_ref().and_then(|cells| cells.earliest_source());
         [self.row.earliest_source(), self.losses.previous.earliest_source(), in_cells]
             .into_iter()
             .flatten()
@@ -314,7 +296,7 @@ impl Editor {
     /// The row as cells, with the cursor in its place.
     fn cells(&mut self, writer: &mut Writer) -> &mut Cells {
         self.offer_for_search(writer);
-        let cells = self.cells.get_or_insert_with(|| Cells::from_row(&self.row));
+        let cells = self.cells.get_or_insert_with(|| Cells::from_row(&self.row).into());
         self.row.clear();
         if std::mem::take(&mut self.fresh) {
             cells.move_to(0);
@@ -347,14 +329,19 @@ impl Editor {
     }
 
     fn lose_frame(&mut self, writer: &mut Writer) {
+        let len = self.row.text.len();
         self.losses.lose_frame(&mut self.row, writer);
         self.row.clear();
+        self.row.text.reserve(len);
         self.fresh = false;
         self.clipped_at = None;
     }
 
     fn judge_edits(&mut self, writer: &mut Writer) {
-        for loss in self.cells.iter_mut().flat_map(|cells| cells.losses.drain(..)) {
+        let Some(cells) = self.cells.as_mut().filter(|cells| !cells.losses.is_empty()) else {
+            return;
+        };
+        for loss in cells.losses.drain(..) {
             self.losses.judge(loss.row, loss.before, &loss.now, writer);
         }
     }
