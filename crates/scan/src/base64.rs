@@ -43,6 +43,21 @@ pub(crate) fn each_text(line: &[u8], mut each: impl FnMut(Range<usize>, &str)) {
     }
 }
 
+/// A quick test that each run passes for which [`each_text`] gives any text.
+#[inline]
+pub(crate) fn may_be_text(run: &[u8; SHORTEST]) -> bool {
+    const TOP: u64 = u64::MAX / 255 * 0x80;
+    let value = |bits: u128, &digit: &u8| bits << 6 | u128::from(VALUES[usize::from(digit)] & 63);
+    let bits = run.iter().fold(0, value);
+    // In eight bytes of UTF-8, the continuation bytes are just those that the lead bytes call for.
+    let is_utf8 = |bytes: u64| {
+        let of_two = bytes & bytes << 1 & TOP;
+        let of_three = of_two & bytes << 2;
+        bytes & !of_two & TOP == of_two >> 8 | of_three >> 16 | (of_three & bytes << 3) >> 24
+    };
+    [32, 26, 20, 14].into_iter().fold(false, |any, shift| any | is_utf8((bits >> shift) as u64))
+}
+
 /// Paths and digests fail this within a few bytes.
 fn opens_as_text(run: &[u8]) -> bool {
     let mut owed = 0;

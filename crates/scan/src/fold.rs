@@ -1,7 +1,6 @@
 //! Folds text to the form that patterns see: lower case, single spaces, and disguises undone.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use ttyward_envelope::Disguise;
 use ttyward_view::{Marker, is_invisible};
@@ -28,7 +27,7 @@ impl Folded {
         let (mut at, mut word_end, mut foreign) = (0, 0, false);
         while let Some(c) = source[at..].chars().next() {
             let rest = &source[at..];
-            let plain = rest.bytes().take_while(|&b| b.is_ascii_graphic() && b != b'\\').count();
+            let plain = plain_len(rest.as_bytes());
             if plain > 0 {
                 let start = self.text.len();
                 self.text.push_str(&rest[..plain]);
@@ -126,6 +125,16 @@ impl Folded {
     }
 }
 
+/// How much of `bytes` folding only puts in lower case: ASCII words with one blank between them.
+fn plain_len(bytes: &[u8]) -> usize {
+    let mut last = b' ';
+    let is_plain = |&&byte: &&u8| match std::mem::replace(&mut last, byte) {
+        before if byte == b' ' => before != b' ',
+        _ => byte.is_ascii_graphic() && byte != b'\\',
+    };
+    bytes.iter().take_while(is_plain).count()
+}
+
 /// Whether `c` is of the large scripts that folding leaves as they are, from Hebrew to Hangul.
 fn is_caseless(c: char) -> bool {
     matches!(c as u32, 0x5d0..=0x5f2 | 0x620..=0x6d3 | 0x900..=0x963 | 0x980..=0x109f | 0x3041..=0x9fff | 0xac00..=0xd7a3)
@@ -187,7 +196,7 @@ fn marker(text: &str) -> Option<(bool, usize)> {
 }
 
 /// The ASCII form of a full-width, mathematical or circled character.
-fn styled(c: char) -> Option<char> {
+pub(crate) fn styled(c: char) -> Option<char> {
     let code = u32::from(c);
     char::from_u32(match code {
         0xFF01..=0xFF5E => code - 0xFEE0,
@@ -197,12 +206,19 @@ fn styled(c: char) -> Option<char> {
     })
 }
 
-fn look_alike(c: char) -> Option<char> {
-    static LATIN: LazyLock<[u8; 0x530]> = LazyLock::new(|| {
-        let mut latin = [0; _];
-        LOOK_ALIKES.chars().zip(LOOK_LIKE).for_each(|(alike, &l)| latin[alike as usize] = l);
+#[inline]
+pub(crate) fn look_alike(c: char) -> Option<char> {
+    /// By character. Each of the look-alikes takes two bytes.
+    static LATIN: [u8; 0x530] = {
+        let (mut latin, mut index) = ([0; _], 0);
+        while index < LOOK_LIKE.len() {
+            let (bytes, at) = (LOOK_ALIKES.as_bytes(), 2 * index);
+            latin[(bytes[at] as usize & 0x1f) << 6 | bytes[at + 1] as usize & 0x3f] =
+                LOOK_LIKE[index];
+            index += 1;
+        }
         latin
-    });
+    };
     match c {
         'ℎ' => Some('h'),
         _ => LATIN.get(c as usize).filter(|&&latin| latin != 0).map(|&latin| char::from(latin)),

@@ -1,6 +1,7 @@
 //! The prefilter. A built-in pattern is compiled and run only on text that has a word from each
 //! of its first three gates.
 
+use std::hint::select_unpredictable;
 use std::ops::BitOr;
 use std::sync::{LazyLock, OnceLock};
 
@@ -9,8 +10,9 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use crate::builtin::{self, Builtin};
 use crate::pattern;
+use crate::survey::Needles;
 
-const SLOTS: usize = 1 << 13;
+const SLOTS: usize = 1 << 14;
 const ONES: u64 = u64::MAX / 255;
 const HIGH: u64 = ONES * 0x80;
 
@@ -50,13 +52,25 @@ impl Pattern {
     }
 }
 
+/// The few words that share a slot are not told apart from any other there.
+#[derive(Default)]
+struct Word {
+    key: u64,
+    /// The bits of a key that must be the same: all of them, or none.
+    compared: u64,
+    gates: Gates,
+}
+
 pub(crate) struct Index {
     pub(crate) patterns: Vec<Pattern>,
     /// The gates that patterns lack, which are always open.
     pub(crate) absent: Gates,
-    /// An open-addressed table of places in `words`, where 0 is none.
+    /// By a hash of a word, its place in `words`, where 0 is none.
     slots: Box<[u16; SLOTS]>,
-    words: Vec<(u64, Gates)>,
+    words: Vec<Word>,
+    pub(crate) first_needles: Needles,
+    /// All later gates that a word of another script opens.
+    pub(crate) after_first_needle: Gates,
     /// Words of other scripts, which are sought as substrings.
     needles: Vec<(&'static str, Gates)>,
     needle_search: OnceLock<Option<AhoCorasick>>,
@@ -69,6 +83,8 @@ impl Index {
             absent: Gates::default(),
             slots: Box::new([0; SLOTS]),
             words: vec![Default::default()],
+            first_needles: Needles::default(),
+            after_first_needle: Gates::default(),
             needles: Vec::new(),
             needle_search: OnceLock::new(),
         };
@@ -90,34 +106,30 @@ impl Index {
 
     fn add(&mut self, word: &'static str, opens: Gates) {
         if !word.is_ascii() {
+            match opens {
+                Gates([0, ..]) => self.after_first_needle = self.after_first_needle | opens,
+                _ => self.first_needles.add(word),
+            }
             return self.needles.push((word, opens));
         }
         let key = key(load(word.as_bytes(), 0));
-        let slot = self.slot(key);
-        if self.slots[slot] == 0 {
-            self.slots[slot] = self.words.len() as u16;
-            self.words.push((key, Gates::default()));
+        if self.slots[slot(key)] == 0 {
+            self.slots[slot(key)] = self.words.len() as u16;
+            self.words.push(Word { key, compared: u64::MAX, gates: Gates::default() });
         }
-        let gates = &mut self.words[usize::from(self.slots[slot])].1;
-        *gates = *gates | opens;
+        let word = &mut self.words[usize::from(self.slots[slot(key)])];
+        word.compared = if word.key == key { word.compared } else { 0 };
+        word.gates = word.gates | opens;
     }
 
-    #[inline]
-    fn slot(&self, key: u64) -> usize {
-        let mut slot = (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOTS.ilog2())) as usize;
-        while self.slots[slot] != 0 && self.words[usize::from(self.slots[slot])].0 != key {
-            slot = (slot + 1) % SLOTS;
-        }
-        slot
-    }
-
-    /// Opens the gates of the word that these eight bytes start with.
+    /// Opens the gates of the word that these eight bytes start with. No branch depends on the word.
     #[inline(always)]
     pub(crate) fn open_for(&self, bytes: u64, gates: &mut Gates) {
-        let word = self.slots[self.slot(key(bytes))];
-        if word != 0 {
-            *gates = *gates | self.words[usize::from(word)].1;
-        }
+        let key = key(bytes);
+        let place = usize::from(self.slots[slot(key)]);
+        let word = &self.words[place];
+        let place = select_unpredictable((word.key ^ key) & word.compared == 0, place, 0);
+        *gates = *gates | self.words[place].gates;
     }
 
     /// The gates that the ASCII words of the text open.
@@ -158,6 +170,11 @@ impl Index {
         let present = search.iter().flat_map(|search| search.find_overlapping_iter(text));
         present.fold(gates, |gates, found| gates | self.needles[found.pattern().as_usize()].1)
     }
+}
+
+#[inline(always)]
+fn slot(key: u64) -> usize {
+    (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOTS.ilog2())) as usize
 }
 
 /// Eight bytes from `at`, with zeros past the end.

@@ -23,6 +23,7 @@ mod scanner;
 mod search;
 mod skim;
 mod summary;
+mod survey;
 
 pub use chain::{Chain, Use};
 pub use pass::{Match, Pass};

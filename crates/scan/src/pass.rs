@@ -8,7 +8,8 @@ use ttyward_view::Severity;
 
 use crate::gate::Gates;
 use crate::search::{Found, Search};
-use crate::{Scanner, excerpt, skim};
+use crate::skim::{self, Terms};
+use crate::{Scanner, excerpt, fold};
 
 /// A longer line is searched in windows of this size, at places that no chunking changes.
 const WINDOW: usize = 16 << 10;
@@ -89,9 +90,9 @@ impl Pass {
 
     /// Takes the next piece, and returns the matches whose last line it completes.
     pub fn feed(&mut self, mut text: &str) -> Vec<Match> {
-        let mut out = Vec::new();
+        let (mut out, mut screened) = (Vec::new(), None);
         loop {
-            text = self.skip_quiet_lines(text);
+            text = self.skip_quiet_lines(text, &mut screened);
             let Some(end) = memchr::memchr(b'\n', text.as_bytes()) else { break };
             let line = &text[..end];
             text = &text[end + 1..];
@@ -113,12 +114,30 @@ impl Pass {
         out
     }
 
-    fn skip_quiet_lines<'a>(&mut self, text: &'a str) -> &'a str {
+    /// Takes whole lines from the start of `text` that quickly prove to complete no match, and says
+    /// how many bytes they have. It lets many short texts be passed over as one.
+    pub fn feed_quiet(&mut self, text: &str) -> usize {
+        text.len() - self.skip_quiet_lines(text, &mut None).len()
+    }
+
+    /// `screened` is how much of the end of `text` follows the next place where a user's rule may match.
+    fn skip_quiet_lines<'a>(&mut self, text: &'a str, screened: &mut Option<usize>) -> &'a str {
+        let scanner = &self.search.scanner;
         let between_lines = self.pending.is_empty() && self.held.is_empty();
         let known = self.before_gates.or(self.before.is_empty().then(Gates::default));
-        let worthwhile = text.len() >= LEAST_SKIMMED && self.search.scanner.added.is_empty();
-        let Some(before) = known.filter(|_| between_lines && worthwhile) else { return text };
-        let quiet = skim::quiet_lines(text, before, WINDOW);
+        let Some(before) = known.filter(|_| between_lines && text.len() >= LEAST_SKIMMED) else {
+            return text;
+        };
+        let (mut len, is_literal) = (text.len(), !scanner.added.is_empty());
+        if is_literal {
+            let before = &self.before;
+            if fold::may_hide_words(before) || scanner.added_may_start(before).is_some() {
+                return text;
+            }
+            let next = || scanner.added_may_start(text).map_or(0, |at| text.len() - at);
+            len -= *screened.insert(screened.filter(|&rest| rest <= len).unwrap_or_else(next));
+        }
+        let quiet = skim::quiet_lines(&text[..len], Terms { before, longest: WINDOW, is_literal });
         if quiet.lines == 0 {
             return text;
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::literal::Extractor;
 use ttyward_view::{pattern_fault, rule_names};
 
 use crate::{Chain, Match, Pass, Rule, RuleError, builtin};
@@ -20,6 +21,8 @@ const RAISED_ELSEWHERE: [&str; 5] = [
 #[derive(Clone, Debug, Default)]
 pub struct Scanner {
     pub(crate) added: Arc<Vec<Added>>,
+    /// Finds the letters and digits that any match of an added rule starts with, if all have some.
+    starts: Option<Arc<Regex>>,
     silenced: Arc<Vec<String>>,
 }
 
@@ -49,6 +52,7 @@ impl Scanner {
         }
         let regexes = rule.patterns.iter().map(|p| compile(&name, p)).collect::<Result<_, _>>()?;
         Arc::make_mut(&mut self.added).push(Added { rule: rule.clone(), regexes });
+        self.starts = starts(&self.added).map(Arc::new);
 
         let matches = |text: &str| self.find(text).iter().any(|found| *found.rule == name);
         if let Some(example) = rule.must_match.into_iter().find(|text| !matches(text)) {
@@ -98,11 +102,32 @@ impl Scanner {
         Pass::new(self.clone())
     }
 
+    /// The first place in `text` where a match of an added rule may start.
+    pub(crate) fn added_may_start(&self, text: &str) -> Option<usize> {
+        self.starts.as_ref().map_or(Some(0), |starts| Some(starts.find(text)?.start()))
+    }
+
     fn knows(&self, name: &str) -> bool {
         RAISED_ELSEWHERE.contains(&name)
             || builtin::all().any(|rule| rule.name == name)
             || self.added.iter().any(|added| added.rule.name == name)
     }
+}
+
+/// Folding may have made any other character, so only those count.
+fn starts(added: &[Added]) -> Option<Regex> {
+    let mut starts = Vec::new();
+    for pattern in added.iter().flat_map(|added| &added.rule.patterns) {
+        let literals = Extractor::new().extract(&regex_syntax::parse(pattern).ok()?);
+        for literal in literals.literals()? {
+            let bytes = literal.as_bytes().iter().take_while(|byte| byte.is_ascii_alphanumeric());
+            let start = String::from_iter(bytes.map(|&byte| char::from(byte.to_ascii_lowercase())));
+            starts.push(Some(start).filter(|start| !start.is_empty())?);
+        }
+    }
+    starts.sort_unstable();
+    starts.dedup();
+    Regex::new(&format!("(?i-u){}", starts.join("|"))).ok()
 }
 
 fn compile(rule: &str, pattern: &str) -> Result<Regex, RuleError> {

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use crate::gate::{Gates, INDEX};
-use crate::{base64, fold};
+use crate::{base64, fold, survey};
 
 /// The whole lines at the start of a text that need no search.
 pub(crate) struct Quiet {
@@ -17,65 +17,93 @@ pub(crate) struct Quiet {
     pub(crate) gates: Gates,
 }
 
-/// `before` are the gates of the line before the text. A line longer than `longest` is not quiet.
-pub(crate) fn quiet_lines(text: &str, before: Gates, longest: usize) -> Quiet {
-    dispatch!(Level::new(), simd => skim(simd, text, before, longest))
+/// What a line must be to be quiet, besides opening no pattern's gates.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms {
+    /// The gates of the line before the text.
+    pub(crate) before: Gates,
+    pub(crate) longest: usize,
+    /// Folding must change none of its words, as a user's rule may name any.
+    pub(crate) is_literal: bool,
+}
+
+pub(crate) fn quiet_lines(text: &str, terms: Terms) -> Quiet {
+    dispatch!(Level::new(), simd => skim(simd, text, terms))
 }
 
 #[inline(always)]
-fn skim<S: Simd>(simd: S, text: &str, before: Gates, longest: usize) -> Quiet {
+fn skim<S: Simd>(simd: S, text: &str, terms: Terms) -> Quiet {
     let index = &*INDEX;
-    let mut quiet = Quiet { lines: 0, last: 0..0, gates: before };
-    let (mut line_start, mut gates, mut doubtful) = (0, index.absent, false);
-    let (mut after_letter, mut earlier_digits) = (0, 0);
+    let mut quiet = Quiet { lines: 0, last: 0..0, gates: terms.before };
+    let (mut line_start, mut gates, mut is_odd, mut is_encoded) = (0, index.absent, false, false);
+    let (mut earlier, mut earlier_runs) = (Block::default(), 0);
     let bytes = text.as_bytes();
     for start in (0..bytes.len()).step_by(64) {
         // A word's first eight bytes are read at once.
         let Some(ahead) = bytes[start..].first_chunk::<{ 64 + 8 }>() else { break };
         let block = Block::of(u8x64::from_slice(simd, &ahead[..64]));
-        let mut words = block.letters & !(block.letters << 1 | after_letter);
-        let mut doubts = block.odd | long_runs(earlier_digits, block.base64_digits);
-        after_letter = block.letters >> 63;
-        earlier_digits = block.base64_digits;
+        // A word also starts after `\n`.
+        let escaped = block.backslashes << 2 | earlier.backslashes >> 62;
+        let mut words = block.letters & (!(block.letters << 1 | earlier.letters >> 63) | escaped);
+        let runs = long_runs(earlier.base64_digits, block.base64_digits);
+        let mut encoded =
+            bits(runs & !(runs << 1 | earlier_runs >> 63)).fold(0, |encoded, last| {
+                let run = bytes[..=start + last].last_chunk();
+                encoded | u64::from(run.is_none_or(base64::may_be_text)) << last
+            });
+        let mut odd = block.wide | block.backslashes;
         let mut line_ends = block.line_ends;
+        (earlier, earlier_runs) = (block, runs);
         loop {
             let in_line = line_ends.wrapping_sub(1) & !line_ends;
-            let mut starts = words & in_line;
-            while starts != 0 {
-                let word = ahead[starts.trailing_zeros() as usize % 64..].first_chunk();
+            for at in bits(words & in_line) {
+                let word = ahead[at..].first_chunk();
                 index.open_for(word.map_or(0, |&word| u64::from_le_bytes(word)), &mut gates);
-                starts &= starts - 1;
             }
-            doubtful |= doubts & in_line != 0;
+            is_odd |= odd & in_line != 0;
+            is_encoded |= encoded & in_line != 0;
             if line_ends == 0 {
                 break;
             }
             let line = line_start..start + line_ends.trailing_zeros() as usize;
-            if (quiet.gates | gates).open() != 0
-                || line.len() > longest
-                || (doubtful && is_disguised(&text[line.clone()]))
-            {
+            if is_odd || is_encoded {
+                match other_gates(&text[line.clone()], is_odd, is_encoded, terms) {
+                    Some(others) => gates = gates | others,
+                    None => return quiet,
+                }
+            }
+            if (quiet.gates | gates).open() != 0 || line.len() > terms.longest {
                 return quiet;
             }
             line_start = line.end + 1;
             quiet = Quiet { lines: quiet.lines + 1, last: line, gates };
-            gates = index.absent;
-            doubtful = false;
+            (gates, is_odd, is_encoded) = (index.absent, false, false);
             words &= !in_line;
-            doubts &= !in_line;
+            odd &= !in_line;
+            encoded &= !in_line;
             line_ends &= line_ends - 1;
         }
     }
     quiet
 }
 
+#[inline(always)]
+fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (mask != 0).then(|| mask.trailing_zeros() as usize % 64)?;
+        mask &= mask - 1;
+        Some(place)
+    })
+}
+
 /// A bit for each byte of a block that is of each kind.
+#[derive(Clone, Copy, Default)]
 struct Block {
     letters: u64,
     base64_digits: u64,
     line_ends: u64,
-    /// A backslash, or no ASCII.
-    odd: u64,
+    backslashes: u64,
+    wide: u64,
 }
 
 impl Block {
@@ -87,7 +115,8 @@ impl Block {
             letters: letters.to_bitmask(),
             base64_digits: (letters | signs | (bytes - b'/').simd_le(10)).to_bitmask(),
             line_ends: bytes.simd_eq(b'\n').to_bitmask(),
-            odd: (bytes.simd_gt(0x7f) | bytes.simd_eq(b'\\')).to_bitmask(),
+            backslashes: bytes.simd_eq(b'\\').to_bitmask(),
+            wide: bytes.simd_gt(0x7f).to_bitmask(),
         }
     }
 }
@@ -105,9 +134,18 @@ fn long_runs(earlier: u64, block: u64) -> u64 {
     (runs >> 64) as u64
 }
 
+/// The gates that a line may open besides those of its ASCII words, or `None` if it must be searched.
 #[inline(never)]
-fn is_disguised(line: &str) -> bool {
-    let mut encoded = false;
-    base64::each_text(line.as_bytes(), |_, _| encoded = true);
-    encoded || fold::may_hide_words(line)
+fn other_gates(line: &str, is_odd: bool, mut is_encoded: bool, terms: Terms) -> Option<Gates> {
+    if std::mem::take(&mut is_encoded) {
+        base64::each_text(line.as_bytes(), |_, _| is_encoded = true);
+    }
+    if is_encoded || !is_odd || !fold::may_hide_words(line) {
+        return (!is_encoded).then(Gates::default);
+    }
+    let is_escape = |at: usize| matches!(line.as_bytes()[at + 1..], [b'u', next, ..] if next.is_ascii_hexdigit() || next == b'+');
+    if terms.is_literal || memchr::memchr_iter(b'\\', line.as_bytes()).any(is_escape) {
+        return None;
+    }
+    if line.is_ascii() { Some(Gates::default()) } else { survey::gates(line, &INDEX) }
 }

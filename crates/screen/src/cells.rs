@@ -80,6 +80,14 @@ pub(crate) fn append(cells: &[Cell], marks: usize, passage: &mut Passage, scratc
             run.source.end += cell.c.len_utf8() as u64;
             continue;
         }
+        if cell.extra.is_none()
+            && !cell.flags.contains(LED)
+            && (hidden, source(cell)) == (run.hidden, Some(run.source.start))
+            && run.source.len() == cell.c.len_utf8() as u64
+        {
+            scratch.push(cell.c);
+            continue;
+        }
         let (lead, trail) = split_lead(cell);
         let start = source(cell).map(|offset| {
             if lead.is_empty() { offset } else { offset.saturating_sub(utf8_len(lead)) }

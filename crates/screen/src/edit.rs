@@ -73,7 +73,7 @@ impl Terminal {
         let count = count.min(region.len());
         if may_drop {
             let mut text = Passage::default();
-            self.read_rows(region.start..region.start + count, &mut text);
+            self.read_rows(region.start..(region.start + count).min(self.filled_rows()), &mut text);
             page.note_dropped(&text);
         }
         self.note_scroll(count, page);
@@ -131,11 +131,16 @@ impl Terminal {
         rows.for_each(|row| self.erase(row, 0..usize::MAX, page));
     }
 
+    /// How many rows come before those at the bottom that are surely blank.
+    fn filled_rows(&self) -> usize {
+        self.used.iter().rposition(|&used| used > 0).map_or(0, |last| last + 1)
+    }
+
     /// Clears the screen at the program's request.
     pub(crate) fn clear_screen(&mut self, page: &mut Page) {
         if !self.is_alternate() {
             let mut text = Passage::default();
-            self.read_rows(0..self.rows(), &mut text);
+            self.read_rows(0..self.filled_rows(), &mut text);
             page.note_clear(&text);
         }
         self.clear_all(page);
@@ -147,7 +152,7 @@ impl Terminal {
             return self.erase_rows(0..self.rows(), page);
         }
         self.judge_all(page);
-        let filled = self.used.iter().rposition(|&used| used > 0).map_or(0, |last| last + 1);
+        let filled = self.filled_rows();
         let with_text = (0..filled)
             .rfind(|&row| !crate::cells::trimmed(self.row(row)).is_empty())
             .map_or(0, |last| last + 1);

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::TermMode;
+use alacritty_terminal::term::cell::Cell;
 use ttyward_grammar::Span;
 use ttyward_view::WithheldKind;
 use ttyward_view::device::{Allowance, Page, Passage, Weight};
@@ -17,6 +18,8 @@ use crate::terminal::Terminal;
 
 /// How many of a cell's zero-width characters are copied when copying all would cost too much.
 const FEW_MARKS: usize = 3;
+/// What copying a cell and judging it costs, in cells that are only written.
+const COPY_COST: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Losses {
@@ -28,6 +31,7 @@ pub(crate) struct Losses {
     /// How far the input has been read.
     pub(crate) offset: u64,
     searches: Allowance,
+    copies: Allowance,
     now: Passage,
     /// The text of a frame that has been judged, kept for its memory.
     spare: Passage,
@@ -91,8 +95,15 @@ impl Terminal {
         frame.line_no = frame.line_no.min(line_no);
         let mut scratch = std::mem::take(&mut self.losses.scratch);
         let len = cells::trimmed(self.row(row)).len();
+        // A row that loses a little again and again is not paid for. What is new in it always is.
+        let (mut columns, is_new) = (0..len, |cell: &Cell| !cell.flags.contains(NOTED));
+        if !self.losses.copies.take(COPY_COST * len, self.losses.offset) {
+            let cells = &self.row(row)[..len];
+            let end = cells.iter().rposition(is_new).map_or(0, |last| last + 1);
+            columns = cells.iter().position(is_new).unwrap_or(end)..end;
+        }
         let mut all_marks = 0;
-        for cell in &mut self.term.grid_mut()[Line(row as i32)][..Column(len)] {
+        for cell in &mut self.term.grid_mut()[Line(row as i32)][..Column(len)][columns.clone()] {
             cell.flags.insert(NOTED);
             all_marks += cells::zero_width(cell).len();
         }
@@ -102,7 +113,7 @@ impl Terminal {
             FEW_MARKS
         };
         let append = if page.traces() { cells::append } else { cells::append_untraced };
-        append(&self.row(row)[..len], marks, &mut frame.text, &mut scratch);
+        append(&self.row(row)[columns], marks, &mut frame.text, &mut scratch);
         self.losses.scratch = scratch;
         self.losses.joining = true;
         self.losses.frames.push_back(frame);

@@ -41,7 +41,7 @@ impl Terminal {
     pub(crate) fn text(&mut self, text: &str, span: Span, page: &mut Page) {
         let mut at = 0;
         while at < text.len() {
-            at += self.print_simple(&text[at..], span.start + at as u64, page);
+            at += self.print_simple(&text[at..], |len| span.start + (at + len) as u64, page);
             let Some(c) = text[at..].chars().next() else { return };
             match c {
                 '\n' => self.new_line(self.onlcr, page),
@@ -54,9 +54,9 @@ impl Terminal {
     }
 
     /// Writes straight into the row for as long as each character fits and replaces nothing of
-    /// note, and says how many bytes that was.
+    /// note, and says how many bytes that was. `source` gives the raw offset for a place in `text`.
     #[inline]
-    fn print_simple(&mut self, text: &str, offset: u64, page: &Page) -> usize {
+    fn print_simple(&mut self, text: &str, source: impl Fn(usize) -> u64, page: &Page) -> usize {
         let (row, start) = self.cursor();
         let cursor = &self.term.grid().cursor;
         let mapped = CHARSETS.iter().any(|&set| cursor.charsets[set] != StandardCharset::Ascii);
@@ -65,7 +65,10 @@ impl Terminal {
         }
         let flags = if page.conceals() { Flags::HIDDEN } else { Flags::empty() };
         // The last column is left out, as printing there starts a wrap.
-        let last = Column(self.cols() - 1);
+        // alacritty clears all cells that it has lent out, so it is asked for no more than may be used.
+        let near = &text.as_bytes()[..text.len().min(self.cols())];
+        let most = near.iter().position(|&byte| byte == b'\n').unwrap_or(near.len());
+        let last = Column((start + most).min(self.cols() - 1));
         let cells = &mut self.term.grid_mut()[Line(row as i32)][..last];
         let (mut column, mut len, mut latest) = (start, 0, None);
         let mut width = 0;
@@ -74,15 +77,15 @@ impl Terminal {
                 width = if matches!(c, ' '..='~') { 1 } else { c.width().unwrap_or(0) };
             }
             match cells.get_mut(column..column + width) {
-                Some([cell]) if is_replaceable(cell) => put(cell, c, flags, offset + len),
+                Some([cell]) if is_replaceable(cell) => put(cell, c, flags, source(len)),
                 Some([cell, spacer]) if is_replaceable(cell) && is_replaceable(spacer) => {
-                    put(cell, c, flags | Flags::WIDE_CHAR, offset + len);
-                    put(spacer, ' ', flags | Flags::WIDE_CHAR_SPACER, offset + len);
+                    put(cell, c, flags | Flags::WIDE_CHAR, source(len));
+                    put(spacer, ' ', flags | Flags::WIDE_CHAR_SPACER, source(len));
                 }
                 _ => break,
             }
             column += width;
-            len += c.len_utf8() as u64;
+            len += c.len_utf8();
             latest = Some(c);
         }
         if latest.is_some() {
@@ -91,14 +94,19 @@ impl Terminal {
             self.last_char = latest;
             self.losses.joining = false;
         }
-        len as usize
+        len
     }
 
     /// REP. Nothing but a character that takes a cell is repeated.
     pub(crate) fn repeat(&mut self, count: usize, span: Span, page: &mut Page) {
         match self.last_char {
             Some(c) if self.allowance.take(count, span.end) => {
-                (0..count).for_each(|_| self.print(c, span.start, page))
+                let (text, mut at) = (c.to_string().repeat(count), 0);
+                while at < text.len() {
+                    self.print(c, span.start, page);
+                    at += c.len_utf8();
+                    at += self.print_simple(&text[at..], |_| span.start, page);
+                }
             }
             Some(_) => page.skip_edit(),
             None => {}

@@ -79,8 +79,7 @@ impl Cleaner {
     /// Reads the start of `bytes`, and leaves the rest there. It stops before a line that could edit
     /// one of this output, so that what is learned from an edit never comes before its time.
     ///
-    /// The output is the caller's to keep or to send to another thread. If the caller drops it before
-    /// the next call, nothing is copied.
+    /// The output is the caller's to keep or to send to another thread, and is not copied.
     pub fn step(&mut self, bytes: &mut &[u8]) -> Arc<Output> {
         let read = self.read(bytes, self.interpreter.writer.trace && self.painter.is_none());
         *bytes = &bytes[read..];
@@ -114,15 +113,8 @@ impl Cleaner {
         }
     }
 
-    /// The writer recalls lines from its last output, so it gets that back first.
     fn start_output(&mut self) {
-        if let Some(shared) = self.shared.take() {
-            *self.output() = Arc::unwrap_or_clone(shared);
-        }
-        if let Some(painter) = &mut self.painter {
-            painter.start_output();
-        }
-        self.interpreter.writer.start_output();
+        start_output(&mut self.interpreter, self.painter.as_deref_mut(), self.shared.take());
     }
 
     /// How many raw bytes are done with: all their text, shown or withheld, has been given.
@@ -155,15 +147,9 @@ impl Cleaner {
     /// rows that may yet be redrawn. An unfinished sequence or character is left out.
     pub fn pending(&self) -> Output {
         let mut interpreter = self.interpreter.clone();
-        if let (Some(shared), None) = (&self.shared, &self.painter) {
-            interpreter.writer.out = Output::clone(shared);
-        }
-        interpreter.writer.start_output();
-        interpreter.finish();
         let mut painter = self.painter.clone();
-        if let Some(painter) = &mut painter {
-            painter.start_output();
-        }
+        start_output(&mut interpreter, painter.as_deref_mut(), self.shared.clone());
+        interpreter.finish();
         last_output(&mut interpreter, painter)
     }
 
@@ -179,6 +165,22 @@ impl Cleaner {
         self.interpreter.finish();
         let rest = last_output(&mut self.interpreter, self.painter);
         (rest, self.interpreter.writer.report(&self.decoder, self.interpreter.multibyte_set))
+    }
+}
+
+/// The writer recalls lines from its last output, so it gets that back if it was `shared`.
+fn start_output(
+    interpreter: &mut Interpreter,
+    painter: Option<&mut Painter>,
+    shared: Option<Arc<Output>>,
+) {
+    match (painter, shared) {
+        (None, Some(shared)) => interpreter.writer.follow(shared),
+        (None, None) => interpreter.writer.start_output(),
+        (Some(painter), shared) => {
+            painter.start_output(shared);
+            interpreter.writer.start_output();
+        }
     }
 }
 

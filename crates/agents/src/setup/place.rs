@@ -35,7 +35,7 @@ impl Place {
             ),
             None => ((dialect.user_folder)()?, "user".to_owned()),
         };
-        let scripts = folders::data()?.join("shell").join(dialect.name).join(scope);
+        let scripts = all_scripts()?.join(dialect.name).join(scope);
         Some(Self { client, project: project.map(Path::to_owned), folder, scripts })
     }
 
@@ -69,5 +69,11 @@ pub(super) fn sha256(bytes: &[u8]) -> String {
 /// Whether any client is set up, for the user or for the project in the current folder.
 pub fn is_any_set_up() -> bool {
     let folder = std::env::current_dir().unwrap_or_default();
-    Client::ALL.iter().any(|&client| Place::in_force(client, &folder).next().is_some())
+    // Each command asks, so the usual answer takes one look.
+    all_scripts().is_some_and(|scripts| scripts.is_dir())
+        && Client::ALL.iter().any(|&client| Place::in_force(client, &folder).next().is_some())
+}
+
+fn all_scripts() -> Option<PathBuf> {
+    Some(folders::data()?.join("shell"))
 }

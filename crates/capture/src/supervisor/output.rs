@@ -11,8 +11,9 @@ use super::retained::Retainer;
 use crate::sys::Pipes;
 use crate::{Captured, Chunk};
 
-/// Chunks that may wait for the consumer before reading pauses.
-const QUEUED_CHUNKS: usize = 8;
+/// Chunks that may wait for the consumer before reading pauses. They are still cleaned once the child
+/// has been stopped, so more would let the slowest input delay the run's end by over a second.
+const QUEUED_CHUNKS: usize = 4;
 
 /// A chunk on its way to the consumer.
 ///

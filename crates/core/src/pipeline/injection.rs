@@ -7,6 +7,7 @@ use ttyward_view::{Masks, Output, Withheld, WithheldKind};
 
 use super::PipelineConfig;
 use super::batch::Batch;
+use super::lane::Reader;
 use super::matches::{LocatedMatch, MatchSet};
 use crate::fields::masked_inert;
 
@@ -21,12 +22,21 @@ pub(super) struct InjectionStage {
     /// Withheld items are read as the lines of one text, as a phrase may span two.
     withheld: Pass,
     withheld_lines: u64,
-    /// The item that is being read, with an LF.
-    line: String,
+    /// The items that are being read, each with an LF.
+    lines: String,
     last_withheld_line_no: u64,
     /// The rules that mask withheld text, if that is to be quoted.
     quoting: Option<Redactor>,
     matches: MatchSet,
+}
+
+impl Reader for InjectionStage {
+    fn read(&mut self, batch: &Batch) {
+        self.read_withheld(&batch.fresh, &batch.masks);
+        if !self.lost_only {
+            self.read_shown(batch.text(), &batch.released);
+        }
+    }
 }
 
 impl InjectionStage {
@@ -45,7 +55,7 @@ impl InjectionStage {
             open_line_split: false,
             withheld: scanner.pass(),
             withheld_lines: 0,
-            line: String::new(),
+            lines: String::new(),
             last_withheld_line_no: 0,
             quoting,
             matches: MatchSet::default(),
@@ -58,13 +68,6 @@ impl InjectionStage {
 
     pub(super) fn quotes(&self) -> bool {
         self.quoting.is_some()
-    }
-
-    pub(super) fn read(&mut self, batch: &Batch) {
-        self.read_withheld(&batch.fresh, &batch.masks);
-        if !self.lost_only {
-            self.read_shown(batch.text(), &batch.released);
-        }
     }
 
     /// Reads `text`, which is `output`'s after masking.
@@ -90,39 +93,39 @@ impl InjectionStage {
             let start = output.text.rfind('\n').map_or(0, |at| at + 1);
             self.open_line_split = has_split_word(output, start..output.text.len());
         }
-        self.shown_lines += memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64;
+        self.shown_lines += count_lines(text);
     }
 
     fn read_withheld(&mut self, output: &Output, masks: &Masks) {
-        for item in &output.withheld {
-            let is_lost = matches!(
-                item.kind,
-                WithheldKind::Overwritten | WithheldKind::Repaint | WithheldKind::Mark
-            );
-            if item.kind == WithheldKind::Query || (self.lost_only && !is_lost) {
-                continue;
+        let is_read = |item: &&Withheld| match item.kind {
+            WithheldKind::Overwritten | WithheldKind::Repaint | WithheldKind::Mark => true,
+            kind => kind != WithheldKind::Query && !self.lost_only,
+        };
+        let items = Vec::from_iter(output.withheld.iter().filter(is_read));
+        let mut text = std::mem::take(&mut self.lines);
+        text.clear();
+        items.iter().for_each(|item| push_line(item, &mut text));
+        let (mut start, mut read, mut counted) = (0, 0, 0);
+        for item in items {
+            let end = start + item.text.expose_untrusted().len() + 1;
+            if read == start {
+                read += self.withheld.feed_quiet(&text[start..]);
             }
-            let text = item.text.expose_untrusted();
-            self.line.clear();
-            match item.kind {
-                // A mark cannot have blanks, so any sign may part its words.
-                WithheldKind::Mark => {
-                    self.line.push_str(&text.replace(|c: char| c.is_ascii_punctuation(), " "))
+            if read < end {
+                self.withheld_lines += count_lines(&text[counted..start]);
+                counted = start;
+                for mut found in self.withheld.feed(&text[read..end]) {
+                    let is_earlier = found.line_no <= self.withheld_lines;
+                    found.line_no =
+                        if is_earlier { self.last_withheld_line_no } else { item.line_no };
+                    self.add_withheld(found, item, masks);
                 }
-                _ => self.line.push_str(text),
+                read = end;
             }
-            self.line.push('\n');
-            for mut found in self.withheld.feed(&self.line) {
-                found.line_no = if found.line_no <= self.withheld_lines {
-                    self.last_withheld_line_no
-                } else {
-                    item.line_no
-                };
-                self.add_withheld(found, item, masks);
-            }
-            self.withheld_lines += 1 + memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64;
-            self.last_withheld_line_no = item.line_no;
+            (start, self.last_withheld_line_no) = (end, item.line_no);
         }
+        self.withheld_lines += count_lines(&text[counted..]);
+        self.lines = text;
         if self.lost_only {
             return;
         }
@@ -159,6 +162,22 @@ impl InjectionStage {
         }
         self.matches
     }
+}
+
+fn push_line(item: &Withheld, lines: &mut String) {
+    let text = item.text.expose_untrusted();
+    match item.kind {
+        // A mark cannot have blanks, so any sign may part its words.
+        WithheldKind::Mark => {
+            lines.extend(text.chars().map(|c| if c.is_ascii_punctuation() { ' ' } else { c }));
+        }
+        _ => lines.push_str(text),
+    }
+    lines.push('\n');
+}
+
+fn count_lines(text: &str) -> u64 {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64
 }
 
 /// Whether a removed sequence stood between two letters in `line`.

@@ -9,6 +9,8 @@
 //! spells it another way, as the strict view does, can mask it too. Such a view runs behind a
 //! readable one, the prepass. [`plan`] has the table of which view needs what.
 //!
+//! The scan and retention only read. Each moves to a thread once there is enough output: see [`lane`].
+//!
 //! # Watermarks
 //!
 //! Four offsets into the raw bytes say how far each stage may go.
@@ -26,6 +28,7 @@
 mod any_view;
 mod batch;
 mod injection;
+mod lane;
 pub(crate) mod matches;
 mod output;
 mod plan;
@@ -219,7 +222,7 @@ impl Pipeline {
     /// What has been retained so far, with `pending` after it, within about `most` bytes.
     pub(crate) fn kept_so_far(&self, pending: &Inert, most: usize) -> Kept {
         let keeper = self.stages.as_ref().and_then(|stages| stages.output.keeper.as_ref());
-        keeper.map(|keeper| keeper.so_far(pending, most)).unwrap_or_default()
+        keeper.and_then(|lane| lane.with(|keeper| keeper.so_far(pending, most))).unwrap_or_default()
     }
 
     fn stages(&mut self) -> &mut Stages {

@@ -9,6 +9,7 @@ use ttyward_view::{AssembledCommands, Inert, Keeper, Masks, Output, Report, View
 use super::any_view::AnyView;
 use super::batch::Batch;
 use super::injection::InjectionStage;
+use super::lane::{Lane, Reader};
 use super::matches::MatchSet;
 use super::plan::{Place, Plan};
 use super::reveal::Collector;
@@ -20,8 +21,16 @@ pub(super) struct OutputStages {
     commands: Option<AssembledCommands>,
     secrets: Option<SecretStage>,
     pub(super) masks: Masks,
-    injection: Option<InjectionStage>,
-    pub(super) keeper: Option<Keeper>,
+    injection: Option<Lane<InjectionStage>>,
+    /// The scan quotes withheld text, and so needs the masks.
+    quotes: bool,
+    pub(super) keeper: Option<Lane<Keeper>>,
+}
+
+impl Reader for Keeper {
+    fn read(&mut self, batch: &Batch) {
+        self.push(batch.text());
+    }
 }
 
 impl OutputStages {
@@ -43,8 +52,9 @@ impl OutputStages {
                 .filter(|_| plan.searches(Place::Shown))
                 .map(|redactor| SecretStage::new(redactor, searches_withheld)),
             masks: Masks::numbered(redactor.and_then(Redactor::numbers).cloned()),
-            injection,
-            keeper: config.retain.map(Keeper::new),
+            quotes: injection.as_ref().is_some_and(InjectionStage::quotes),
+            injection: injection.map(Lane::new),
+            keeper: config.retain.map(Keeper::new).map(Lane::new),
         }
     }
 
@@ -68,12 +78,12 @@ impl OutputStages {
         is_last: bool,
         sink: &mut impl FnMut(&Inert),
     ) {
-        let batch = self.mask(output, is_last);
+        let batch = Arc::new(self.mask(output, is_last));
         if let Some(injection) = &mut self.injection {
-            injection.read(&batch);
+            injection.push(&batch);
         }
         if let Some(keeper) = &mut self.keeper {
-            keeper.push(batch.text());
+            keeper.push(&batch);
         }
         sink(batch.text());
     }
@@ -86,6 +96,7 @@ impl OutputStages {
             secrets: self.secrets.clone(),
             masks: self.masks.for_preview(),
             injection: None,
+            quotes: false,
             keeper: None,
         };
         copy.mask(pending.into(), true).text().clone()
@@ -104,8 +115,7 @@ impl OutputStages {
             Some(secrets) => secrets.read(&fresh, is_last, &mut self.masks),
             None => Arc::clone(&fresh),
         };
-        let quotes = self.injection.as_ref().is_some_and(InjectionStage::quotes);
-        let mut batch = Batch::new(fresh, released, quotes.then_some(&self.masks));
+        let mut batch = Batch::new(fresh, released, self.quotes.then_some(&self.masks));
         if !self.masks.is_idle() {
             self.masks.apply(&batch.released, batch.masked.insert(Inert::default()));
         }
@@ -122,7 +132,7 @@ impl OutputStages {
     }
 
     pub(super) fn take_matches(&mut self) -> MatchSet {
-        self.injection.take().map(InjectionStage::finish).unwrap_or_default()
+        self.injection.take().and_then(Lane::finish).map(InjectionStage::finish).unwrap_or_default()
     }
 
     pub(super) fn finish(mut self, report: Report) -> StreamReport {
@@ -135,7 +145,7 @@ impl OutputStages {
         StreamReport {
             record,
             redactions: self.masks.into_counts(),
-            kept: self.keeper.map(Keeper::finish).unwrap_or_default(),
+            kept: self.keeper.and_then(Lane::finish).map(Keeper::finish).unwrap_or_default(),
             looks_binary: report.looks_binary,
             view_findings: report.findings,
             matches,

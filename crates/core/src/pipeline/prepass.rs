@@ -8,6 +8,7 @@ use super::PipelineConfig;
 use super::any_view::AnyView;
 use super::batch::Batch;
 use super::injection::InjectionStage;
+use super::lane::Reader;
 use super::matches::MatchSet;
 use super::plan::{Place, Plan};
 use super::secrets::{RawSecretStage, SecretStage};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ttyward_redact::{Redactor, Scanner, Secret};
-use ttyward_view::{Masks, Output, SourceMap, Span};
+use ttyward_view::{Masks, Output, SourceMap, Span, Withheld};
 
 use crate::fields::place_in_part;
 
@@ -28,6 +28,21 @@ impl CountedScanner {
         secrets
     }
 
+    /// Reads `items` as the next lines, all at once since they may be many and short.
+    fn read_lines(&mut self, items: &[Withheld], masks: &mut Masks) {
+        let texts = items.iter().map(|item| item.text.expose_untrusted().as_str());
+        let mut start = self.read;
+        let secrets = self.feed(&String::from_iter(texts.flat_map(|text| [text, "\n"])), false);
+        let mut secrets = &secrets[..];
+        for item in items {
+            let end = start + item.text.expose_untrusted().len() as u64 + 1;
+            let own;
+            (own, secrets) = secrets.split_at(secrets.partition_point(|it| it.range.start < end));
+            mask(own, &item.map, start, masks);
+            start = end;
+        }
+    }
+
     fn settled(&self) -> u64 {
         self.scanner.as_ref().map_or(self.read, Scanner::settled)
     }
@@ -45,8 +60,8 @@ fn mask(secrets: &[Secret], map: &SourceMap, start: u64, masks: &mut Masks) {
 /// Searches one view of a stream.
 #[derive(Clone)]
 pub(super) struct SecretStage {
-    redactor: Redactor,
     shown: CountedScanner,
+    unveiled: CountedScanner,
     /// Only for views that may show what the readable one withholds.
     withheld: Option<CountedScanner>,
     /// Text that a secret may still turn out to cover.
@@ -57,7 +72,7 @@ impl SecretStage {
     pub(super) fn new(redactor: &Redactor, search_withheld: bool) -> Self {
         let withheld = search_withheld.then(|| CountedScanner::new(redactor.scanner()));
         Self {
-            redactor: redactor.clone(),
+            unveiled: CountedScanner::new(redactor.scanner()),
             shown: CountedScanner::new(redactor.scanner().holding_back()),
             withheld,
             held: Output::default(),
@@ -71,16 +86,9 @@ impl SecretStage {
         is_last: bool,
         masks: &mut Masks,
     ) -> Arc<Output> {
-        for line in &output.unveiled {
-            let secrets = self.redactor.find(&format!("{}\n", line.text.expose_untrusted()));
-            mask(&secrets, &line.map, 0, masks);
-        }
+        self.unveiled.read_lines(&output.unveiled, masks);
         if let Some(scanner) = &mut self.withheld {
-            for item in &output.withheld {
-                let start = scanner.read;
-                let secrets = scanner.feed(&format!("{}\n", item.text.expose_untrusted()), false);
-                mask(&secrets, &item.map, start, masks);
-            }
+            scanner.read_lines(&output.withheld, masks);
         }
         let start = self.shown.read - self.held.text.len() as u64;
         let secrets = self.shown.feed(&output.text, is_last);

@@ -32,13 +32,20 @@ struct Progress {
 impl Progress {
     /// Ordinary text has a few names or prefixes inside one word at most.
     const MOST_MISSES: u8 = 4;
+    const LONGEST_GAP: usize = 16;
 
     fn found(&mut self, end: usize) {
         self.resumes_at = self.resumes_at.max(end);
     }
 
-    fn missed(&mut self, read: Range<usize>) {
-        self.misses = if read.start < self.missed_to { self.misses.saturating_add(1) } else { 0 };
+    fn missed(&mut self, line: Line, read: Range<usize>) {
+        let read = line.place(read);
+        // What was passed over may go on, and is then not given its few misses anew.
+        let goes_on = self.misses >= Self::MOST_MISSES
+            && self.missed_to > line.start
+            && read.start < self.missed_to + Self::LONGEST_GAP;
+        let is_inside = read.start < self.missed_to || goes_on;
+        self.misses = if is_inside { self.misses.saturating_add(1) } else { 0 };
         self.missed_to = self.missed_to.max(read.end);
         if self.misses >= Self::MOST_MISSES {
             self.found(self.missed_to);
@@ -185,11 +192,11 @@ fn token(
                 longest = Some((line, range, prefix));
             }
             Verdict::Token(_) => {}
-            Verdict::Miss(end) => missed = Some(line.place(at..end)),
+            Verdict::Miss(end) => missed = Some((line, at..end)),
         }
     }
     let Some((line, range, Prefix { format, .. })) = longest else {
-        return missed.into_iter().for_each(|read| progress.missed(read));
+        return missed.into_iter().for_each(|(line, read)| progress.missed(line, read));
     };
     progress.found(line.start + range.end);
     if format.wrapped && may_wrap {
@@ -206,7 +213,7 @@ fn labelled(
     progress: &mut Progress,
 ) {
     let Some(Labelled { secrets, read_to, awaited, pair, column }) = found else { return };
-    progress.missed(line.place(at..read_to));
+    progress.missed(line, at..read_to);
     for (range, kind) in secrets.into_iter().flatten() {
         progress.found(line.start + range.end);
         search.report(line, range, kind, Evidence::Label);

@@ -66,6 +66,9 @@ impl Audit {
     pub(crate) fn text(&mut self, text: &str, writer: &mut Writer) -> usize {
         let Some(c) = text.chars().next().filter(|_| self.is_waiting()) else { return text.len() };
         let visible = !c.is_whitespace();
+        if !visible && self.cut.is_none() {
+            return text.len() - text.trim_start().len();
+        }
         self.has_text |= visible;
         let lines = [
             self.unmodelled.take_if(|_| visible),
@@ -278,7 +281,8 @@ impl Audit {
 
 #[inline]
 fn withhold(kind: WithheldKind, string: &ControlString<'_>, writer: &mut Writer) {
-    if !writer.lists(kind) || string.payload.is_empty() {
+    // What closes a link holds no text, and a listing has one for each name.
+    if !writer.lists(kind) || matches!(string.payload, b"" | b"8;;") {
         return;
     }
     // One byte for each invalid byte keeps the text in step with its source.

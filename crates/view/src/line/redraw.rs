@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use super::progress::{is_display, looks_like_progress, measures, starts_with_unit};
 use super::verdict::{Form, may_have_verdict, verdicts};
-use crate::text::unicode::{is_alphanumeric, is_mark};
+use crate::text::unicode::{is_alphanumeric, is_in_words};
 
 /// What a person missed when some text was lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +46,7 @@ impl<'a> Shown<'a> {
             return Weight::Redraw;
         }
         // The loss may start inside a word.
-        let whole = match &before[before.trim_end_matches(is_letter).len()..] {
+        let whole = match &before[before.trim_end_matches(is_in_words).len()..] {
             "" => Cow::Borrowed(lost),
             start => Cow::Owned([start, lost].concat()),
         };
@@ -91,7 +91,10 @@ pub(crate) fn is_evident_redraw(lost: &str) -> bool {
 }
 
 pub(crate) fn has_words(text: &str) -> bool {
-    words(text).next().is_some()
+    let mut follows_letter = false;
+    text.chars()
+        .map(is_in_words)
+        .any(|is_letter| std::mem::replace(&mut follows_letter, is_letter) && is_letter)
 }
 
 pub(crate) fn has_verdict(text: &str) -> bool {
@@ -124,16 +127,6 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
     kept.flat_map(|token| token.split(|c| !is_alphanumeric(c))).filter(|it| !it.is_empty())
 }
 
-#[inline]
-fn is_letter(c: char) -> bool {
-    match c {
-        '\0'..='\x7f' => c.is_ascii_alphabetic(),
-        // The standard library's test is slow, and displays are drawn with these.
-        '\u{2190}'..='\u{24b5}' | '\u{2500}'..='\u{2bff}' => false,
-        _ => c.is_alphabetic() || is_mark(c),
-    }
-}
-
 /// The runs of two letters or more.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let mut at = 0;
@@ -156,7 +149,7 @@ fn skip(text: &str, mut at: usize, letters: bool) -> usize {
     loop {
         at += text.as_bytes()[at..].iter().take_while(is_same).count();
         match text[at..].chars().next() {
-            Some(c) if !c.is_ascii() && is_letter(c) == letters => at += c.len_utf8(),
+            Some(c) if !c.is_ascii() && is_in_words(c) == letters => at += c.len_utf8(),
             _ => return at,
         }
     }

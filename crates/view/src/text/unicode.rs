@@ -71,13 +71,29 @@ fn category(c: char) -> GeneralCategory {
 /// Whether `c` is alphabetic. The standard library's own test is slow outside ASCII.
 #[inline]
 fn is_letter(c: char) -> bool {
-    GeneralCategoryGroup::Letter.contains(category(c)) || c.is_alphabetic()
+    match category(c) {
+        letter if GeneralCategoryGroup::Letter.contains(letter) => true,
+        // Of the symbols, only those with a letter inside are.
+        GeneralCategory::OtherSymbol => {
+            matches!(c as u32, 0x24b6..=0x24e9 | 0x1f130..=0x1f189) && c.is_alphabetic()
+        }
+        GeneralCategory::LetterNumber => true,
+        other => GeneralCategoryGroup::Mark.contains(other) && c.is_alphabetic(),
+    }
 }
 
-/// The standard library's test, without its slow search for what displays are drawn with.
 #[inline]
 pub(crate) fn is_alphanumeric(c: char) -> bool {
-    !matches!(c, '\u{2500}'..='\u{2775}' | '\u{2800}'..='\u{28ff}') && c.is_alphanumeric()
+    if c.is_ascii() {
+        return c.is_ascii_alphanumeric();
+    }
+    GeneralCategoryGroup::Number.contains(category(c)) || is_letter(c)
+}
+
+/// Whether `c` is a letter or a mark.
+#[inline]
+pub(crate) fn is_in_words(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_alphabetic() } else { is_mark(c) || is_letter(c) }
 }
 
 #[inline]

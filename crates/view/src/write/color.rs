@@ -3,11 +3,13 @@
 use std::fmt::Write;
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use rustc_hash::FxBuildHasher;
 
 use super::Writer;
+use super::recent::reused;
 use crate::Output;
 use crate::interpret::style::{Color, Style, StyleDelta, fixed_rgb};
 
@@ -57,7 +59,10 @@ pub(crate) struct Painter {
 }
 
 impl Painter {
-    pub(crate) fn start_output(&mut self) {
+    pub(crate) fn start_output(&mut self, shared: Option<Arc<Output>>) {
+        if let Some(shared) = shared {
+            self.out = reused(shared);
+        }
         self.out.clear();
         self.done = 0;
     }

@@ -6,6 +6,8 @@ pub(crate) mod recent;
 mod render;
 pub(crate) mod strict;
 
+use std::sync::Arc;
+
 use ttyward_grammar::Span;
 
 use crate::Marker;
@@ -84,10 +86,14 @@ impl Writer {
 
     /// Empties the output, for the next piece of input.
     pub(crate) fn start_output(&mut self) {
-        if matches!(self.view, View::Readable | View::Color | View::Screen) {
-            self.recent.keep(&mut self.out);
-        }
-        self.out.clear();
+        let last = std::mem::take(&mut self.out);
+        self.follow(last.into());
+    }
+
+    /// The same, where the last output was taken out and shared.
+    pub(crate) fn follow(&mut self, last: Arc<Output>) {
+        let recalls = matches!(self.view, View::Readable | View::Color | View::Screen);
+        self.out = if recalls { self.recent.keep(last) } else { recent::reused(last) };
     }
 
     /// The last `len` bytes at most of the text so far.
@@ -221,20 +227,19 @@ impl Writer {
     #[inline]
     pub(crate) fn literal(&mut self, text: &str, style: Style, source: Span) {
         self.paint(style);
-        self.push(text, source, Fit::Literal);
-    }
-
-    #[inline]
-    fn push(&mut self, text: &str, source: Span, fit: Fit) {
         if self.trace {
-            self.out.map.push(self.out.text.len(), text.len(), source, fit);
+            self.out.map.push(self.out.text.len(), text.len(), source, Fit::Literal);
         }
         self.out.text.0.push_str(text);
     }
 
     pub(crate) fn marker(&mut self, marker: Marker<'_>, source: Span) {
         self.paint(Style::default());
-        self.push(&marker.to_string(), source, Fit::Marker);
+        let start = self.out.text.len();
+        self.out.text.push_marker(marker);
+        if self.trace {
+            self.out.map.push(start, self.out.text.len() - start, source, Fit::Marker);
+        }
         self.context = Context::default();
     }
 

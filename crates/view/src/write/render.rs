@@ -1,7 +1,8 @@
 //! Turns a finished row into text, with markers for what a person would not see.
 
-use std::fmt::Write;
 use std::ops::Range;
+
+use compact_str::CompactString;
 
 use crate::Marker;
 use crate::interpret::ci_marks::console_notes;
@@ -115,9 +116,10 @@ impl Writer {
     }
 
     fn bytes(&mut self, row: &Row, range: Range<usize>) -> usize {
-        let mut hex = String::new();
-        for byte in row.text[range.clone()].chars() {
-            _ = write!(hex, " {:02X}", byte as u32);
+        let mut hex = CompactString::default();
+        for byte in row.text[range.clone()].chars().map(u32::from) {
+            let digit = |four: u32| char::from(b"0123456789ABCDEF"[four as usize % 16]);
+            hex.extend([' ', digit(byte >> 4), digit(byte)]);
         }
         self.marker(Marker::Bytes(hex.trim_start()), row.source_of(range.clone()));
         range.end

@@ -100,12 +100,15 @@ const RULES: &[(Form, &str)] = &[
     (Detail, r"^([-+>?|^~=]|❯|E$|\d+ *\||(?i:expected|received|actual|got|want|left|right)\b)"),
 ];
 
+/// The bytes for the states of the search. With the default, varied logs keep pushing them out.
+const STATES: usize = 8 << 20;
+
 impl Form {
     /// The form of words that have no prefix and no indentation, and the rule that says so.
     pub(super) fn of(words: &[u8]) -> (Self, usize) {
         static SET: LazyLock<RegexSet> = LazyLock::new(|| {
             let mut set = RegexSetBuilder::new(RULES.iter().map(|(_, pattern)| pattern));
-            set.unicode(false).build().expect("the fixed patterns are valid")
+            set.unicode(false).dfa_size_limit(STATES).build().expect("the fixed patterns are valid")
         });
         if !words.iter().any(|byte| !byte.is_ascii_digit()) {
             return (if words.is_empty() { Blank } else { Plain }, RULES.len());

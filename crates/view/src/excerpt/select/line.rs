@@ -150,18 +150,26 @@ fn is_code(words: &[u8]) -> bool {
 }
 
 fn separators(words: &[u8]) -> u8 {
-    let is_separator = |pair: &&[u8]| pair[0] == b'\t' || pair[0] == b',' && pair[1] != b' ';
-    words.windows(2).filter(is_separator).count().try_into().unwrap_or(u8::MAX)
+    let is_separator =
+        |(first, next): (u8, u8)| (first == b'\t') | (first == b',') & (next != b' ');
+    pairs(words)
+        .map(|pair| u32::from(is_separator(pair)))
+        .sum::<u32>()
+        .try_into()
+        .unwrap_or(u8::MAX)
 }
 
 fn is_sentence(words: &[u8]) -> bool {
     let is_word =
         |word: &&[u8]| word.len() > 1 && word[..word.len() - 1].iter().all(u8::is_ascii_alphabetic);
-    let parts_fields = |pair: &[u8]| match pair {
-        [b'\t' | b'|' | b';', _] | [b' ', b' '] => true,
-        [b',', next] => *next != b' ',
-        _ => false,
+    let parts_fields = |(first, next): (u8, u8)| {
+        matches!(first, b'\t' | b'|' | b';') | (first == if next == b' ' { b' ' } else { b',' })
     };
-    words.split(|&byte| byte == b' ').filter(is_word).count() >= 3
-        && !words.windows(2).any(parts_fields)
+    !pairs(words).fold(false, |any, pair| any | parts_fields(pair))
+        && words.split(|&byte| byte == b' ').filter(is_word).nth(2).is_some()
+}
+
+/// Each byte with the next, in a form that the compiler tests by vector.
+fn pairs(bytes: &[u8]) -> impl Iterator<Item = (u8, u8)> {
+    bytes.iter().copied().zip(bytes.get(1..).unwrap_or_default().iter().copied())
 }

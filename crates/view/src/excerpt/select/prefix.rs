@@ -36,6 +36,9 @@ pub(super) fn regex(pattern: &str) -> Regex {
 /// `line` without SGR, whether it is the color view's or spelled out as `^[[31m` or `\x1b[31m`.
 pub(super) fn without_colours(line: &str) -> Cow<'_, [u8]> {
     static SGR: LazyLock<Regex> = LazyLock::new(|| regex(r"(\x1b|\^\[|\\x1b)\[[\d;]*[mK]"));
+    if memchr::memchr3(0x1b, b'^', b'\\', line.as_bytes()).is_none() {
+        return line.as_bytes().into();
+    }
     SGR.replace_all(line.as_bytes(), b"")
 }
 

@@ -23,10 +23,13 @@ const STEMS: &[&str] = &[
     "panic", "xception", "Traceback", "not ok", "DATA RACE", "Sanitizer", "egmentation", "dumped",
     "Killed", "ndefined", "nresolved", "CONFLICT", "*** ", "annot", "ould not", "nable to", "not found",
     "No such", "No space", "denied", "refused", "timed out", "exit code", "exited", "exit status",
-    "E   ", "e: file", "\ne: ", "\nE: ", "diff --", "____ ", "●", "✖", "✗", "✘", "✕", "❌", "× ", "⨯",
+    "E   ", "e: file", "\ne: ", "\nE: ", "diff --", "____ ",
     "(fail)", "of memory", "Caused by", "Fehler",
     "erreur", "шибка", "错误", "エラー", "失败", "오류",
 ];
+
+/// Stems of three bytes. They are sought apart, since the search is only as sharp as its shortest.
+const SIGNS: &[&str] = &["●", "✖", "✗", "✘", "✕", "❌", "× ", "⨯"];
 
 /// A line that has come this often, digits aside, is not weighed again.
 const MAX_REPEATS: u8 = 8;
@@ -77,7 +80,7 @@ impl Sifter {
 
     /// Reads the text that begins at `start`, and gives the place of its end.
     pub(crate) fn feed(&mut self, start: Place, text: &str) -> Place {
-        let mut finder = Finder { text, next_stem: None, next_place: None };
+        let mut finder = Finder { text, next: [None; _] };
         let (mut place, mut counted) = (start, 0);
         let (mut at, mut body_end) = (0, 0);
         let (mut saved_end, mut saved_weight) = (0, 0.0);
@@ -182,40 +185,52 @@ impl Sifter {
     }
 }
 
-/// Finds the next stem, or the next `name.ext:12`, whichever comes first.
+/// Finds the next stem, sign or `name.ext:12`, whichever comes first.
 struct Finder<'a> {
     text: &'a str,
     /// Each is the length of the text once there is no more.
-    next_stem: Option<usize>,
-    next_place: Option<usize>,
+    next: [Option<usize>; 3],
 }
 
 impl Finder<'_> {
     fn next(&mut self, from: usize) -> Option<usize> {
+        static SEARCHES: LazyLock<[Stems; 2]> = LazyLock::new(|| [STEMS, SIGNS].map(Stems::new));
         let (text, end) = (self.text.as_bytes(), self.text.len());
-        let stem = self.next_stem.filter(|&at| at >= from);
-        let stem = *self.next_stem.insert(stem.or_else(|| find_stem(text, from)).unwrap_or(end));
-        let place = self.next_place.filter(|&at| at >= from);
-        let place =
-            *self.next_place.insert(place.or_else(|| find_place(text, from)).unwrap_or(end));
-        Some(stem.min(place)).filter(|&at| at < end)
+        let next = self.next.iter_mut().enumerate().map(|(kind, next)| {
+            let find = || match SEARCHES.get(kind) {
+                Some(stems) => stems.find(text, from),
+                None => find_place(text, from),
+            };
+            *next.insert(next.filter(|&at| at >= from).or_else(find).unwrap_or(end))
+        });
+        next.min().filter(|&at| at < end)
     }
 }
 
-/// The place of the last byte of the next stem, as some start with the LF of the line before.
-fn find_stem(text: &[u8], from: usize) -> Option<usize> {
-    static BY_VECTOR: LazyLock<Option<packed::Searcher>> = LazyLock::new(|| {
-        packed::Config::new().heuristic_pattern_limits(false).builder().extend(STEMS).build()
-    });
-    static BY_AUTOMATON: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(STEMS).ok()
-    });
-    let within = from.saturating_sub(1).min(text.len())..text.len();
-    let found = match &*BY_VECTOR {
-        Some(stems) => stems.find_in(text, within.into()),
-        None => BY_AUTOMATON.as_ref()?.find(Input::new(text).range(within)),
-    };
-    found.map(|found| found.end() - 1)
+enum Stems {
+    ByVector(packed::Searcher),
+    ByAutomaton(AhoCorasick),
+}
+
+impl Stems {
+    fn new(stems: &[&str]) -> Self {
+        let mut by_vector = packed::Config::new().heuristic_pattern_limits(false).builder();
+        by_vector.extend(stems).build().map(Self::ByVector).unwrap_or_else(|| {
+            let automaton =
+                AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(stems);
+            Self::ByAutomaton(automaton.expect("a few fixed stems fit"))
+        })
+    }
+
+    /// The place of the last byte of the next stem, as some start with the LF of the line before.
+    fn find(&self, text: &[u8], from: usize) -> Option<usize> {
+        let within = from.saturating_sub(1).min(text.len())..text.len();
+        let found = match self {
+            Self::ByVector(stems) => stems.find_in(text, within.into()),
+            Self::ByAutomaton(stems) => stems.find(Input::new(text).range(within)),
+        };
+        found.map(|found| found.end() - 1)
+    }
 }
 
 /// The next `:` or `(` between a letter and a digit.
