@@ -5,16 +5,20 @@ use std::io::{self, BufReader, BufWriter, Read, Write};
 use base64::engine::general_purpose::STANDARD;
 use base64::read::DecoderReader;
 use base64::write::EncoderWriter;
+use ring::digest::{Context, SHA256};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
 
 pub(crate) fn sha256<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
-    hex(parts.into_iter().fold(Sha256::new(), Sha256::chain_update))
+    let mut hasher = Context::new(&SHA256);
+    for part in parts {
+        hasher.update(part);
+    }
+    hex(hasher)
 }
 
-pub(crate) fn hex(hasher: Sha256) -> String {
-    ::hex::encode(hasher.finalize())
+pub(crate) fn hex(hasher: Context) -> String {
+    ::hex::encode(hasher.finish())
 }
 
 /// Compresses about `size` bytes, which `fill` writes.
@@ -77,13 +81,13 @@ impl Packed {
 /// Passes bytes on, and takes their digest and size.
 pub(crate) struct Measured<W> {
     pub(crate) inner: W,
-    pub(crate) hasher: Sha256,
+    pub(crate) hasher: Context,
     pub(crate) bytes: u64,
 }
 
 impl<W> Measured<W> {
     pub(crate) fn new(inner: W) -> Self {
-        Self { inner, hasher: Sha256::new(), bytes: 0 }
+        Self { inner, hasher: Context::new(&SHA256), bytes: 0 }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::encoding::Decoder;
-use crate::fast_path::FastPath;
+use crate::fast_path::{DETOURS, FastPath};
 use crate::interpret::Interpreter;
 use crate::text::unicode;
 use crate::write::color::Painter;
@@ -151,6 +151,12 @@ impl Cleaner {
         start_output(&mut interpreter, painter.as_deref_mut(), self.shared.clone());
         interpreter.finish();
         last_output(&mut interpreter, painter)
+    }
+
+    /// For the benchmark: how many bytes have left the fast path, for each reason.
+    #[doc(hidden)]
+    pub fn detours(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        DETOURS.into_iter().zip(self.fast_path.detours)
     }
 
     /// Ends the stream, and gives the rest of the text.

@@ -11,7 +11,7 @@ use alacritty_terminal::vte::ansi::Processor;
 use sha2::{Digest, Sha256};
 use ttyward_view::{Cleaner, Options, Size, View};
 
-const CHUNK: usize = 64 * 1024;
+pub(crate) const CHUNK: usize = 64 * 1024;
 
 pub(crate) struct Input {
     pub(crate) raw: Vec<u8>,

@@ -12,7 +12,8 @@ use ttyward_view::{Options, View};
 /// Enough to use up what a burst of edits is allowed, and to fill a line.
 const LEN: usize = 192 << 10;
 const MOST_PIECES: usize = 8;
-const VIEWS: [View; 6] = [View::Readable, View::Color, View::Data, View::Line, View::Strict, View::Screen];
+const VIEWS: [View; 6] =
+    [View::Readable, View::Color, View::Data, View::Line, View::Strict, View::Screen];
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
@@ -37,8 +38,6 @@ pub(crate) struct Slowest {
     pub(crate) redacts: bool,
     pub(crate) start: String,
     pub(crate) unit: String,
-    /// In MB/s.
-    pub(crate) speed: f64,
 }
 
 struct Random(u64);
@@ -93,7 +92,7 @@ pub(crate) fn search(time: Duration, seed: u64) -> Vec<Slowest> {
                 (slowest, speed) = (input, best);
             }
         }
-        Slowest { view, redacts, start: slowest.start.concat(), unit: slowest.unit.concat(), speed }
+        Slowest { view, redacts, start: slowest.start.concat(), unit: slowest.unit.concat() }
     };
     settings.map(search).collect()
 }

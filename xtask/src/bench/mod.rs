@@ -2,7 +2,9 @@
 
 mod causes;
 mod inputs;
+mod logs;
 mod processes;
+mod slowest;
 mod stages;
 mod tokens;
 
@@ -18,7 +20,7 @@ type Part = fn(&Product, &mut Targets) -> Result<()>;
 pub(crate) fn run(product: &Product, filter: Option<&str>, data: Option<&Path>) -> Result<bool> {
     let parts: [(&str, Part); 5] = [
         ("stages", stages::run),
-        ("processes", processes::throughput),
+        ("slowest", slowest::run),
         ("start-up", processes::start_up),
         ("scaling", processes::scaling),
         ("tokens", tokens::run),
@@ -29,6 +31,10 @@ pub(crate) fn run(product: &Product, filter: Option<&str>, data: Option<&Path>) 
             println!("\n== {name}");
             part(product, &mut targets)?;
         }
+    }
+    if filter.is_none_or(|filter| "logs".contains(filter)) {
+        println!("\n== logs");
+        logs::run(product, data, &mut targets)?;
     }
     if filter.is_none_or(|filter| "causes".contains(filter)) {
         println!("\n== causes");

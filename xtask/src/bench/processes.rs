@@ -1,7 +1,6 @@
-//! Whole processes: throughput, the cost of a short command, and how both grow.
+//! Whole processes: the cost of a short command, and how time and memory grow.
 
 use std::fs::{self, File};
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -20,36 +19,6 @@ const STORED_RUNS: usize = 10_000;
 /// How far two measurements of the same thing may differ.
 const NOISE: f64 = 1.1;
 
-pub(super) fn throughput(product: &Product, targets: &mut Targets) -> Result<()> {
-    let files = Sandbox::new()?;
-    let log = files.input(&inputs::make("build", 64 * MIB)?)?;
-    let path = log.to_str().context("the temporary folder's name is not UTF-8")?;
-    let commands: [(&str, &Path, &[&str]); 4] = [
-        ("ansi2txt", Path::new("ansi2txt"), &[]),
-        ("clean", product.path(), &["clean", path]),
-        ("clean --redact", product.path(), &["clean", "--redact", path]),
-        ("run -- cat", product.path(), &["run", "--", "cat", path]),
-    ];
-    let usages = median_usages(|| {
-        let measure = |(name, program, args): &(&str, &Path, &[&str])| {
-            let stdin = args.is_empty().then_some(log.as_path());
-            usage_reading(&Sandbox::new()?, program, args, stdin)
-                .with_context(|| format!("cannot time {name}; ansi2txt is in colorized-logs"))
-        };
-        commands.iter().map(measure).collect()
-    })?;
-    let speedup = |row: usize| usages[0].seconds / usages[row].seconds;
-    let mut rows = vec![["64 MiB", "seconds", "speed", "peak MiB"].map(String::from).to_vec()];
-    for (row, ((name, ..), usage)) in commands.iter().zip(&usages).enumerate() {
-        let cells = [format!("{:.3}", usage.seconds), format!("{:.1}x", speedup(row)), peak(usage)];
-        rows.push([name.to_string()].into_iter().chain(cells).collect());
-    }
-    print_table(&rows);
-    targets.at_least("clean / ansi2txt, speed", speedup(1), 6.0);
-    targets.at_least("run -- cat / ansi2txt, speed", speedup(3), 2.0);
-    Ok(())
-}
-
 pub(super) fn start_up(product: &Product, targets: &mut Targets) -> Result<()> {
     let (few, many) = (Sandbox::new()?, Sandbox::new()?);
     let ttyward =
@@ -59,8 +28,13 @@ pub(super) fn start_up(product: &Product, targets: &mut Targets) -> Result<()> {
     for index in 0..STORED_RUNS {
         ttyward(&many, &["run", "--", "echo", &index.to_string()])?;
     }
-    let [baseline, ours] = medians(SHORT_ROUNDS, |_| {
-        Ok([milliseconds(few.command("timeout").args(["9", "echo", "hi"]))?, ttyward(&few, &run)?])
+    let [baseline, ours, brief] = medians(SHORT_ROUNDS, |_| {
+        let baseline = milliseconds(few.command("timeout").args(["9", "echo", "hi"]))?;
+        Ok([
+            baseline,
+            ttyward(&few, &run)?,
+            ttyward(&few, &["run", "--brief", "--", "echo", "hi"])?,
+        ])
     })?;
     let both = |args: &[&str]| {
         medians(SHORT_ROUNDS, |_| Ok([ttyward(&few, args)?, ttyward(&many, args)?]))
@@ -75,7 +49,8 @@ pub(super) fn start_up(product: &Product, targets: &mut Targets) -> Result<()> {
         row("run -- echo hi", &runs),
         row("show last", &shows),
     ]);
-    targets.at_most("run -- echo hi / timeout 9 echo hi, time", ours / baseline, 8.0);
+    targets.at_most("run -- echo hi / timeout 9 echo hi, time", ours / baseline, 3.0);
+    targets.at_most("the same with --brief", brief / baseline, 3.0);
     targets.at_most("run with many stored / with few, time", runs[1] / runs[0], NOISE);
     targets.at_most("show with many stored / with few, time", shows[1] / shows[0], NOISE);
     Ok(())
@@ -117,7 +92,7 @@ pub(super) fn scaling(product: &Product, targets: &mut Targets) -> Result<()> {
 }
 
 /// For each command of a round, the usage with its median time.
-fn median_usages(mut round: impl FnMut() -> Result<Vec<Usage>>) -> Result<Vec<Usage>> {
+pub(super) fn median_usages(mut round: impl FnMut() -> Result<Vec<Usage>>) -> Result<Vec<Usage>> {
     let rounds = (0..ROUNDS).map(|_| round()).collect::<Result<Vec<_>>>()?;
     let median = |command: usize| {
         let mut usages: Vec<_> = rounds.iter().map(|round| round[command]).collect();

@@ -37,9 +37,10 @@ pub(super) fn run(_: &Product, targets: &mut Targets) -> Result<()> {
         targets.at_least(&format!("readable / fastest peer, {input}"), lead(input), 1.0);
     }
     let mean = COLOURED.map(lead).iter().product::<f64>().powf(1.0 / COLOURED.len() as f64);
-    targets.at_least("readable / fastest peer, geometric mean", mean, 1.5);
+    targets.at_least("readable / fastest peer, geometric mean", mean, 2.0);
     for (ours, theirs, inputs, least) in [
-        ("readable", "memcpy", &["plain"][..], 0.6),
+        ("readable", "memcpy", &["plain"][..], 0.8),
+        ("color", "readable", &["build"], 0.4),
         ("strict", "anstream", &inputs::ALL, 1.0),
         ("screen", "alacritty_terminal", &inputs::ALL, 0.6),
         ("redaction", "anstream-on-text", &["build"], 2.0),
@@ -50,16 +51,22 @@ pub(super) fn run(_: &Product, targets: &mut Targets) -> Result<()> {
             targets.at_least(&format!("{ours} / {theirs}, {input}"), ratio, least);
         }
     }
+    let scan = on("multilingual")["scan"] / on("build")["scan"];
+    targets.at_least("scan, multilingual / build", scan, 0.5);
     Ok(())
 }
 
 fn speeds(timer: &Path, input: &str) -> Result<Vec<(String, f64)>> {
     let sandbox = Sandbox::new()?;
-    let output =
-        Command::new(timer).arg(sandbox.input(&inputs::make(input, 32 * MIB)?)?).output()?;
+    figures(Command::new(timer).arg(sandbox.input(&inputs::make(input, 32 * MIB)?)?))
+}
+
+/// Each line that `command` prints, as a name and a number.
+pub(super) fn figures(command: &mut Command) -> Result<Vec<(String, f64)>> {
+    let output = command.output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let row = |line: &str| {
-        let (name, speed) = line.split_once(' ').context("a line has no speed")?;
+        let (name, speed) = line.rsplit_once(' ').context("a line has no speed")?;
         Ok((name.to_owned(), speed.parse()?))
     };
     String::from_utf8(output.stdout)?.lines().map(row).collect()

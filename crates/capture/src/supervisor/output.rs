@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sha2::{Digest, Sha256};
+use ring::digest::{Context, SHA256};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use ttyward_envelope::{ChunkOrder, End, Stream};
 
@@ -27,13 +27,14 @@ pub(crate) struct Queued {
 /// The count, digest and retained bytes of one stream.
 pub(crate) struct Tally {
     observed: u64,
-    digest: Sha256,
+    /// ring has vector code for processors that have no instructions for this.
+    digest: Context,
     retainer: Retainer,
 }
 
 impl Tally {
     pub(crate) fn new(retain: u64) -> Self {
-        Self { observed: 0, digest: Sha256::new(), retainer: Retainer::new(retain) }
+        Self { observed: 0, digest: Context::new(&SHA256), retainer: Retainer::new(retain) }
     }
 
     pub(crate) fn push(&mut self, bytes: &[u8]) {
@@ -46,7 +47,7 @@ impl Tally {
         Captured {
             observed_bytes: self.observed,
             end,
-            sha256: hex::encode(self.digest.finalize()),
+            sha256: hex::encode(self.digest.finish()),
             retained: self.retainer.finish(),
         }
     }

@@ -35,6 +35,9 @@ const FIRST_WINDOW: usize = 256;
 /// Less input than this is not worth the fast path's tables.
 const LEAST_INPUT: usize = 2 * OVERREAD;
 
+/// Why the interpreter reads some input.
+pub(crate) const DETOURS: [&str; 4] = ["rows", "edited or long line", "rare byte", "end of a read"];
+
 /// What the fast path keeps from one entry to the next.
 struct Buffers {
     level: Level,
@@ -54,6 +57,8 @@ impl Buffers {
 #[derive(Default)]
 pub(crate) struct FastPath {
     buffers: Option<Box<Buffers>>,
+    /// The bytes that the interpreter read, in the order of [`DETOURS`].
+    pub(crate) detours: [u64; 4],
 }
 
 impl FastPath {
@@ -80,6 +85,11 @@ impl FastPath {
             if pauses && may_edit_output(slow_span, interpreter) {
                 break;
             }
+            let is_in_line = read == 0 && !interpreter.rows.editor().is_empty();
+            let has_room = bytes.len() >= LEAST_INPUT;
+            let reasons = [!interpreter.rows.passes_through(), has_room && is_in_line, has_room];
+            let reason = reasons.iter().take_while(|&&holds| !holds).count();
+            self.detours[reason] += slow_span.len() as u64;
             decoder.feed(slow_span, &mut |event, span| interpreter.event(event, span));
             bytes = rest;
         }

@@ -1,8 +1,8 @@
 //! What a line says, told from its form alone. No rule here is a parser for one tool.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
-use regex::bytes::{RegexSet, RegexSetBuilder};
+use super::first_match::FirstMatch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Form {
@@ -100,20 +100,15 @@ const RULES: &[(Form, &str)] = &[
     (Detail, r"^([-+>?|^~=]|❯|E$|\d+ *\||(?i:expected|received|actual|got|want|left|right)\b)"),
 ];
 
-/// The bytes for the states of the search. With the default, varied logs keep pushing them out.
-const STATES: usize = 8 << 20;
-
 impl Form {
     /// The form of words that have no prefix and no indentation, and the rule that says so.
     pub(super) fn of(words: &[u8]) -> (Self, usize) {
-        static SET: LazyLock<RegexSet> = LazyLock::new(|| {
-            let mut set = RegexSetBuilder::new(RULES.iter().map(|(_, pattern)| pattern));
-            set.unicode(false).dfa_size_limit(STATES).build().expect("the fixed patterns are valid")
-        });
+        static SEARCH: LazyLock<Mutex<FirstMatch>> =
+            LazyLock::new(|| FirstMatch::new(RULES.iter().map(|(_, pattern)| *pattern)).into());
         if !words.iter().any(|byte| !byte.is_ascii_digit()) {
             return (if words.is_empty() { Blank } else { Plain }, RULES.len());
         }
-        match SET.matches(words).iter().next() {
+        match SEARCH.lock().unwrap_or_else(PoisonError::into_inner).find(words) {
             Some(rule) => (RULES[rule].0, rule),
             None => (Plain, RULES.len()),
         }

@@ -8,6 +8,7 @@ mod baseline;
 mod binary;
 mod failures;
 mod fill;
+mod first_match;
 mod fold;
 mod form;
 mod likeness;
