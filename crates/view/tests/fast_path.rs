@@ -4,7 +4,7 @@ mod common;
 
 use common::{hostile, in_chunks, seeded};
 use proptest::prelude::*;
-use ttyward_view::{CrPolicy, Options};
+use ttyward_view::{CrPolicy, Options, View};
 
 /// What the fast path takes by itself, and what lies just outside that.
 #[rustfmt::skip]
@@ -20,7 +20,8 @@ const PIECES: &[&str] = &[
     "\x1b[?2026h", "\x1b]0;title\x07", "\x1b]8;;\x1b\\",
     "\x1b]8;;https://a.example\x07", "\x1b]8;;https://a.example\x07label\x1b]8;;\x07", "b.example",
     "\x1b_bk;t=1\x07", "section_end:1:a", "warning: ", "\x1b[38;20m", "\x1b[J", "\x1b[?7l\x1b[?7h",
-    "a row that is padded to its margin      ", "\x1b[?99h", "\x1bkname\x1b\\",
+    "a row that is padded to its margin      ", "\x1b[?99h", "\x1bkname\x1b\\", "\ntravis_fold:end:a\r\x1b[0K",
+    "\x1b]8;;file://h/a.com\x07", "\x1b[4m", "\x08\x08\x08",
 ];
 
 /// These open the window of rows, which keeps the fast path out for 200 lines.
@@ -67,12 +68,15 @@ fn options() -> impl Strategy<Value = Options> {
         6 => Just(CrPolicy::Last), 1 => Just(CrPolicy::Newline), 1 => Just(CrPolicy::Escape)
     ];
     let rare = || prop::bool::weighted(0.1);
-    (cr, rare(), any::<bool>(), rare()).prop_map(|(cr, eight_bit, trace, size_known)| {
-        let mut options = Options::default().cr(cr).eight_bit(eight_bit).trace(trace);
-        options.size_known = size_known;
-        options.list_lost = true;
-        options
-    })
+    let view = prop::sample::select(&[View::Readable, View::Readable, View::Color][..]);
+    (view, cr, rare(), any::<bool>(), rare()).prop_map(
+        |(view, cr, eight_bit, trace, size_known)| {
+            let mut options = Options::new(view).cr(cr).eight_bit(eight_bit).trace(trace);
+            options.size_known = size_known;
+            options.list_lost = true;
+            options
+        },
+    )
 }
 
 fn agrees(input: &[u8], options: &Options, size: usize) -> Result<(), TestCaseError> {

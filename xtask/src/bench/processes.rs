@@ -28,14 +28,14 @@ pub(super) fn start_up(product: &Product, targets: &mut Targets) -> Result<()> {
     for index in 0..STORED_RUNS {
         ttyward(&many, &["run", "--", "echo", &index.to_string()])?;
     }
-    let [baseline, ours, brief] = medians(SHORT_ROUNDS, |_| {
-        let baseline = milliseconds(few.command("timeout").args(["9", "echo", "hi"]))?;
-        Ok([
-            baseline,
-            ttyward(&few, &run)?,
-            ttyward(&few, &["run", "--brief", "--", "echo", "hi"])?,
-        ])
-    })?;
+    let against_timeout = |args: &[&str]| {
+        medians(SHORT_ROUNDS, |_| {
+            let baseline = milliseconds(few.command("timeout").args(["9", "echo", "hi"]))?;
+            Ok([baseline, ttyward(&few, args)?])
+        })
+    };
+    let [baseline, ours] = against_timeout(&run)?;
+    let brief = against_timeout(&["run", "--brief", "--", "echo", "hi"])?;
     let both = |args: &[&str]| {
         medians(SHORT_ROUNDS, |_| Ok([ttyward(&few, args)?, ttyward(&many, args)?]))
     };
@@ -50,7 +50,7 @@ pub(super) fn start_up(product: &Product, targets: &mut Targets) -> Result<()> {
         row("show last", &shows),
     ]);
     targets.at_most("run -- echo hi / timeout 9 echo hi, time", ours / baseline, 3.0);
-    targets.at_most("the same with --brief", brief / baseline, 3.0);
+    targets.at_most("the same with --brief", brief[1] / brief[0], 3.0);
     targets.at_most("run with many stored / with few, time", runs[1] / runs[0], NOISE);
     targets.at_most("show with many stored / with few, time", shows[1] / shows[0], NOISE);
     Ok(())
