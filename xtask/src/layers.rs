@@ -1,4 +1,4 @@
-//! Checks the crates' dependencies against the table in `docs/architecture.md`.
+//! Checks the crates' dependencies against the table in `docs/dev/architecture.md`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -10,7 +10,7 @@ use serde_json::Value;
 type Uses = BTreeMap<String, BTreeSet<String>>;
 
 pub(crate) fn run() -> Result<bool> {
-    let allowed = documented(&fs::read_to_string(crate::root().join("docs/architecture.md"))?);
+    let allowed = documented(&fs::read_to_string(crate::root().join("docs/dev/architecture.md"))?);
     let mut faults = faults(&allowed, &actual()?);
     faults.extend(system_crates_in_core()?);
     for fault in &faults {

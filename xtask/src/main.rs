@@ -1,4 +1,4 @@
-//! Project tasks, run as `cargo xtask TASK`. See `docs/testing.md`.
+//! Project tasks, run as `cargo xtask TASK`. See `docs/dev/testing.md`.
 //!
 //! The checks drive the built `ttyward` binary and share no code with it, so a
 //! mistake in the product cannot also be the check's idea of what is right.
@@ -104,7 +104,7 @@ enum Task {
         /// Only groups whose name contains this, such as `serve` or `python-2026`
         filter: Option<String>,
     },
-    /// Check the crates' dependencies against the table in docs/architecture.md
+    /// Check the crates' dependencies against the table in docs/dev/architecture.md
     Layers,
     /// Measure what the wrapper, a hook and the MCP proxy add to a tool call
     Overhead,

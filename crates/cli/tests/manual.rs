@@ -107,7 +107,7 @@ fn every_link_leads_somewhere() {
 
 #[test]
 fn each_test_and_case_that_the_list_of_traps_names_exists() {
-    let table = std::fs::read_to_string(fixture("../docs/supervision.md")).unwrap();
+    let table = std::fs::read_to_string(fixture("../docs/dev/supervision.md")).unwrap();
     let folders = ["cases", "../crates/capture", "../crates/cli/tests", "../crates/ttyward/tests"];
     let files = folders.into_iter().flat_map(|folder| common::files(&fixture(folder)));
     let sources: String = files.map(|path| std::fs::read_to_string(path).unwrap()).collect();

@@ -1,4 +1,4 @@
-//! Reads fixtures. `docs/testing.md` describes the format.
+//! Reads fixtures. `docs/dev/testing.md` describes the format.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;

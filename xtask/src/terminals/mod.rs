@@ -25,7 +25,7 @@ pub(crate) const QUICK_ROUND: u64 = 600;
 /// How many files one process of xterm.js reads.
 const BATCH: usize = 500;
 
-/// Where one terminal alone overwrites a word, and we follow the other. `docs/testing.md` has the
+/// Where one terminal alone overwrites a word, and we follow the other. `docs/dev/testing.md` has the
 /// reasons. In a stream with one of these, a word counts as hidden only if both hide it.
 const CHOICES: [&str; 2] = ["\x1bk", "\x1b[4h"];
 
