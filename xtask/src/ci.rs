@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::product::Product;
-use crate::{api, browser, clients, conformance, guard, interop, layers, terminals};
+use crate::{api, browser, clients, conformance, guard, interop, layers, packages, terminals};
 
 /// Runs every step even after a failure, so that one run shows all that is wrong.
 pub(crate) fn run(product: &Product) -> Result<bool> {
@@ -24,6 +24,7 @@ pub(crate) fn run(product: &Product) -> Result<bool> {
     step("api", &|| api::run(product, false));
     step("browser", &|| browser::run(product, None));
     step("interop", &|| interop::run(product, None));
+    step("packages", &|| packages::run(product, None));
     step("clients", &|| clients::run(product, &clients::IN_CI));
     step("terminals", &|| terminals::run(product, 0..terminals::QUICK_ROUND));
     let data = crate::root().join("../shared/data");

@@ -1,32 +1,39 @@
-//! Checks that the packages install outside the checkout, and makes the release tarball and the
-//! clients' plugins.
+//! Checks that the crates install outside the checkout, and makes the release tarball, the clients'
+//! plugins, and the packages for other ecosystems.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::product::{Output, Product, Sandbox};
 use crate::report::{Tally, print_table};
+use crate::{packages, succeed};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(crate) fn run() -> Result<bool> {
     let dist = Dist { outside: tempfile::tempdir()?, out: crate::root().join("target/dist") };
     type Step = fn(&Dist) -> Result<()>;
-    let steps: [(&str, Step); 6] = [
+    let steps: [(&str, Step); 7] = [
         ("package", Dist::package),
         ("install from the packages", Dist::install_packages),
         ("install from git", Dist::install_git),
         ("the views alone", Dist::views_alone),
         ("tarball", Dist::tarball),
         ("plugins", Dist::plugins),
+        ("pip install from git", |dist| packages::pip_install_from_git(&dist.out.join("build"))),
     ];
     let (mut rows, mut tally) = (vec![vec!["step".into(), "result".into()]], Tally::default());
     for (name, step) in steps {
         println!("\n== {name}");
         rows.push(vec![name.into(), tally.record(name, step(&dist))]);
+    }
+    for (name, check) in packages::PACKAGES {
+        println!("\n== {name}");
+        let result = dist.product().and_then(|product| check(&product, &dist.out));
+        rows.push(vec![name.to_string(), tally.record(name, result)]);
     }
     print_table(&rows);
     Ok(tally.finish())
@@ -40,6 +47,11 @@ struct Dist {
 impl Dist {
     fn path(&self, name: &str) -> PathBuf {
         self.outside.path().join(name)
+    }
+
+    /// The release build of the committed source.
+    fn product(&self) -> Result<Product> {
+        Product::at(&self.path("from-git/bin/ttyward"))
     }
 
     /// Cargo outside the checkout. Its builds share a folder, so that outside crates compile once.
@@ -110,7 +122,7 @@ impl Dist {
 
     fn plugins(&self) -> Result<()> {
         let out = self.out.join("plugins");
-        crate::plugins::build(&Product::at(&self.path("from-git/bin/ttyward"))?, &out)?;
+        crate::plugins::build(&self.product()?, &out)?;
         println!("wrote {}", out.display());
         Ok(())
     }
@@ -138,7 +150,10 @@ impl Dist {
             fs::copy(crate::root().join(file), place(&format!("share/doc/ttyward/{file}"))?)?;
         }
         fs::write(place("share/man/man1/ttyward.1")?, printed(&["man"])?)?;
-        for command in commands(&String::from_utf8(printed(&["-h"])?)?) {
+        let help = String::from_utf8(printed(&["-h"])?)?;
+        let commands = commands(&help);
+        ensure!(commands.contains(&"run"), "the commands were not found in the help");
+        for command in commands {
             let page = place(&format!("share/man/man1/ttyward-{command}.1"))?;
             fs::write(page, printed(&["man", command])?)?;
         }
@@ -159,12 +174,15 @@ impl Dist {
     }
 }
 
-/// The commands that the short help lists.
-fn commands(help: &str) -> impl Iterator<Item = &str> {
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    listed
-        .map_while(|line| line.strip_prefix("  ")?.split(' ').next())
+/// The commands that the short help lists, under each heading that ends in "commands".
+fn commands(help: &str) -> Vec<&str> {
+    help.split("\n\n")
+        .filter_map(|section| section.split_once('\n'))
+        .filter(|(heading, _)| heading.to_lowercase().ends_with("commands:"))
+        .flat_map(|(_, list)| list.lines())
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))
+        .collect()
 }
 
 fn does_its_job(binary: &Path) -> Result<()> {
@@ -178,8 +196,9 @@ fn does_its_job(binary: &Path) -> Result<()> {
     Ok(())
 }
 
-fn succeed(command: &mut Command) -> Result<()> {
-    let status = command.stdin(Stdio::null()).status()?;
-    ensure!(status.success(), "{command:?} ended with {status}");
-    Ok(())
+#[test]
+fn commands_are_found_under_every_heading() {
+    let help = "Usage: ttyward\n\nOutput commands:\n  run   Run it,\n        at length\n  show  Show\n\n\
+                Help commands:\n  man   Print\n  help  Help\n\nOptions:\n  -h  Help\n";
+    assert_eq!(commands(help), ["run", "show", "man"]);
 }

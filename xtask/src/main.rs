@@ -19,6 +19,7 @@ mod interop;
 mod layers;
 mod memory;
 mod overhead;
+mod packages;
 mod peer;
 mod plugins;
 mod product;
@@ -28,9 +29,9 @@ mod terminals;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 
 use crate::product::{Product, Profile};
@@ -83,7 +84,7 @@ enum Task {
         #[arg(long, value_name = "DIR")]
         data: PathBuf,
     },
-    /// Check that the committed packages install, and make the release tarball and the plugins
+    /// Check that the committed crates install, and make the tarball, plugins and packages
     Dist,
     /// Fuzz what ttyward parses, with cargo-fuzz
     Fuzz {
@@ -108,6 +109,11 @@ enum Task {
     Layers,
     /// Measure what the wrapper, a hook and the MCP proxy add to a tool call
     Overhead,
+    /// Build, install, lint and test the wheel, the npm package and the workflows
+    Packages {
+        /// Only this one: python, npm or workflows
+        name: Option<String>,
+    },
     /// Measure peak memory and time on large and hostile input
     Memory {
         /// Only workloads whose name contains this
@@ -186,6 +192,7 @@ fn run(cli: Cli) -> Result<bool> {
         Task::Interop { filter } => interop::run(&product(Profile::Dev)?, filter.as_deref()),
         Task::Layers => layers::run(),
         Task::Overhead => overhead::run(&product(Profile::Release)?),
+        Task::Packages { name } => packages::run(&product(Profile::Dev)?, name.as_deref()),
         Task::Memory { filter } => memory::run(&product(Profile::Release)?, filter.as_deref()),
         Task::Secrets { source, kingfisher } => {
             secrets::run(&product(Profile::Dev)?, &source, kingfisher.as_deref())
@@ -209,5 +216,26 @@ fn root() -> &'static Path {
 fn cargo() -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.current_dir(root());
+    forget_own_package(&mut command);
     command
+}
+
+/// Removes what `cargo run` told us of our own package. ring's build script watches these variables,
+/// so with them cargo would compile it again, and every crate that depends on it.
+fn forget_own_package(command: &mut Command) {
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            command.env_remove(&name);
+        }
+    }
+}
+
+/// Runs a command that prints where we do, and fails unless it succeeds.
+fn succeed(command: &mut Command) -> Result<()> {
+    let program = command.get_program().to_owned();
+    let status = command.stdin(Stdio::null()).status();
+    let status = status.with_context(|| format!("cannot start {program:?}"))?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
 }
