@@ -29,5 +29,5 @@ pub use doctor::{Check, Verdict};
 pub use hook::Hook;
 pub use install::{HookSettings, SettingsError};
 pub use scan::{Walk, scan_path, scan_reader, transcript_files};
-pub use setup::{Change, Changes, Part, Setup, SetupError, is_any_set_up};
+pub use setup::{Change, Changes, Part, Setup, SetupError, is_any_set_up, is_in_cache};
 pub use shell::AgentShell;

@@ -38,6 +38,8 @@ impl fmt::Debug for Chunk {
 pub struct Outcome {
     /// How the child ended, as far as that was seen.
     pub status: Status,
+    /// The child's process id, if it is known.
+    pub pid: Option<u32>,
     /// From the start until the child's exit, or until the run ended without one.
     pub duration: Duration,
     /// Which descendants a stop could reach.

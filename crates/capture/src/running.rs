@@ -164,6 +164,7 @@ fn nothing_known() -> Outcome {
     let cut_off = || Tally::new(0).finish(ttyward_envelope::End::Cutoff);
     Outcome {
         status: Default::default(),
+        pid: None,
         duration: Default::default(),
         containment: Containment::ProcessGroup,
         order: Default::default(),

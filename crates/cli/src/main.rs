@@ -7,6 +7,7 @@ mod commands;
 mod context;
 mod operator;
 mod output;
+mod spans;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -15,6 +16,7 @@ use args::Cli;
 use clap::Parser;
 use context::Context;
 use output::Output;
+use spans::Spans;
 use ttyward::{Clean, Config, Options, Redactor, View};
 
 fn main() -> ExitCode {
@@ -25,7 +27,7 @@ fn main() -> ExitCode {
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => match error.downcast_ref::<clap::Error>() {
             Some(shown) if args::is_help(shown) => {
-                _ = shown.print();
+                _ = args::help::grouped(&words).as_ref().unwrap_or(shown).print();
                 if shown.use_stderr() { failure } else { ExitCode::SUCCESS }
             }
             Some(usage) => {
@@ -72,5 +74,10 @@ fn dispatch(words: &[OsString]) -> anyhow::Result<ExitCode> {
         cli.secrets_from.iter().try_fold(config, |config, path| config.with_secrets_from(path))?;
     let mut context = Context::new(config, config_error, cli.store);
     context.has_secrets_file = !cli.secrets_from.is_empty();
+    // `run` sends its own span, so that its child can be told of it.
+    if let Some(spans) = Spans::asked_for(&context.config, false).filter(|_| !cli.command.is_run())
+    {
+        context.config.store = spans.of_stored_runs(context.config.store);
+    }
     cli.command.run(&context)
 }

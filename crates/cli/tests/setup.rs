@@ -4,6 +4,7 @@ mod common;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
@@ -259,4 +260,36 @@ fn a_setup_over_one_whose_ledger_is_lost_can_still_be_undone() {
     with_all(&home, "setup", &[]);
     with_all(&home, "setup", &["--undo"]);
     assert_eq!(Vec::from_iter(contents(&home).into_keys()), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn setup_names_the_native_binary_and_warns_if_that_is_in_a_cache() {
+    for (folder, is_cache) in [
+        (".npm/_npx/1f/node_modules/ttyward-linux-x64/bin", true),
+        (".cache/pnpm/dlx/1f/bin", true),
+        ("moved/uv/archive-v0/1f/bin", true),
+        ("lib/node_modules/ttyward-linux-x64/bin", false),
+    ] {
+        let home = Home::new();
+        // npm puts its launcher on the path, which a hook should not have to start.
+        home.write("bin/ttyward", "#!/usr/bin/env node\n");
+        fs::set_permissions(home.path("bin/ttyward"), fs::Permissions::from_mode(0o755)).unwrap();
+        fs::create_dir_all(home.path(folder)).unwrap();
+        let binary = format!("{}/ttyward", home.path(folder).canonicalize().unwrap().display());
+        // A copy that we wrote ourselves could still be open in another test's child.
+        let copied = home.program("cp").args([env!("CARGO_BIN_EXE_ttyward"), &binary]).status();
+        assert!(copied.unwrap().success());
+        let setup = |flags: &[&str]| {
+            let mut command = home.program(&binary);
+            command.args(["setup", "claude"]).args(flags).env("PATH", home.path("bin"));
+            Printed::from(command.output().unwrap())
+        };
+        for printed in [setup(&["--dry-run"]), setup(&[])] {
+            assert_eq!(printed.code, Some(0), "{printed:?}");
+            let warning = format!("{binary}, which lies in a cache");
+            assert_eq!(printed.stderr.contains(&warning), is_cache, "{printed:?}");
+        }
+        assert!(settings(&home, ".claude/settings.json")["hooks"].to_string().contains(&binary));
+        assert_eq!(setup(&["--undo"]).stderr, "");
+    }
 }

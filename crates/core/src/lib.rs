@@ -29,6 +29,7 @@ mod inspect;
 pub mod json;
 mod message;
 mod pipeline;
+mod reclean;
 mod rules;
 mod scan;
 #[cfg(feature = "shell")]
@@ -43,6 +44,7 @@ pub use json::clean::{CleanedJson, JsonCleaner, JsonError};
 pub use message::{MESSAGE_WARNING, deliver, secrets_in};
 pub use pipeline::reveal::{Revealed, Unseen, UnseenKind};
 pub use pipeline::{Pipeline, PipelineConfig, StreamReport};
+pub use reclean::{Recleaned, Recleaner};
 pub use rules::{CommandLine, RedactConfig, Redactions, Rules, RulesError, ScanConfig};
 pub use scan::{Detector, DetectorError, Position, Scan, Source};
 pub use streams::Streams;

@@ -18,8 +18,8 @@ impl Envelope {
 
     /// How the run ended, in words such as `exit 2` or `signal 9 (SIGKILL)`.
     pub fn outcome(&self) -> String {
-        let status = &self.status;
-        match (self.state, &status.spawn_error, status.exit_code, status.signal) {
+        let status = self.reported_status();
+        let words = match (self.state, &status.spawn_error, status.exit_code, status.signal) {
             (State::Running, ..) => "still running".to_owned(),
             (State::Incomplete, ..) => "incomplete, its supervisor died".to_owned(),
             (_, Some(error), ..) => format!("not started: {error}"),
@@ -33,12 +33,16 @@ impl Envelope {
             }
             _ if status.left_running => "no status, left running".to_owned(),
             _ => "no status".to_owned(),
+        };
+        match &self.merged {
+            Some(merged) => format!("{} claims {words}", merged.source),
+            None => words,
         }
     }
 
     /// What ended the run early, in words such as `stopped by timeout`.
     pub fn stop_reason(&self) -> Option<&'static str> {
-        Some(match self.status.stopped_by? {
+        Some(match self.reported_status().stopped_by? {
             StoppedBy::Timeout => "stopped by timeout",
             StoppedBy::IdleTimeout => "stopped by idle_timeout",
             StoppedBy::OutputLimit => "stopped by output_limit",
@@ -64,6 +68,7 @@ impl Frame<'_> {
         let run = self.0;
         let mut parts = vec![format!("{}, {:.1}s", run.outcome(), run.duration_ms as f64 / 1000.0)];
         parts.extend(run.stop_reason().map(str::to_owned));
+        parts.extend(run.merged.is_some().then(|| "merged from a bundle".to_owned()));
         parts.extend([self.cutoff(), self.omitted(), self.encoding()].into_iter().flatten());
         let removed = run.stdout.removed + run.stderr.removed;
         parts.extend(

@@ -35,7 +35,7 @@ pub use id::{InvalidId, RunId};
 pub use jiff::Timestamp;
 pub use limits::{Limits, OnLimit};
 pub use message::{Delivery, Message};
-pub use run::{CommandRecord, Envelope, Origin, State, Trust};
+pub use run::{CommandRecord, Envelope, MergedFrom, Origin, State, Trust};
 pub use scan::{Cause, Disguise, Hit, Note, ScanReport};
 pub use status::{
     ChunkOrder, Containment, End, Mode, Observed, Replies, SpawnFailure, Status, StoppedBy,

@@ -78,6 +78,31 @@ pub struct Envelope {
     /// The replies that a child on a terminal was sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replies: Option<Replies>,
+    /// The child's process id, on the machine where it ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
+    /// What a bundle said of the run, if it came in one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged: Option<MergedFrom>,
+}
+
+/// What a bundle said of a run. Nothing vouches for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MergedFrom {
+    /// The name of the bundle's source.
+    pub source: Inert,
+    /// Who is said to have observed the run.
+    pub origin: Origin,
+    /// How it is said to have ended.
+    pub status: Status,
+}
+
+impl MergedFrom {
+    /// What `source` says.
+    pub fn new(source: Inert, origin: Origin, status: Status) -> Self {
+        Self { source, origin, status }
+    }
 }
 
 /// How far output can be trusted. Nothing raises it.
@@ -103,6 +128,8 @@ pub enum Origin {
     Hook,
     /// An MCP server behind the proxy sent it.
     Proxy,
+    /// Another store had it, and a bundle brought it.
+    Bundle,
 }
 
 /// Whether a run's record is complete.
@@ -167,6 +194,8 @@ impl Envelope {
             decision_id: None,
             size: None,
             replies: None,
+            pid: None,
+            merged: None,
         }
     }
 
@@ -188,6 +217,11 @@ impl Envelope {
         self.stderr.set_excerpt(stderr, stored);
         self.budget_bytes = budget.bytes().map(|bytes| bytes as u64);
         self.brief = selection.is_brief();
+    }
+
+    /// The status that was seen here, or for a merged run the one that its source claims.
+    pub fn reported_status(&self) -> &Status {
+        self.merged.as_ref().map_or(&self.status, |merged| &merged.status)
     }
 
     /// How many bytes were read from both streams.

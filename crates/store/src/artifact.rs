@@ -30,6 +30,8 @@ pub(crate) struct Staged {
     file: TempPath,
 }
 
+type StagedWriter = BufWriter<Measured<File>>;
+
 impl Artifact {
     pub(crate) fn file_name(&self) -> String {
         format!("{}.{}", self.digest, if self.sealed { "age" } else { "b64" })
@@ -53,6 +55,7 @@ impl Store {
             Availability::Expired => {
                 return Err(StoreError::Expired { what: "raw bytes", run: run.clone() });
             }
+            _ if envelope.merged.is_some() => return Err(StoreError::NotCarried(run.clone())),
             _ => return Err(StoreError::Unfinished(run.clone())),
         }
         let record = envelope.stream(stream);
@@ -106,7 +109,8 @@ impl Store {
                 identity.decrypt(file)?.and_then(|mut plain| plain.read_to_end(&mut bytes))
             }
         };
-        let intact = read.is_ok() && codec::sha256([&bytes[..]]) == artifact.digest;
+        // The name of sealed bytes from a bundle goes on after their digest.
+        let intact = read.is_ok() && artifact.digest.starts_with(&codec::sha256([&bytes[..]]));
         if intact {
             Ok(bytes)
         } else {
@@ -121,22 +125,29 @@ impl Store {
         parts: [&[u8]; 2],
         recipient: Option<&Recipient>,
     ) -> Result<Staged, StoreError> {
+        let size = parts[0].len() + parts[1].len();
+        let fill = |to: &mut dyn io::Write| parts.iter().try_for_each(|part| to.write_all(part));
+        self.stage_file(digest, recipient.is_some(), |out| match recipient {
+            Some(recipient) => recipient.encrypt(out, size, fill),
+            None => codec::encode(out, size, fill),
+        })
+    }
+
+    pub(crate) fn stage_file(
+        &self,
+        digest: &str,
+        sealed: bool,
+        fill: impl FnOnce(StagedWriter) -> io::Result<StagedWriter>,
+    ) -> Result<Staged, StoreError> {
         let folder = self.folder.join(FOLDER);
         let write = || {
             let (file, path) = tempfile::NamedTempFile::new_in(&folder)?.into_parts();
-            let out = BufWriter::with_capacity(1 << 16, Measured::new(file));
-            let size = parts[0].len() + parts[1].len();
-            let fill =
-                |to: &mut dyn io::Write| parts.iter().try_for_each(|part| to.write_all(part));
-            let out = match recipient {
-                Some(recipient) => recipient.encrypt(out, size, fill)?,
-                None => codec::encode(out, size, fill)?,
-            };
+            let out = fill(BufWriter::with_capacity(1 << 16, Measured::new(file)))?;
             let Measured { hasher, bytes, .. } =
                 out.into_inner().map_err(io::IntoInnerError::into_error)?;
             let artifact = Artifact {
                 digest: digest.to_owned(),
-                sealed: recipient.is_some(),
+                sealed,
                 bytes: bytes as i64,
                 file_sha256: codec::hex(hasher),
             };

@@ -10,7 +10,7 @@ use crate::codec::{self, Packed};
 use crate::{Project, Store, StoreError};
 
 /// The most that a claim quotes.
-const MAX_QUOTE: usize = 8 * 1024;
+pub(crate) const MAX_QUOTE: usize = 8 * 1024;
 
 impl Store {
     /// The cited lines, from the run's text, or from a claim of them once that has expired.
@@ -109,7 +109,7 @@ impl Store {
         })
     }
 
-    fn claim_by_id(&self, id: &str) -> Result<Option<Claim>, StoreError> {
+    pub(crate) fn claim_by_id(&self, id: &str) -> Result<Option<Claim>, StoreError> {
         let packed = self
             .db
             .query_row("SELECT sha256, packed FROM claims WHERE id = ?", [id], Packed::from_row)
@@ -119,7 +119,7 @@ impl Store {
             .transpose()
     }
 
-    fn put_claim(&self, claim: Claim) -> Result<Claim, StoreError> {
+    pub(crate) fn put_claim(&self, claim: Claim) -> Result<Claim, StoreError> {
         let packed = Packed::new(&claim, MAX_QUOTE).map_err(StoreError::io(&self.folder))?;
         let sql = "INSERT INTO claims VALUES (NULL, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET sha256 = excluded.sha256, packed = excluded.packed";
         self.db
@@ -140,6 +140,6 @@ fn quote(lines: &Kept, view: View) -> Result<Inert, StoreError> {
     Ok(clean(text.as_bytes(), &Options::new(view)).0)
 }
 
-fn claim_id(citation: &Citation) -> String {
+pub(crate) fn claim_id(citation: &Citation) -> String {
     codec::sha256([citation.to_string().as_bytes()])[..12].to_owned()
 }

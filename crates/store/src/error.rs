@@ -61,6 +61,12 @@ pub enum StoreError {
     /// The run has not finished, or never did.
     #[error("run {0} has no stored output, as it is still running or its supervisor died")]
     Unfinished(RunId),
+    /// A bundle has a run with the id of another that the store has.
+    #[error("the store has another run with the id {0}")]
+    IdTaken(RunId),
+    /// The run was merged from a bundle that had no raw bytes.
+    #[error("the bundle did not carry the raw bytes of run {0}")]
+    NotCarried(RunId),
     /// Lines were cited past the end of a stream.
     #[error("{stream} has only {lines} lines")]
     #[non_exhaustive]

@@ -20,6 +20,7 @@ mod claims;
 mod codec;
 mod decisions;
 mod error;
+mod merged;
 mod passes;
 mod pins;
 mod project;
@@ -40,6 +41,7 @@ use std::time::{Duration, Instant};
 use rusqlite::ErrorCode;
 
 pub use error::StoreError;
+pub use merged::CarriedRaw;
 pub use pins::{Pin, PinState, ToolDefinition};
 pub use project::Project;
 pub use record::{Coverage, Raw, Recording};
@@ -59,6 +61,7 @@ pub struct Store {
     retention: Retention,
     /// Each write also removes some of what is due.
     tidies: bool,
+    after_each_run: Option<settings::Listener>,
 }
 
 impl std::fmt::Debug for Store {

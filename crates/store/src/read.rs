@@ -117,6 +117,11 @@ impl Store {
             envelope.evidence.text = availability(text);
             envelope.evidence.raw = availability(raw);
             envelope.evidence.sealed = sealed;
+            let names_raw =
+                envelope.stdout.raw_artifact.is_some() || envelope.stderr.raw_artifact.is_some();
+            if envelope.merged.is_some() && !names_raw {
+                envelope.evidence.raw = Availability::NotKept;
+            }
         } else if text {
             envelope.evidence.text = Availability::Kept;
         }
@@ -131,7 +136,7 @@ impl Store {
         Ok(self.db.prepare(sql)?.query_map(params, |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    fn ids(&self, sql: &str, params: impl Params) -> Result<Vec<RunId>, StoreError> {
+    pub(crate) fn ids(&self, sql: &str, params: impl Params) -> Result<Vec<RunId>, StoreError> {
         self.column::<String>(sql, params)?
             .iter()
             .map(|id| id.parse().map_err(|_| StoreError::damaged("the id of a run")))

@@ -118,20 +118,20 @@ impl Store {
         envelope: &mut Envelope,
         project: &Project,
         source: Option<&str>,
-        text: &[Kept; 2],
+        kept: &[Kept; 2],
         raw: [impl Raw; 2],
     ) -> Result<(), StoreError> {
         let mut stored = envelope.clone();
         let recipient = self.recipient()?;
         let raw_size: usize = raw.iter().flat_map(Raw::parts).map(<[u8]>::len).sum();
-        let pack = || pack_text(text);
+        let pack = || pack_text(kept);
         let (evidence, text) = thread::scope(|scope| {
             let beside = PACKED_BESIDE.contains(&raw_size);
             let packing = beside.then(|| thread::Builder::new().spawn_scoped(scope, pack).ok());
             let evidence = self.stage_evidence(&mut stored, raw, recipient.as_ref());
             (evidence, packing.flatten().and_then(|thread| thread.join().ok()).unwrap_or_else(pack))
         });
-        let (digests, staged) = evidence?;
+        let staged = evidence?;
         let text = text.map_err(StoreError::io(&self.folder))?;
         let record = self.pack_envelope(&stored)?;
         let id = self.write(|| {
@@ -139,21 +139,19 @@ impl Store {
                 return Ok(known);
             }
             let seq = self.put_run(&stored, project, source, &record)?;
-            let now = ttyward_envelope::now().as_millisecond();
             self.put_text(seq, &text)?;
             // If the store was sealed meanwhile, the plain files must not land in it.
             if self.recipient()? == recipient {
-                staged.into_iter().try_for_each(|file| self.install(file))?;
-                self.db.execute(
-                    "INSERT INTO raws VALUES (?, ?, ?, ?)",
-                    (seq, now, &digests[0], &digests[1]),
-                )?;
+                self.put_raw(seq, staged)?;
             }
             Ok(stored.run_id.clone())
         })?;
         // The run has landed, so a failure here is left for the next run or `gc` to meet.
         _ = self.tidy_on_write();
         *envelope = self.envelope(&id).unwrap_or(stored);
+        if let Some(listener) = &self.after_each_run {
+            (listener.0)(self, envelope, kept);
+        }
         Ok(())
     }
 
@@ -198,31 +196,39 @@ impl Store {
         envelope: &mut Envelope,
         raw: [impl Raw; 2],
         recipient: Option<&Recipient>,
-    ) -> Result<([Option<String>; 2], Vec<Staged>), StoreError> {
-        let (mut digests, mut staged) = ([None, None], Vec::new());
+    ) -> Result<[Option<Staged>; 2], StoreError> {
+        let mut staged = [None, None];
         for ((record, raw), slot) in
-            [&mut envelope.stdout, &mut envelope.stderr].into_iter().zip(raw).zip(&mut digests)
+            [&mut envelope.stdout, &mut envelope.stderr].into_iter().zip(raw).zip(&mut staged)
         {
             let digest =
                 record.sha256.clone().filter(|_| record.retained_bytes == record.observed_bytes);
             let digest = digest.unwrap_or_else(|| codec::sha256(raw.parts()));
             record.raw_artifact = Some(format!("{NAME_PREFIX}{digest}"));
             if raw.parts().iter().any(|part| !part.is_empty()) {
-                staged.push(self.stage(&digest, raw.parts(), recipient)?);
-                *slot = Some(digest);
+                *slot = Some(self.stage(&digest, raw.parts(), recipient)?);
             }
         }
-        Ok((digests, staged))
+        Ok(staged)
     }
 
-    fn pack_envelope(&self, envelope: &Envelope) -> Result<Packed, StoreError> {
+    pub(crate) fn put_raw(&self, seq: i64, staged: [Option<Staged>; 2]) -> Result<(), StoreError> {
+        let [stdout, stderr] =
+            staged.each_ref().map(|it| Some(it.as_ref()?.artifact.digest.clone()));
+        staged.into_iter().flatten().try_for_each(|file| self.install(file))?;
+        let now = ttyward_envelope::now().as_millisecond();
+        self.db.execute("INSERT INTO raws VALUES (?, ?, ?, ?)", (seq, now, stdout, stderr))?;
+        Ok(())
+    }
+
+    pub(crate) fn pack_envelope(&self, envelope: &Envelope) -> Result<Packed, StoreError> {
         let mut bare = envelope.clone();
         bare.stdout.set_excerpt(Excerpt::default(), false);
         bare.stderr.set_excerpt(Excerpt::default(), false);
         Packed::new(&bare, 2048).map_err(StoreError::io(&self.folder))
     }
 
-    fn put_text(&self, seq: i64, text: &Packed) -> Result<(), StoreError> {
+    pub(crate) fn put_text(&self, seq: i64, text: &Packed) -> Result<(), StoreError> {
         let earlier = self.column::<i64>("SELECT bytes FROM texts WHERE run = ?", [seq])?;
         let (now, bytes) = (ttyward_envelope::now().as_millisecond(), text.text.len() as i64);
         self.db.execute(
@@ -232,7 +238,7 @@ impl Store {
         self.add_bytes(bytes - earlier.iter().sum::<i64>())
     }
 
-    fn put_run(
+    pub(crate) fn put_run(
         &self,
         envelope: &Envelope,
         project: &Project,
@@ -253,7 +259,7 @@ impl Store {
     }
 }
 
-fn pack_text(text: &[Kept; 2]) -> std::io::Result<Packed> {
+pub(crate) fn pack_text(text: &[Kept; 2]) -> std::io::Result<Packed> {
     let size: u64 = text.iter().map(Kept::total_bytes).sum();
     Packed::new(text, size.try_into().unwrap_or(usize::MAX))
 }

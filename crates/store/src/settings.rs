@@ -3,7 +3,12 @@
 use std::fs::{DirBuilder, File, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ttyward_envelope::Envelope;
+use ttyward_view::Kept;
 
 use crate::{Retention, Store, StoreError, artifact, record, schema};
 
@@ -15,6 +20,18 @@ use crate::{Retention, Store, StoreError, artifact, record, schema};
 pub struct Settings {
     folder: Option<PathBuf>,
     retention: Retention,
+    after_each_run: Option<Listener>,
+}
+
+type AfterRun = dyn Fn(&Store, &Envelope, &[Kept; 2]) + Send + Sync + RefUnwindSafe;
+
+#[derive(Clone)]
+pub(crate) struct Listener(pub(crate) Arc<AfterRun>);
+
+impl std::fmt::Debug for Listener {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Listener")
+    }
 }
 
 impl Settings {
@@ -35,6 +52,15 @@ impl Settings {
         Self { retention, ..self }
     }
 
+    /// Has `listener` called with the record and the text of each run that [finishes](Store::finish).
+    #[must_use]
+    pub fn after_each_run(
+        self,
+        listener: impl Fn(&Store, &Envelope, &[Kept; 2]) + Send + Sync + RefUnwindSafe + 'static,
+    ) -> Self {
+        Self { after_each_run: Some(Listener(Arc::new(listener))), ..self }
+    }
+
     /// The folder that was named, here or by `TTYWARD_STORE`.
     pub fn named(&self) -> Option<PathBuf> {
         self.folder.clone().or_else(|| {
@@ -47,14 +73,19 @@ impl Settings {
         self.named().or_else(ttyward_host::folders::state)
     }
 
-    /// Opens the store, and creates it on first use.
-    pub fn open(&self) -> Result<Store, StoreError> {
-        let folder = match self.named() {
+    /// The folder that [`open`](Self::open) uses, which is made if it is missing.
+    pub fn find_folder(&self) -> Result<PathBuf, StoreError> {
+        match self.named() {
             Some(folder) => make_folder(&folder)
                 .and_then(|()| std::path::absolute(&folder))
-                .map_err(StoreError::io(&folder))?,
-            None => state_folder().map_or_else(|| private_folder_in(&std::env::temp_dir()), Ok)?,
-        };
+                .map_err(StoreError::io(&folder)),
+            None => state_folder().map_or_else(|| private_folder_in(&std::env::temp_dir()), Ok),
+        }
+    }
+
+    /// Opens the store, and creates it on first use.
+    pub fn open(&self) -> Result<Store, StoreError> {
+        let folder = self.find_folder()?;
         // A full disk must not keep anyone from reading the store, or from making room in it.
         let (db, is_alone) = match schema::connect(&folder) {
             Err(StoreError::DiskFull) => {
@@ -66,7 +97,8 @@ impl Settings {
             // A store that cannot be written can still be read.
             _ = make_folder(&folder.join(name));
         }
-        Ok(Store { db, is_alone, folder, retention: self.retention, tidies: true })
+        let after_each_run = self.after_each_run.clone();
+        Ok(Store { db, is_alone, folder, retention: self.retention, tidies: true, after_each_run })
     }
 }
 

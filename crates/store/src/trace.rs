@@ -57,6 +57,14 @@ impl Store {
         })
     }
 
+    /// The branches that have entries in a project's trace.
+    pub fn branches(&self, project: &Project) -> Result<Vec<String>, StoreError> {
+        self.column(
+            "SELECT DISTINCT branch FROM entries WHERE project = ? ORDER BY branch",
+            [&project.0],
+        )
+    }
+
     /// The entries that `filter` selects, oldest first. A damaged one is an error in its place.
     pub fn entries(
         &self,

@@ -35,14 +35,15 @@ mod terminal;
 mod wrapper;
 
 #[cfg(feature = "config")]
-pub use host::config::{Config, ConfigError, FlagValue};
+pub use host::config::{Config, ConfigError, FlagValue, SpansConfig};
 #[cfg(feature = "config")]
 pub use host::detector::DetectorProgram;
 pub use host::ids::compose;
 pub use run::{RecordCommand, Run, Session, Text};
 #[cfg(feature = "store")]
 pub use stored::{
-    IngestError, Ingested, Rejected, Show, ShowError, Trace, check_summary, ingest, store_reported,
+    Bundle, BundleError, Bundled, IngestError, Ingested, Merge, Merged, Rejected, Show, ShowError,
+    Trace, check_summary, ingest, store_reported,
 };
 #[cfg(feature = "screen")]
 pub use terminal::{Key, Look, Snapshot, Terminal, TerminalError, Until, Waited};

@@ -1,5 +1,6 @@
 //! Puts the wrapper, the hooks and a few lines of instructions into a client's settings.
 
+mod cache;
 mod ledger;
 mod place;
 mod plan;
@@ -14,6 +15,7 @@ use ttyward::store::Settings;
 use ttyward::{Inert, one_line};
 use ttyward_host::folders;
 
+pub use self::cache::is_in_cache;
 use self::ledger::Ledger;
 pub use self::place::is_any_set_up;
 pub(crate) use self::place::{MISSED, PROGRAM, Place, STORE, names_our_script};

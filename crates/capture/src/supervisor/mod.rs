@@ -262,7 +262,7 @@ impl Supervisor {
             Some(Exit::Unknown) | None => {}
         }
         let duration = self.exited_after.unwrap_or_else(|| self.started.elapsed());
-        let containment = self.child.containment();
+        let (pid, containment) = (Some(self.child.id()), self.child.containment());
         // A child that is left running still gets the rest of its input.
         let _feeder = self.feeder.filter(|_| self.status.left_running);
         let ([stdout, stderr], order, pipes) = self.output.finish();
@@ -270,7 +270,7 @@ impl Supervisor {
 
         let (status, interrupted_by) = (self.status, self.interrupted_by);
         let outcome =
-            Outcome { status, duration, containment, order, interrupted_by, stdout, stderr };
+            Outcome { status, pid, duration, containment, order, interrupted_by, stdout, stderr };
         let _ = report.send(outcome);
 
         let pipes = (!reaper_reads).then_some(pipes);

@@ -4,6 +4,7 @@ pub(crate) mod brief;
 pub(crate) mod choices;
 pub(crate) mod dates;
 pub(crate) mod defaults;
+pub(crate) mod help;
 pub(crate) mod jobs;
 pub(crate) mod limits;
 pub(crate) mod units;

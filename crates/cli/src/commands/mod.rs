@@ -17,6 +17,7 @@ mod setup;
 mod share;
 mod shell;
 mod show;
+mod spans;
 mod stats;
 mod store;
 mod terminal;
@@ -52,9 +53,12 @@ pub(crate) enum Command {
     Report(report::ReportArgs),
     /// Count the bytes that runs printed and gave, by day and by program
     Stats(stats::StatsArgs),
-    /// List, check and trim the stored runs, and reach their raw evidence
+    /// List, check, trim, bundle and merge the stored runs, and reach their raw evidence
     #[command(subcommand)]
     Store(store::StoreCommand),
+    /// Send runs to an OpenTelemetry collector
+    #[command(subcommand)]
+    Spans(spans::SpansCommand),
     /// Serve tools to an agent over MCP, or stand between it and another server
     #[command(subcommand)]
     Mcp(mcp::McpCommand),
@@ -96,6 +100,10 @@ impl Command {
         matches!(self, Self::Clean(args) if args.is_json_input())
     }
 
+    pub(crate) fn is_run(&self) -> bool {
+        matches!(self, Self::Run(_))
+    }
+
     /// A bad config must not stop an agent's command or its cleaning, nor what examines or removes
     /// the setup.
     pub(crate) fn survives_bad_config(&self) -> bool {
@@ -123,6 +131,7 @@ impl Command {
             Self::Report(args) => report::report(&args, context),
             Self::Stats(args) => stats::stats(&args, context),
             Self::Store(command) => store::store(command, context),
+            Self::Spans(command) => spans::spans(&command, context),
             Self::Guard(command) => guard::guard(&command, context),
             Self::Hook(command) => hook::hook(&command, context),
             Self::Completions { shell } => manual::completions(shell, context.output),

@@ -8,7 +8,8 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use ttyward::envelope::{Author, EntryKind, RawEntry};
-use ttyward::{Encoding, Position, Scan, Severity};
+use ttyward::store::{Project, Store, StoreError, TraceFilter};
+use ttyward::{Encoding, Merge, Position, Scan, Severity};
 
 use crate::args::choices::{LEVELS, choice};
 use crate::args::dates;
@@ -38,7 +39,7 @@ enum Format {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct ScanArgs {
-    /// Files, folders, or `-` for standard input [default: piped input, or else this branch's trace]
+    /// Files, folders, or `-` for standard input [default: piped input, or else this branch's trace and what was merged]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// In a folder, leave out what matches this line of a .gitignore. Repeat it for more
@@ -121,7 +122,8 @@ impl ScanArgs {
         if unnamed && stdin_is_redirected() {
             paths.push("-".into());
         } else if unnamed || self.branch.is_some() {
-            let entries = scan_trace(scan, context, self.branch.as_deref())?;
+            let merged = if unnamed { scan_merged(scan, &context.store_to_read()?)? } else { 0 };
+            let entries = merged + scan_trace(scan, context, self.branch.as_deref())?;
             anyhow::ensure!(
                 entries > 0 || !unnamed || self.fail_on.is_none() || !stdin_is_pending(),
                 "no input came, and the trace is empty; give `-` to wait for standard input"
@@ -212,6 +214,36 @@ fn scan_trace(scan: &mut Scan, context: &Context, branch: Option<&str>) -> anyho
         source.finish();
     }
     Ok(number + pulled.len() as u64)
+}
+
+/// Scans the runs and traces that bundles have brought to this project, and counts them.
+fn scan_merged(scan: &mut Scan, store: &Store) -> anyhow::Result<u64> {
+    let project = Project::current();
+    let runs = store.merged_runs(&project)?;
+    for id in &runs {
+        let run = store.envelope(id)?;
+        let text = match store.text(id) {
+            Err(StoreError::Expired { .. } | StoreError::Unfinished(_)) => Default::default(),
+            text => text?,
+        };
+        let from = run.merged.as_ref().map_or("", |merged| &merged.source);
+        for &stream in run.used_streams() {
+            let mut source = scan.source(format!("{}{from}/{id}/{stream}", Merge::BRANCH_PREFIX));
+            source.stored_stream(&run, stream, &text[stream as usize]);
+            source.finish();
+        }
+    }
+    let mut branches = store.branches(&project)?;
+    branches.retain(|branch| branch.starts_with(Merge::BRANCH_PREFIX));
+    for branch in &branches {
+        let mut source = scan.source(format!("trace:{branch}"));
+        for (entry, number) in store.entries(&TraceFilter::branch(project.clone(), branch)).zip(1..)
+        {
+            source.stored_entry(number, &entry?);
+        }
+        source.finish();
+    }
+    Ok((runs.len() + branches.len()) as u64)
 }
 
 fn scan_messages(scan: &mut Scan) -> anyhow::Result<()> {

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
 use ttyward::one_line;
-use ttyward_agents::{Change, Changes, Client, Setup, SetupError};
+use ttyward_agents::{Change, Changes, Client, Setup, SetupError, is_in_cache};
 
 use crate::args::choices::{clients, named_or_installed};
 use crate::context::Context;
@@ -71,6 +71,13 @@ pub(crate) fn setup(args: &SetupArgs, context: &Context) -> anyhow::Result<ExitC
         text += "Nothing is set up.\n";
     }
     context.output.text(text)?;
+    if !args.undo && is_in_cache(&program) {
+        context.output.notice(format!(
+            "warning: the settings name {}, which lies in a cache that may be emptied; install \
+             ttyward, as with `npm install --global` or `uv tool install`, and run `setup` again",
+            program.display()
+        ));
+    }
     ensure!(failures.is_empty(), "{}", failures.join("; "));
     Ok(ExitCode::SUCCESS)
 }

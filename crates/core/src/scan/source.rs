@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ttyward_envelope::{Author, Cause, EntryKind, Hit, Note, RawEntry, TraceEntry};
+use ttyward_envelope::{Author, Cause, EntryKind, Envelope, Hit, Note, RawEntry, TraceEntry};
 use ttyward_scan::Chain;
-use ttyward_view::{Encoding, Finding, Inert, Options, Severity, View, one_line, rule_names};
+use ttyward_view::{
+    Encoding, Finding, Inert, Kept, Options, Severity, Stream, View, one_line, rule_names,
+};
 
 use super::hits::quote;
 use super::{FOR_AGENTS, IN_FILES_FOR_AGENTS, Position, Scan};
@@ -110,18 +112,30 @@ impl Source<'_> {
     /// findings from then.
     pub fn stored_entry(&mut self, number: u64, entry: &TraceEntry) {
         let raw = RawEntry::new(entry.kind, entry.author, entry.text.as_bytes());
-        let rules = self.scan.scanner.rules();
-        let is_hit = |finding: &&Finding| {
-            finding.severity == Severity::High || rules.iter().any(|rule| rule.name == finding.rule)
-        };
-        let earlier: Vec<Hit> = entry
-            .risk
-            .findings
-            .iter()
-            .filter(is_hit)
-            .filter_map(|finding| self.scan.hit_of(finding))
-            .collect();
+        let earlier = self.earlier_hits(entry.risk.findings.iter());
         self.read_entry(Position::On(number), &raw, View::Data, &earlier);
+    }
+
+    /// Reads one stream of a stored run: the text that the store has, and the findings from then.
+    pub fn stored_stream(&mut self, run: &Envelope, stream: Stream, text: &Kept) {
+        for (first_line, text) in text.stretches() {
+            let raw = RawEntry::new(EntryKind::Observe, Author::Tool, text.as_bytes());
+            self.read_entry(Position::From(first_line), &raw, View::Data, &[]);
+        }
+        let findings = run.risk.findings.iter().filter(|it| it.stream == Some(stream));
+        for hit in self.earlier_hits(findings) {
+            if !self.hits.iter().any(|it| (&it.rule, it.line_no) == (&hit.rule, hit.line_no)) {
+                self.add(hit);
+            }
+        }
+    }
+
+    fn earlier_hits<'f>(&mut self, findings: impl Iterator<Item = &'f Finding>) -> Vec<Hit> {
+        let is_hit = |finding: &&Finding| {
+            finding.severity == Severity::High
+                || self.scan.scanner.rules().iter().any(|rule| rule.name == finding.rule)
+        };
+        findings.filter(is_hit).filter_map(|finding| self.scan.hit_of(finding)).collect()
     }
 
     /// Counts lines of a transcript that were not understood. The caller scans them as an entry.

@@ -133,7 +133,7 @@ impl RangeReport {
 
     /// Counts a run and its findings.
     pub fn add_run(&mut self, run: &Envelope) {
-        let failed = run.state != State::Running && !run.status.success();
+        let failed = run.state != State::Running && !run.reported_status().success();
         let mut record = Counts { runs: 1, failed_runs: failed.into(), ..Counts::default() };
         if let Some(given) = run.given_bytes {
             record.printed_bytes = run.printed_bytes();

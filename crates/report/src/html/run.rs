@@ -68,7 +68,7 @@ impl RunReport {
             report.total_lines = text.each_ref().map(Kept::total_lines);
             report.fit(text, budget);
             report.quote_cut_lines(text);
-            if report.run.state == State::Finished && !report.run.status.success() {
+            if report.run.state == State::Finished && !report.run.reported_status().success() {
                 report.find_cause(text);
             }
         }

@@ -20,7 +20,8 @@ use crate::{DetectorProgram, Redactor, Scanner};
 const MAX_SIZE: u64 = 1 << 20;
 /// The commands whose flags can have defaults.
 const COMMANDS: [&str; 3] = ["run", "clean", "show"];
-const TABLES: [&str; 8] = ["run", "clean", "show", "redact", "scan", "store", "hook", "guard"];
+const TABLES: [&str; 9] =
+    ["run", "clean", "show", "redact", "scan", "store", "hook", "guard", "spans"];
 
 /// What a config file says. The command line, the MCP server, the proxy and the hooks all take
 /// their rules and their store from it. The default is that of no file.
@@ -53,8 +54,23 @@ pub struct Config {
     pub guard: Option<GuardMode>,
     /// The second layer of `scan`, if `[scan]` names a `detector`.
     pub detector: Option<DetectorProgram>,
+    /// The table `[spans]`.
+    pub spans: SpansConfig,
     /// By command, the default of each flag. The command line knows which flags there are.
     pub flags: BTreeMap<String, BTreeMap<String, FlagValue>>,
+}
+
+/// Whether runs become OpenTelemetry spans, and what those say.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SpansConfig {
+    /// Each supervised run is sent as a span.
+    pub export: bool,
+    /// A span has the command's arguments and its folder.
+    pub arguments: bool,
+    /// A span has some of the cleaned output.
+    pub output: bool,
 }
 
 /// The default of a flag.
@@ -147,6 +163,7 @@ impl Config {
                 .read("hook", |table: HookConfig| Ok::<_, UnitError>(table.mask_reads))?,
             guard: file.read("guard", |table: GuardConfig| Ok::<_, UnitError>(table.mode))?,
             detector: file.read("scan", |table: ScanConfig| DetectorProgram::configured(&table))?,
+            spans: file.read("spans", Ok::<_, UnitError>)?,
             flags,
         };
         // One config serves many projects. A file of theirs must not cost the user their own rules.

@@ -237,6 +237,7 @@ fn note_outcome(envelope: &mut Envelope, outcome: Outcome) -> [Retained; 2] {
     envelope.status.interrupted_by = outcome.interrupted_by;
     envelope.containment = Some(outcome.containment);
     envelope.order = outcome.order;
+    envelope.pid = outcome.pid;
     [(&mut envelope.stdout, outcome.stdout), (&mut envelope.stderr, outcome.stderr)].map(
         |(record, captured)| {
             record.end = captured.end;

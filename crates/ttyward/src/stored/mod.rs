@@ -1,5 +1,6 @@
 //! Reading from a store, and adding to it what no run of ours observed.
 
+mod bundle;
 mod ingest;
 mod reported;
 mod show;
@@ -7,6 +8,7 @@ mod spool_folder;
 mod summary;
 mod trace;
 
+pub use bundle::{Bundle, BundleError, Bundled, Merge, Merged};
 pub use ingest::{IngestError, Ingested, Rejected, ingest};
 pub use reported::store_reported;
 pub use show::{Show, ShowError};

@@ -45,7 +45,7 @@ impl SummarySources for Stored<'_> {
     /// A run that a hook or a spool reported may have no status, which contradicts nothing.
     fn failure(&self, run: &RunId) -> Option<Inert> {
         let run = self.store.envelope(run).ok()?;
-        let status = &run.status;
+        let status = run.reported_status();
         let has_failed =
             status.exit_code.or(status.claimed_exit_code).is_some_and(|code| code != 0)
                 || status.signal.is_some()

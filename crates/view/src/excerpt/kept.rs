@@ -118,6 +118,33 @@ impl Kept {
         self.end.last_line()
     }
 
+    /// Each stretch that was kept, with the number of its first line.
+    pub fn stretches(&self) -> impl Iterator<Item = (u64, &Inert)> {
+        self.pieces.iter().map(|piece| (piece.start.line_no, &piece.text))
+    }
+
+    /// The same with each [stretch](Self::stretches) as `rewrite` gives it. The gaps keep their sizes.
+    pub fn rewritten(&self, mut rewrite: impl FnMut(u64, &Inert) -> Inert) -> Self {
+        let (mut old, mut new) = (self.start, self.start);
+        let after_gap = |place: Place, old: Place, new: Place| Place {
+            offset: new.offset + (place.offset - old.offset),
+            line_no: new.line_no + (place.line_no - old.line_no),
+            starts_line: if place.offset == old.offset {
+                new.starts_line
+            } else {
+                place.starts_line
+            },
+        };
+        let mut kept = Self { start: self.start, ..Self::default() };
+        for piece in &self.pieces {
+            let start = after_gap(piece.start, old, new);
+            let text = rewrite(piece.start.line_no, &piece.text);
+            (old, new) = (piece.start.after(&piece.text), start.after(&text));
+            kept.add(start, text.0);
+        }
+        Self { end: after_gap(self.end, old, new), ..kept }
+    }
+
     /// Appends text that starts at `start`, leaving out any that is already there.
     pub(super) fn add(&mut self, start: Place, mut text: String) {
         match self.pieces.last_mut() {

@@ -78,6 +78,10 @@ impl Child {
         self.exit
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.pid.unsigned_abs()
+    }
+
     pub(crate) fn containment(&self) -> Containment {
         self.containment
     }

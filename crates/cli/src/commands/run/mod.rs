@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, bail};
 use ttyward::envelope::SpawnFailure;
 use ttyward::{Budget, Envelope, RecordCommand, Run, Session, Severity, View};
+use ttyward_spans::SpanContext;
 
 use self::child::ChildArgs;
 use crate::args::brief::BriefArgs;
@@ -19,6 +20,7 @@ use crate::args::units;
 use crate::args::view::ViewArgs;
 use crate::context::Context;
 use crate::output::{BUDGET_TOO_SMALL, Live, Output, SINKS, Sink};
+use crate::spans::Spans;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -106,6 +108,9 @@ struct EvidenceArgs {
     /// Link the run to the decision that approved it
     #[arg(long, value_name = "ID")]
     decision: Option<String>,
+    /// Send the run as an OpenTelemetry span, as the OTEL_ variables say
+    #[arg(long)]
+    spans: bool,
 }
 
 pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> {
@@ -129,7 +134,12 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
         (None, Some((program, arguments))) => Run::new(program).args(arguments),
         (None, None) => bail!("no command was given"),
     };
-    let run = args.child.apply(run, output).options(options).limits(limits);
+    let mut run = args.child.apply(run, output).options(options).limits(limits);
+    let span = Spans::asked_for(&context.config, args.evidence.spans)
+        .and_then(|spans| Some((spans, SpanContext::from_environment()?)));
+    if let Some((_, span)) = &span {
+        run = run.env("TRACEPARENT", span.traceparent());
+    }
     // What is brief is known only at the end, so none of it is printed sooner.
     let live_budget = if selection.is_brief() { Budget::Bytes(0) } else { budget };
     let run = args
@@ -155,6 +165,11 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
         };
         (envelope, printed)
     };
+    if let Some((spans, span)) = span
+        && let Err(error) = spans.send_from(&context.config.store, &span, &envelope)
+    {
+        output.notice(format!("the run's span was not sent: {error}"));
+    }
     let evidence_error = envelope.evidence.error.as_ref().filter(|_| !args.json);
     for error in envelope.status.spawn_error.iter().chain(evidence_error) {
         output.inert_notice(error);

@@ -1,5 +1,6 @@
 //! `ttyward store`.
 
+mod bundle;
 mod list;
 mod raw;
 mod verify;
@@ -72,6 +73,10 @@ pub(crate) enum StoreCommand {
         #[arg(long, value_name = "AGE_KEY")]
         recipient: String,
     },
+    /// Write runs, with their claims and traces, to one file for another store to merge
+    Bundle(bundle::BundleArgs),
+    /// Take in bundles, as untrusted
+    Merge(bundle::MergeArgs),
     /// Take in the records that `run --spool` left, as untrusted
     Ingest {
         /// The spool
@@ -95,6 +100,8 @@ pub(crate) fn store(command: StoreCommand, context: &Context) -> anyhow::Result<
             context.output,
         )?,
         StoreCommand::Verify(args) => return verify(&args, context),
+        StoreCommand::Bundle(args) => bundle::bundle(&args, context)?,
+        StoreCommand::Merge(args) => return bundle::merge(&args, context),
         StoreCommand::Gc { json } => {
             let collected = context.config.store.open()?.gc()?;
             let (raw, text, left) = (

@@ -1,0 +1,72 @@
+//! Queues the span of each run, and leaves a process behind to send it.
+
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use ttyward::envelope::Origin;
+use ttyward::store::Settings;
+use ttyward::{Budget, Config, Envelope, Selection};
+use ttyward_spans::{Detail, Outbox, SpanContext, SpanError};
+
+const FOLDER: &str = "spans";
+/// How much of a stored run's text its span gets, where output is asked for.
+const OUTPUT: Budget = Budget::Bytes(8 << 10);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Spans(Detail);
+
+impl Spans {
+    /// Spans, if a flag, `TTYWARD_SPANS` or the config asks for them. The first that speaks decides.
+    pub(crate) fn asked_for(config: &Config, by_flag: bool) -> Option<Self> {
+        let variable = std::env::var("TTYWARD_SPANS").ok().filter(|value| !value.is_empty());
+        let by_variable = variable.map(|value| !["0", "false", "off"].contains(&value.as_str()));
+        let mut detail = Detail::default();
+        (detail.arguments, detail.output) = (config.spans.arguments, config.spans.output);
+        (by_flag || by_variable.unwrap_or(config.spans.export)).then_some(Self(detail))
+    }
+
+    /// `store`, with a span for each run that ttyward supervises and keeps there.
+    pub(crate) fn of_stored_runs(self, store: Settings) -> Settings {
+        store.after_each_run(move |store, run, text| {
+            let context =
+                SpanContext::from_environment().filter(|_| run.origin == Origin::Supervisor);
+            let Some(context) = context else { return };
+            let mut run = run.clone();
+            if self.0.output {
+                run.select_text(text, OUTPUT, &Selection::default().brief(true));
+            }
+            // A store that has just taken the run has room for its span.
+            _ = self.send(store.folder(), &context, &run);
+        })
+    }
+
+    /// Sends a span by way of the outbox in the folder of `store`.
+    pub(crate) fn send_from(
+        self,
+        store: &Settings,
+        context: &SpanContext,
+        run: &Envelope,
+    ) -> anyhow::Result<()> {
+        Ok(self.send(&store.find_folder()?, context, run)?)
+    }
+
+    fn send(self, store: &Path, context: &SpanContext, run: &Envelope) -> Result<(), SpanError> {
+        outbox(store).add(context, run, self.0)?;
+        // In a group of its own and with no stream of ours, so that nobody waits for it.
+        let mut export = Command::new(std::env::current_exe()?);
+        export.args(["--config", "/dev/null", "--store"]).arg(store).args([
+            "spans",
+            "export",
+            "--unattended",
+        ]);
+        export.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut export = export.spawn()?;
+        std::thread::Builder::new().spawn(move || export.wait())?;
+        Ok(())
+    }
+}
+
+pub(crate) fn outbox(store: &Path) -> Outbox {
+    Outbox::at(store.join(FOLDER))
+}

@@ -1,0 +1,226 @@
+//! Takes in a bundle, and trusts none of it.
+
+use std::collections::HashSet;
+use std::io::{Read, Seek};
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use serde::Serialize;
+use ttyward_core::Rules;
+use ttyward_envelope::{Claim, Envelope, RunId, TraceEntry};
+use ttyward_store::{CarriedRaw, Project, Store, StoreError};
+use ttyward_view::{Inert, Kept, Untrusted, one_line};
+
+use super::file::{Kind, RawRecord, Reader, damaged};
+use super::foreign::Foreign;
+use super::{BundleError, check_source};
+
+/// What the branches of merged traces start with. Git allows no branch with a colon.
+pub(super) const BRANCH_PREFIX: &str = "merged:";
+const MAX_REASONS: usize = 100;
+
+/// Adds bundles to a store, as runs of one project.
+#[derive(Debug)]
+pub struct Merge<'a> {
+    store: &'a Store,
+    project: Project,
+    rules: Rules,
+}
+
+/// What one bundle added.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Merged {
+    /// The source that its runs are marked with.
+    pub source: Inert,
+    /// How many runs were added.
+    pub runs: u64,
+    /// How many claims were.
+    pub claims: u64,
+    /// How many trace entries were, with the notes of checks and decisions.
+    pub entries: u64,
+    /// How many records the store already had.
+    pub known: u64,
+    /// How many it refused.
+    pub rejected: u64,
+    /// Why, for the first hundred.
+    pub reasons: Vec<Inert>,
+}
+
+/// A run whose text and raw bytes may still come.
+struct OpenRun {
+    envelope: Envelope,
+    text: Option<[Kept; 2]>,
+    raw: [Option<CarriedRaw>; 2],
+}
+
+/// The state of one bundle's merge.
+struct Merging<'a> {
+    merge: &'a Merge<'a>,
+    foreign: Foreign,
+    open: Option<OpenRun>,
+    /// The runs of this bundle that the store now has.
+    runs: HashSet<RunId>,
+    merged: Merged,
+}
+
+impl<'a> Merge<'a> {
+    /// What the name of each merged trace's branch starts with.
+    pub const BRANCH_PREFIX: &'static str = BRANCH_PREFIX;
+
+    /// A merge that masks and scans all text again by `rules`.
+    pub fn new(store: &'a Store, project: Project, rules: Rules) -> Self {
+        Self { store, project, rules }
+    }
+
+    /// Checks a bundle whole, and then adds what the store does not have yet. Its runs are marked
+    /// with `source`, or else with the name that it gives itself.
+    pub fn bundle(
+        &self,
+        mut input: impl Read + Seek,
+        source: Option<&str>,
+    ) -> Result<Merged, BundleError> {
+        let mut check = Reader::new(&mut input)?;
+        while check.next()?.is_some() {}
+        input.rewind()?;
+
+        let mut file = Reader::new(input)?;
+        let first = file.next()?.filter(|(kind, _)| *kind == Kind::Source);
+        let own_name = first.and_then(|(_, json)| serde_json::from_slice::<String>(&json).ok());
+        let own_name = own_name.ok_or_else(|| damaged("it does not name its source"))?;
+        let source = source.unwrap_or(&own_name);
+        check_source(source)?;
+        let mut merging = Merging {
+            merge: self,
+            foreign: Foreign::new(source, &self.rules),
+            open: None,
+            runs: HashSet::new(),
+            merged: Merged { source: one_line(source), ..Merged::default() },
+        };
+        while let Some((kind, json)) = file.next()? {
+            if !matches!(kind, Kind::Text | Kind::Raw) {
+                merging.close_run()?;
+            }
+            let taken = merging.take(kind, &json);
+            merging.note(taken)?;
+        }
+        merging.close_run()?;
+        self.store.enforce_retention()?;
+        Ok(merging.merged)
+    }
+}
+
+/// Why a record was not taken.
+enum Refusal {
+    Malformed(&'static str),
+    Store(StoreError),
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl Merging<'_> {
+    fn take(&mut self, kind: Kind, json: &[u8]) -> Result<(), Refusal> {
+        use Refusal::Malformed;
+        match kind {
+            Kind::Source => Err(Malformed("a second source")),
+            Kind::Run => self.open_run(json),
+            // They belong to a run that was known or refused.
+            Kind::Text | Kind::Raw if self.open.is_none() => Ok(()),
+            Kind::Text | Kind::Raw => {
+                let run = self.open.take().and_then(|run| run.with(kind, json));
+                self.open = Some(run.ok_or(Malformed("the output of a run"))?);
+                Ok(())
+            }
+            Kind::Claim => {
+                let claim: Option<Claim> = self.foreign.read(json);
+                let claim = claim.filter(|claim| self.runs.contains(&claim.citation.run_id));
+                self.add_claim(claim.ok_or(Malformed("a claim"))?)
+            }
+            Kind::Entry => {
+                let entry = self.foreign.read(json).ok_or(Malformed("a trace entry"))?;
+                let entry = self.foreign.entry(entry);
+                self.add_entry(&entry)
+            }
+            Kind::Decision => {
+                let decision = self.foreign.read(json).ok_or(Malformed("a decision"))?;
+                self.add_entry(&self.foreign.decision(&decision))
+            }
+        }
+    }
+
+    fn open_run(&mut self, json: &[u8]) -> Result<(), Refusal> {
+        let envelope: Envelope = self.foreign.read(json).ok_or(Refusal::Malformed("a run"))?;
+        if self.merge.store.has_run_of(&envelope)? {
+            self.merged.known += 1;
+            self.runs.insert(envelope.run_id);
+        } else {
+            self.open = Some(OpenRun { envelope, text: None, raw: [None, None] });
+        }
+        Ok(())
+    }
+
+    fn close_run(&mut self) -> Result<(), StoreError> {
+        let Some(OpenRun { mut envelope, text, raw }) = self.open.take() else { return Ok(()) };
+        let text = self.foreign.run(&mut envelope, text);
+        let (run, Merge { store, project, .. }) = (envelope.run_id.clone(), self.merge);
+        let added = store.add_merged(envelope, project, text.as_ref(), raw).map(|is_new| {
+            *if is_new { &mut self.merged.runs } else { &mut self.merged.known } += 1;
+            self.runs.insert(run);
+        });
+        self.note(added.map_err(Refusal::Store))
+    }
+
+    fn add_claim(&mut self, claim: Claim) -> Result<(), Refusal> {
+        for check in &claim.checks {
+            self.add_entry(&self.foreign.check(&claim, check))?;
+        }
+        let is_new = self.merge.store.add_merged_claim(claim)?;
+        *if is_new { &mut self.merged.claims } else { &mut self.merged.known } += 1;
+        Ok(())
+    }
+
+    fn add_entry(&mut self, entry: &TraceEntry) -> Result<(), Refusal> {
+        let is_new = self.merge.store.add_entry(&self.merge.project, entry)?;
+        *if is_new { &mut self.merged.entries } else { &mut self.merged.known } += 1;
+        Ok(())
+    }
+
+    /// Counts a record that is at fault. A fault of the store's own ends the merge.
+    fn note(&mut self, taken: Result<(), Refusal>) -> Result<(), StoreError> {
+        let reason = match taken {
+            Ok(()) => return Ok(()),
+            Err(Refusal::Malformed(what)) => format!("{what} is not well formed"),
+            Err(Refusal::Store(
+                error @ (StoreError::Io { .. } | StoreError::DiskFull | StoreError::Database(_)),
+            )) => {
+                return Err(error);
+            }
+            Err(Refusal::Store(error)) => error.to_string(),
+        };
+        self.merged.rejected += 1;
+        if self.merged.reasons.len() < MAX_REASONS {
+            self.merged.reasons.push(one_line(reason));
+        }
+        Ok(())
+    }
+}
+
+impl OpenRun {
+    /// The run with a record of its text or raw bytes, if that is well formed.
+    fn with(mut self, kind: Kind, json: &[u8]) -> Option<Self> {
+        if kind == Kind::Text {
+            self.text = Some(serde_json::from_slice(json).ok()?);
+            return Some(self);
+        }
+        let RawRecord { stream, sealed, bytes } = serde_json::from_slice(json).ok()?;
+        self.raw[stream as usize] = Some(match sealed {
+            true => CarriedRaw::Sealed(Untrusted::new(bytes)),
+            false => CarriedRaw::Plain(Untrusted::new(STANDARD.decode(bytes).ok()?)),
+        });
+        Some(self)
+    }
+}
