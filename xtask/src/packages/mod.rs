@@ -1,6 +1,8 @@
 //! Checks the forms in which the binary ships to other ecosystems. They are in `crates/cli/packages/`.
 
+mod npm;
 mod python;
+mod workflows;
 
 use std::fs;
 use std::path::Path;
@@ -16,7 +18,8 @@ use crate::report::{Tally, print_table};
 /// and tests it.
 type Check = fn(&Product, &Path) -> Result<()>;
 
-pub(crate) const PACKAGES: &[(&str, Check)] = &[("python", python::check)];
+pub(crate) const PACKAGES: &[(&str, Check)] =
+    &[("python", python::check), ("npm", npm::check), ("workflows", workflows::check)];
 
 pub(crate) fn run(product: &Product, only: Option<&str>) -> Result<bool> {
     let names = Vec::from_iter(PACKAGES.iter().map(|(name, _)| *name));
