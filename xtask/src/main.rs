@@ -61,7 +61,7 @@ enum Task {
     },
     /// Measure speed against other tools
     Bench {
-        /// Only this part: stages, logs, slowest, start-up, scaling, tokens or causes
+        /// Only this part: stages, logs, slowest, start-up, scaling, tokens, fleet or causes
         filter: Option<String>,
         /// The folder that holds failed-builds/, ci-logs/ and tool-output/, for `logs` and `causes`
         #[arg(long, value_name = "DIR")]

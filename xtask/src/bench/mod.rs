@@ -1,6 +1,7 @@
 //! Measures speed against peers: in one process, as whole processes, and in what a model reads.
 
 mod causes;
+mod fleet;
 mod inputs;
 mod logs;
 mod processes;
@@ -18,12 +19,13 @@ use crate::report::{Tally, print_table};
 type Part = fn(&Product, &mut Targets) -> Result<()>;
 
 pub(crate) fn run(product: &Product, filter: Option<&str>, data: Option<&Path>) -> Result<bool> {
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); 6] = [
         ("stages", stages::run),
         ("slowest", slowest::run),
         ("start-up", processes::start_up),
         ("scaling", processes::scaling),
         ("tokens", tokens::run),
+        ("fleet", |product, _| fleet::run(product)),
     ];
     let mut targets = Targets::default();
     for (name, part) in parts {
@@ -44,7 +46,7 @@ pub(crate) fn run(product: &Product, filter: Option<&str>, data: Option<&Path>) 
         }
     }
     if targets.rows.is_empty() {
-        return Ok(filter.is_some_and(|filter| "tokens".contains(filter)));
+        return Ok(filter.is_some_and(|filter| "tokens".contains(filter) || "fleet".contains(filter)));
     }
     println!("\n== targets");
     targets.rows.insert(0, ["ratio", "measured", "target", ""].map(String::from).into());
