@@ -34,14 +34,23 @@ fn type_in(home: &Home, line: &str) -> String {
     printed.stdout.replace(home.path("").to_str().unwrap(), "/home/you/")
 }
 
-#[test]
-fn the_guides_sessions_print_what_it_shows() {
-    let guide = std::fs::read_to_string(fixture("../docs/guide.md")).unwrap();
-    let steps = steps(&guide);
-    assert!(steps.len() >= 12, "{steps:?}");
+fn guide() -> String {
+    std::fs::read_to_string(fixture("../docs/guide.md")).unwrap()
+}
+
+fn home_with_sample() -> Home {
     let home = Home::new();
     let copied = home.program("cp").arg("-R").arg(fixture("../docs/sample")).arg(".").status();
     assert!(copied.unwrap().success());
+    home
+}
+
+#[test]
+fn the_guides_sessions_print_what_it_shows() {
+    let guide = guide();
+    let steps = steps(&guide);
+    assert!(steps.len() >= 12, "{steps:?}");
+    let home = home_with_sample();
 
     let (id, time) = (Regex::new(ID).unwrap(), Regex::new(TIME).unwrap());
     // An id in the guide stands for the real one that was first printed in its place.
@@ -64,4 +73,27 @@ fn the_guides_sessions_print_what_it_shows() {
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
     assert!(home.path("sample/week.html").is_file());
+}
+
+#[test]
+fn the_guides_python_prints_what_it_shows() {
+    let home = home_with_sample();
+    // The package needs 3.11, the first version to have this module.
+    let probe = home.program("python3").args(["-c", "import tomllib"]).output();
+    if !probe.is_ok_and(|probe| probe.status.success()) {
+        eprintln!("skipped, as there is no Python 3.11");
+        return;
+    }
+    let guide = guide();
+    let blocks = Regex::new(r"(?s)```python\n(.*?)```\s*```text\n(.*?)```").unwrap();
+    let (_, [program, shown]) = blocks.captures(&guide).unwrap().extract();
+    // The module is used from its source, but reads its version from what pip would have written.
+    home.write("sample/ttyward-0.dist-info/METADATA", "Name: ttyward\nVersion: 0\n");
+
+    let mut python = home.program("python3");
+    python.args(["-B", "-c", program]).current_dir(home.path("sample"));
+    python.env("PYTHONPATH", fixture("../crates/cli/packages/python/src"));
+    python.env("TTYWARD_BINARY", env!("CARGO_BIN_EXE_ttyward"));
+    let printed = Printed::from(python.output().unwrap());
+    assert_eq!(printed.stdout, shown, "{}", printed.stderr);
 }
