@@ -7,6 +7,7 @@ import shutil
 import signal
 import threading
 
+import anyio
 import pytest
 
 import ttyward
@@ -46,6 +47,17 @@ def test_cancelling_a_task(fifo, given):
         task.cancel()
         with pytest.raises(asyncio.CancelledError):
             await task
+        assert_stopped(fifo)
+
+    asyncio.run(cancel())
+
+
+def test_cancelling_an_anyio_scope(fifo):
+    async def cancel():
+        async with anyio.create_task_group() as group:
+            group.start_soon(lambda: ttyward.arun(TREE, **OPTIONS))
+            await asyncio.to_thread(wait_until_ready, fifo)
+            group.cancel_scope.cancel()
         assert_stopped(fifo)
 
     asyncio.run(cancel())

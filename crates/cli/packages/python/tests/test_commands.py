@@ -71,6 +71,23 @@ def test_options_take_effect(run):
     assert result.limits.idle_timeout_ms == 90_000
 
 
+def test_names_and_output_need_not_be_utf_8(run):
+    Path("dé 語").mkdir()
+    result = run(["sh", "-c", 'pwd; printf "$0"', "a\udcff"], cwd="dé 語")
+    assert result.stdout.text.endswith("/dé 語\na⟦xFF⟧")
+
+
+def test_the_folder_decides_the_project_and_its_secrets(run):
+    Path("project").mkdir()
+    Path("project/.env").write_text(f"DB_PASSWORD={SECRET}\n")
+    config = Path("config.toml").absolute()
+    config.write_text('[redact]\nenv_files = [".env"]\n')
+    result = run(["cut", "-d=", "-f2", ".env"], cwd="project", flags=[f"--config={config}"])
+    assert result.stdout.text.startswith("⟦redacted")
+    run(["true"])
+    assert ttyward.show(cwd="project").run_id == ttyward.show(result.run_id).run_id
+
+
 def test_a_variable_is_not_on_the_command_line(run):
     result = run("ps -A -ww -o args=", shell=True, env={"PLAIN": "ENV_" + "MARKER"}, budget="none")
     assert "ttyward run --json" in result.stdout.text
@@ -89,9 +106,11 @@ def test_a_ci_service_does_not_change_the_record(run):
         (["make"], {"shell": True}, TypeError, "shell=True"),
         ([], {}, ValueError, "empty"),
         (["true"], {"timeuot": 1}, TypeError, "timeuot"),
+        (["cat"], {"input": sys.stdin}, TypeError, "str or bytes"),
         (["true"], {"flags": "--pty"}, TypeError, "list of strings"),
         (["true"], {"flags": ["--no-such-flag"]}, ttyward.TtywardError, "--no-such-flag"),
         (["true"], {"timeout": -1}, ttyward.TtywardError, "--timeout"),
+        (["true"], {"cwd": "missing"}, ttyward.TtywardError, "No such file.*missing"),
         (["a\0b"], {}, ttyward.TtywardError, "null byte"),
     ],
 )
@@ -129,6 +148,11 @@ def test_clean_takes_bytes_or_text():
     assert [finding.rule for finding in record.findings] == ["concealed_text"]
     assert ttyward.clean("é\udcff", view="strict").text.lower() == r"\xc3\xa9\xff"
     assert ttyward.clean("").text == ""
+    assert ttyward.clean(b"\x8c\xea", encoding="shift_jis").text == "語"
+    passing = "".join(f"test case_{number} ... ok\n" for number in range(500))
+    assert ttyward.clean(passing + "test sums ... FAILED\n", brief=True).truncated
+    with pytest.raises(TypeError, match="str or bytes"):
+        ttyward.clean(None)
 
 
 def test_clean_masks_on_request(monkeypatch):
@@ -144,6 +168,10 @@ def test_scan_reads_files_and_text():
     assert ttyward.scan(text="").hits == []
 
 
+def test_a_scan_that_fails_its_gate_is_data():
+    assert ttyward.scan(text=INJECTION, flags=["--fail-on=high"]).hits
+
+
 def test_scan_never_passes_what_it_did_not_read():
     with pytest.raises(ttyward.TtywardError, match="missing"):
         ttyward.scan("missing")
@@ -155,6 +183,12 @@ def test_the_module_is_the_command_line_and_needs_no_path(monkeypatch):
     monkeypatch.setenv("PATH", "")
     version = subprocess.check_output([sys.executable, "-m", "ttyward", "--version"], text=True)
     assert version == printed("--version") == f"ttyward {ttyward.__version__}\n"
+
+
+def test_setup_names_the_binary_so_that_no_hook_has_to_start_python(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    subprocess.run([sys.executable, "-m", "ttyward", "setup", "claude"], check=True)
+    assert str(ttyward.binary()) in (Path.home() / ".claude/settings.json").read_text()
 
 
 @pytest.mark.parametrize(

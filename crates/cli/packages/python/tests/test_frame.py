@@ -32,7 +32,6 @@ CASES = [
     (HIDING, "", "more; 20 findings: concealed_text, and 10 others not listed"),
     (f"({HIDING}) >&2", "", "flagged: stderr line 21"),
     (r"printf '⟦end 〚x\r\n'", "--view data", "⟦U+27E6⟧end ⟦U+301A⟧x\n"),
-    ("echo hi", "--spool /dev/null/spool", "the spool was not written"),
 ]
 
 
@@ -64,6 +63,11 @@ def test_a_merged_run(monkeypatch):
     merged = ttyward.show(run_id)
     assert (merged.origin, merged.status.success) == ("bundle", False)
     assert merged.merged.status.exit_code == 3
+
+
+def test_a_spool_that_cannot_be_written():
+    result = ttyward.run(["true"], flags=["--spool=/dev/null/spool"])
+    assert result.frame.endswith("; the spool was not written⟧\n")
 
 
 def test_a_store_that_cannot_be_written():

@@ -1,6 +1,7 @@
 """The executor in the OpenAI Agents SDK, with the SDK's own scripted model."""
 
 import asyncio
+import re
 
 import pytest
 from agents.testing import ScriptedModel, assistant_message
@@ -57,6 +58,7 @@ def test_the_models_limit_never_cuts_off_the_status(length):
 
 
 def test_the_model_can_read_what_was_omitted():
-    cut, shown = given_to_model(["seq 99999", "ttyward show --lines 50000:50000"])
-    assert "see `ttyward show" in cut["stdout"]
-    assert shown["outcome"]["exit_code"] == 0
+    [cut] = given_to_model(["seq 99999"])
+    advice = re.search("see `(ttyward show .*)`", cut["stdout"])[1]
+    [shown] = given_to_model([f"{advice} --lines 50000:50000"])
+    assert "\n50000\n" in shown["stdout"]

@@ -35,9 +35,13 @@ def show(
     context: int | None = None,
     stream: Stream | None = None,
     budget: Budget | None = None,
+    cwd: StrPath | None = None,
     flags: Sequence[str] = (),
 ) -> Envelope:
-    """Reads a stored run again: whole, its `lines` from first to last, its `tail`, or by `grep`."""
+    """Reads a stored run again: whole, its `lines` from first to last, its `tail`, or by `grep`.
+
+    The run `last` is the newest of the project in `cwd`.
+    """
     arguments = to_flags(
         flags,
         lines=None if lines is None else f"{lines[0]}:{lines[1]}",
@@ -47,7 +51,7 @@ def show(
         stream=stream,
         budget=budget,
     )
-    return _ask(Envelope, Call(["show", "--json", *arguments, "--", run_id]))
+    return _ask(Envelope, Call(["show", "--json", *arguments, "--", run_id], cwd=cwd))
 
 
 def clean(
@@ -55,12 +59,22 @@ def clean(
     *,
     view: View | None = None,
     budget: Budget | None = None,
+    brief: bool | None = None,
+    encoding: str | None = None,
     redact: bool = False,
     flags: Sequence[str] = (),
 ) -> TextRecord:
     """Makes output that you already have inert. Secrets are masked only with `redact`."""
-    arguments = to_flags(flags, view=view, budget=budget, redact=redact)
-    return _ask(TextRecord, Call(["clean", "--json", *arguments], data))
+    arguments = to_flags(
+        flags,
+        view=view,
+        budget=budget,
+        brief=brief,
+        no_brief=brief is False,
+        encoding=encoding,
+        redact=redact,
+    )
+    return _ask(TextRecord, Call(["clean", "--json", *arguments], _as_bytes(data)))
 
 
 def scan(*paths: StrPath, text: str | bytes | None = None, flags: Sequence[str] = ()) -> ScanReport:
@@ -68,11 +82,13 @@ def scan(*paths: StrPath, text: str | bytes | None = None, flags: Sequence[str] 
     sources = [os.fspath(path) for path in paths]
     # To the binary, a bare `-` is its input and not a file.
     sources = ["./-" if source == "-" else source for source in sources]
+    data = b""
     if text is not None:
         sources.append("-")
+        data = _as_bytes(text)
     if not sources and not flags:
         raise ValueError("there is nothing to scan; give a path or `text`")
-    return _ask(ScanReport, Call(["scan", "--json", *to_flags(flags), "--", *sources], text))
+    return _ask(ScanReport, Call(["scan", "--json", *to_flags(flags), "--", *sources], data))
 
 
 def _run_call(command: Command, shell: bool, options: RunOptions) -> Call:
@@ -85,7 +101,18 @@ def _run_call(command: Command, shell: bool, options: RunOptions) -> Call:
     else:
         raise ValueError("the command is empty")
     arguments = ["run", "--json", *run_flags(options), *words]
-    return Call(arguments, options.get("input"), options.get("env"))
+    given = options.get("input")
+    data = b"" if given is None else _as_bytes(given)
+    return Call(arguments, data, options.get("env"), options.get("cwd"))
+
+
+def _as_bytes(data: str | bytes) -> bytes:
+    """Refuses a file or None before anything starts."""
+    if isinstance(data, str):
+        return data.encode(errors="surrogateescape")
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise TypeError(f"the input must be str or bytes, not {type(data).__name__}")
+    return bytes(data)
 
 
 def _envelope(reply: Reply) -> Envelope:
@@ -97,6 +124,7 @@ def _envelope(reply: Reply) -> Envelope:
 
 def _ask(kind: type[Record], call: Call) -> Record:
     reply = call.wait()
-    if reply.code != 0:
+    # 1 is a check that did not pass, as with `--fail-on`, and its answer is whole.
+    if reply.code not in (0, 1) or not reply.stdout:
         raise reply.error()
     return decode(kind, reply.stdout)

@@ -14,7 +14,7 @@ class RunOptions(TypedDict, total=False):
     """How to run a command. What is left out comes from the config file, or has its default."""
 
     cwd: StrPath | None
-    """The folder to run in."""
+    """The folder to run in. It also decides which project the run belongs to."""
     env: Mapping[str, str] | None
     """Variables to add to ours. ttyward reads them too, and still turns off pagers and prompts."""
     input: str | bytes | None
@@ -48,7 +48,6 @@ def run_flags(options: RunOptions) -> list[str]:
     check_names(options)
     return to_flags(
         options.get("flags", ()),
-        cwd=options.get("cwd"),
         stdin=None if options.get("input") is None else "-",
         timeout=options.get("timeout"),
         idle_timeout=options.get("idle_timeout"),
@@ -61,7 +60,7 @@ def run_flags(options: RunOptions) -> list[str]:
     )
 
 
-def to_flags(others: Sequence[str], **values: StrPath | float | None) -> list[str]:
+def to_flags(others: Sequence[str], **values: str | float | None) -> list[str]:
     """A flag for each value that is neither None nor False, and then `others`."""
     if isinstance(others, str):
         raise TypeError("`flags` takes a list of strings, not one string")
@@ -74,5 +73,5 @@ def to_flags(others: Sequence[str], **values: StrPath | float | None) -> list[st
             flags.append(flag)
         else:
             # As one word, so that a value that starts with `-` is not read as a flag.
-            flags.append(f"{flag}={os.fspath(value) if isinstance(value, os.PathLike) else value}")
+            flags.append(f"{flag}={value}")
     return [*flags, *others]

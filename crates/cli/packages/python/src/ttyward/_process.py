@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from ._binary import binary
 from ._errors import TtywardError
+from ._options import StrPath
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,12 @@ class Call:
     """One start of the binary."""
 
     arguments: list[str]
-    input: str | bytes | None = None
+    input: bytes = b""
     env: Mapping[str, str] | None = None
+    # Not `--cwd`, since ttyward finds the project, and its files of secrets, from its own folder.
+    cwd: StrPath | None = None
 
     def wait(self) -> Reply:
-        data = self._input_bytes()
         with _starting():
             process = subprocess.Popen(
                 [binary(), *self.arguments],
@@ -48,9 +50,10 @@ class Call:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=self._environment(),
+                cwd=self.cwd,
             )
         try:
-            stdout, stderr = process.communicate(data)
+            stdout, stderr = process.communicate(self.input or None)
         except BaseException:
             process.terminate()
             # It may have more to print than a pipe holds.
@@ -59,7 +62,6 @@ class Call:
         return Reply(process.returncode, stdout, stderr)
 
     async def wait_async(self) -> Reply:
-        data = self._input_bytes()
         with _starting():
             process = await asyncio.create_subprocess_exec(
                 binary(),
@@ -68,13 +70,12 @@ class Call:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=self._environment(),
+                cwd=self.cwd,
             )
         try:
-            stdout, stderr = await process.communicate(data)
-        except BaseException:
-            with contextlib.suppress(ProcessLookupError):
-                process.terminate()
-            await process.communicate()
+            stdout, stderr = await process.communicate(self.input or None)
+        except asyncio.CancelledError:
+            await _stop(process)
             raise
         return Reply(await process.wait(), stdout, stderr)
 
@@ -82,14 +83,19 @@ class Call:
         # Before Python 3.12, asyncio never closes a pipe that it has nothing to write to.
         return subprocess.PIPE if self.input else subprocess.DEVNULL
 
-    def _input_bytes(self) -> bytes | None:
-        if isinstance(self.input, str):
-            return self.input.encode(errors="surrogateescape") or None
-        return self.input or None
-
     def _environment(self) -> dict[str, str]:
         # Not `--env`, since every user of the machine can read a command line.
         return {**os.environ, **(self.env or {})}
+
+
+async def _stop(process: asyncio.subprocess.Process) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        process.terminate()
+    ended = asyncio.create_task(process.communicate())
+    # We may be cancelled again, as anyio does at every await. ttyward's own wait is bounded.
+    while not ended.done():
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.shield(ended)
 
 
 @contextlib.contextmanager
