@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { resolve } from "node:path";
 
 import { TtywardError } from "./error.js";
 
@@ -6,7 +7,8 @@ import { TtywardError } from "./error.js";
 export function binaryPath(): string {
   const chosen = process.env.TTYWARD_BINARY;
   if (chosen) {
-    return chosen;
+    // A call may start it in another folder.
+    return resolve(chosen);
   }
   const name = `ttyward-${process.platform}-${process.arch}`;
   try {

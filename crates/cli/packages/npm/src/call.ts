@@ -1,6 +1,6 @@
 // Starts the binary once and reads the JSON that it prints.
 
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 
@@ -42,7 +42,8 @@ export async function call<Json>(request: Request, options: CallOptions): Promis
   // `run` has its child's code, so only a missing record tells of a failure. For the others, 1 is
   // a check that did not pass, and 2 is an error even if a part of the answer was printed.
   if (stdout === "" || (request.command !== "run" && exitCode > 1)) {
-    throw new TtywardError(stderr.trim() || `ttyward exited with ${exitCode} and gave no answer`);
+    const reason = stderr.trim().replace(/^ttyward: /, "");
+    throw new TtywardError(reason || `ttyward exited with ${exitCode} and gave no answer`);
   }
   try {
     return { json: JSON.parse(stdout), exitCode };
@@ -59,6 +60,15 @@ interface Exit {
   stderr: string;
 }
 
+const running = new Set<ChildProcess>();
+
+// A command must not outlive a program that exits or throws while it waits.
+process.on("exit", () => {
+  for (const child of running) {
+    child.kill("SIGTERM");
+  }
+});
+
 async function execute(request: Request, options: CallOptions): Promise<Exit> {
   const { cwd, env, signal: abort } = options;
   const binary = binaryPath();
@@ -70,6 +80,7 @@ async function execute(request: Request, options: CallOptions): Promise<Exit> {
     stop = () => child.kill("SIGTERM");
     abort?.addEventListener("abort", stop);
     await once(child, "spawn");
+    running.add(child.once("exit", () => running.delete(child)));
     // A command need not read its input.
     child.stdin.on("error", () => {}).end(request.input);
     const [[exitCode, signal], stdout, stderr] = await Promise.all([
@@ -88,19 +99,37 @@ async function execute(request: Request, options: CallOptions): Promise<Exit> {
 }
 
 function commandLine(request: Request, options: CallOptions): string[] {
-  const words = [request.command, "--json"];
+  const flags: string[] = [];
   for (const [name, value] of Object.entries(request.flags ?? {})) {
     if (value === true) {
-      words.push(`--${name}`);
+      flags.push(`--${name}`);
     } else if (value !== false && value !== undefined) {
-      words.push(`--${name}=${value}`);
+      flags.push(`--${name}=${value}`);
     }
   }
-  words.push(...(options.flags ?? []), "--", ...(request.operands ?? []));
+  const { command, operands = [] } = request;
+  const words = [command, "--json", ...flags, ...(options.flags ?? []), "--", ...operands];
   if (words.some((word) => String(word).includes("\0"))) {
     throw new TtywardError("an argument cannot hold a NUL character");
   }
   return words;
+}
+
+const CALL_OPTIONS = ["cwd", "env", "flags", "signal"];
+
+/** Refuses a misspelt option from untyped code. A `timeout` that was ignored would be no limit. */
+export function requireOptions<Options extends CallOptions>(
+  options: Options,
+  ownNames: readonly (keyof Options & string)[],
+): void {
+  const names = [...ownNames, ...CALL_OPTIONS];
+  const unknown = Object.keys(options).find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    throw new TypeError(`unknown option "${unknown}"; the options are ${names.join(", ")}`);
+  }
+  if (options.flags !== undefined && !Array.isArray(options.flags)) {
+    throw new TypeError("`flags` must be an array of strings");
+  }
 }
 
 /** Refuses a lone string from untyped code, which would be spread into its characters. */

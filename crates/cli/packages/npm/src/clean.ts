@@ -1,4 +1,4 @@
-import { type CallOptions, call, requireInput } from "./call.js";
+import { type CallOptions, call, requireInput, requireOptions } from "./call.js";
 import type { TextRecord, View } from "./generated/text.js";
 import { type ExcerptOptions, excerptFlags } from "./run.js";
 
@@ -17,6 +17,7 @@ export async function clean(
   options: CleanOptions = {},
 ): Promise<TextRecord> {
   requireInput(input);
+  requireOptions(options, ["budget", "brief", "redact", "view", "encoding"]);
   const { redact, view, encoding } = options;
   const flags = { ...excerptFlags(options), redact, view, encoding };
   return (await call<TextRecord>({ command: "clean", flags, input }, options)).json;

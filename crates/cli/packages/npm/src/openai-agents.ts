@@ -2,7 +2,7 @@
 
 import type { Shell, ShellAction, ShellResult } from "@openai/agents";
 
-import type { RunOptions } from "./run.js";
+import { type RunOptions, requireRunOptions } from "./run.js";
 import { answer } from "./shell.js";
 
 const DEFAULT_BUDGET = 24 * 1024;
@@ -11,6 +11,7 @@ const FRAME_ALLOWANCE = 512;
 
 /** A shell for `shellTool` that runs the model's commands on this machine, one after another. */
 export function ttywardShell(options: RunOptions = {}): Shell {
+  requireRunOptions(options);
   return {
     async run(action: ShellAction): Promise<ShellResult> {
       const output: ShellResult["output"] = [];
@@ -40,7 +41,8 @@ function narrowed(options: RunOptions, action: ShellAction): RunOptions {
   if (action.maxOutputLength) {
     const share = Math.floor(action.maxOutputLength / action.commands.length);
     const room = Math.max(0, share - FRAME_ALLOWANCE);
-    result.budget = Math.min(room, options.budget ?? DEFAULT_BUDGET);
+    const callers = options.budget ?? DEFAULT_BUDGET;
+    result.budget = callers === "none" ? room : Math.min(room, callers);
   }
   return result;
 }

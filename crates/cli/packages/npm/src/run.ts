@@ -1,6 +1,14 @@
 // Running a command, and reading a stored run.
 
-import { type CallOptions, call, type Reply, type Request, requireList } from "./call.js";
+import {
+  type CallOptions,
+  call,
+  type Reply,
+  type Request,
+  requireInput,
+  requireList,
+  requireOptions,
+} from "./call.js";
 import { frame } from "./frame.js";
 import type { Envelope, Stream, View } from "./generated/run.js";
 
@@ -12,8 +20,8 @@ export interface Run extends Envelope {
 
 /** How much of the text is given. */
 export interface ExcerptOptions {
-  /** The most bytes of text. */
-  budget?: number;
+  /** The most bytes of text. A run's default is 24 KiB. */
+  budget?: number | "none";
   /** Whether to fold passing tests, progress and repeats. */
   brief?: boolean;
 }
@@ -47,36 +55,58 @@ export interface ShowOptions extends CallOptions, ExcerptOptions {
 }
 
 /** Runs a program with its arguments, which no shell reads. How it ended is in `status`. */
-export async function run(command: readonly string[], options: RunOptions = {}): Promise<Run> {
-  requireList(command, "the command");
-  return withFrame((await callRun({ command }, options)).json);
+export function run(command: readonly string[], options?: RunOptions): Promise<Run>;
+/** Runs a line of shell. How it ended is in `status`. */
+export function run(line: string, options: RunOptions & { shell: true }): Promise<Run>;
+export async function run(
+  command: readonly string[] | string,
+  { shell = false, ...options }: RunOptions & { shell?: boolean } = {},
+): Promise<Run> {
+  if ((typeof command === "string") !== shell) {
+    throw new TypeError('give an array such as ["make", "test"], or one string with `shell: true`');
+  }
+  if (typeof command !== "string") {
+    requireList(command, "the command");
+  }
+  requireRunOptions(options);
+  return withFrame((await callRun(command, options)).json);
 }
 
 /** Reads a stored run, by its id or a unique prefix of it, or as `last`. */
 export async function show(runId = "last", options: ShowOptions = {}): Promise<Run> {
+  requireOptions(options, ["budget", "brief", "lines", "tail", "grep", "context", "stream"]);
   const { lines, tail, grep, context, stream } = options;
   const flags = { ...excerptFlags(options), lines: lines?.join(":"), tail, grep, context, stream };
   const reply = await call<Envelope>({ command: "show", flags, operands: [runId] }, options);
   return withFrame(reply.json);
 }
 
-/** Runs a program, or a line of shell. */
+export function requireRunOptions(options: RunOptions): void {
+  const limits = ["budget", "timeoutMs", "idleTimeoutMs"] as const;
+  requireOptions(options, [...limits, "brief", "input", "merge", "pty", "view"]);
+  if (options.input !== undefined) {
+    requireInput(options.input);
+  }
+}
+
+/** Runs a program with its arguments, or a line of shell. */
 export function callRun(
-  what: { command?: readonly string[]; shell?: string },
+  command: readonly string[] | string,
   options: RunOptions,
 ): Promise<Reply<Envelope>> {
   const { input, merge, pty, view } = options;
   const flags = {
     ...excerptFlags(options),
-    shell: what.shell,
+    shell: typeof command === "string" && command,
     stdin: input !== undefined && "-",
-    timeout: time(options.timeoutMs),
-    "idle-timeout": time(options.idleTimeoutMs),
+    timeout: seconds(options.timeoutMs),
+    "idle-timeout": seconds(options.idleTimeoutMs),
     merge,
     pty,
     view,
   };
-  return call({ command: "run", flags, operands: what.command, input }, options);
+  const operands = typeof command === "string" ? [] : command;
+  return call({ command: "run", flags, operands, input }, options);
 }
 
 export function excerptFlags({ budget, brief }: ExcerptOptions): Request["flags"] {
@@ -84,8 +114,9 @@ export function excerptFlags({ budget, brief }: ExcerptOptions): Request["flags"
   return { budget, brief, "no-brief": brief === false };
 }
 
-function time(milliseconds: number | undefined): string | undefined {
-  return milliseconds === undefined ? undefined : `${milliseconds}ms`;
+/** A bare number may have any fraction or be infinite, which one with a unit may not. */
+function seconds(milliseconds: number | undefined): number | undefined {
+  return milliseconds === undefined ? undefined : milliseconds / 1000;
 }
 
 function withFrame(envelope: Envelope): Run {

@@ -1,4 +1,4 @@
-import { type CallOptions, call, requireInput, requireList } from "./call.js";
+import { type CallOptions, call, requireInput, requireList, requireOptions } from "./call.js";
 import type { Severity } from "./generated/run.js";
 
 /** What a scan found. */
@@ -25,7 +25,7 @@ export interface Hit {
   reason: string;
   source: string;
   line_no: number;
-  /** The text that matched, masked. For withheld text it is a marker. */
+  /** The text that matched, masked. It is empty for text that was withheld. */
   matched: string;
   line: string;
   /** How the text was disguised, such as `concealed` or `base64`. */
@@ -44,6 +44,7 @@ export async function scan(
   options: CallOptions = {},
 ): Promise<ScanReport> {
   requireInput(input);
+  requireOptions(options, []);
   return (await call<ScanReport>({ command: "scan", operands: ["-"], input }, options)).json;
 }
 
@@ -53,6 +54,7 @@ export async function scanPaths(
   options: CallOptions = {},
 ): Promise<ScanReport> {
   requireList(paths, "the paths");
+  requireOptions(options, []);
   // To the binary, `-` is standard input.
   const operands = paths.map((path) => (path === "-" ? "./-" : path));
   return (await call<ScanReport>({ command: "scan", operands }, options)).json;

@@ -1,6 +1,6 @@
 // What the adapters share: running a line of shell that a model wrote.
 
-import { delimiter, dirname, resolve } from "node:path";
+import { delimiter, dirname } from "node:path";
 
 import { binaryPath } from "./binary.js";
 import { TtywardError } from "./error.js";
@@ -21,7 +21,7 @@ const OWN_FAILURE = 125;
 export async function answer(line: string, options: RunOptions): Promise<Answer> {
   try {
     const env = withBinaryOnPath(options.env ?? process.env);
-    const { json: run, exitCode } = await callRun({ shell: line }, { ...options, env });
+    const { json: run, exitCode } = await callRun(line, { ...options, env });
     const stop = run.status.stopped_by;
     return { text: frame(run), exitCode, timedOut: stop === "timeout" || stop === "idle_timeout" };
   } catch (error) {
@@ -34,6 +34,6 @@ export async function answer(line: string, options: RunOptions): Promise<Answer>
 
 /** A frame tells the model to read what was cut with `ttyward show`, so the shell must find that. */
 function withBinaryOnPath(env: NonNullable<RunOptions["env"]>): RunOptions["env"] {
-  const folders = [env.PATH || "/usr/bin:/bin", dirname(resolve(binaryPath()))];
+  const folders = [env.PATH || "/usr/bin:/bin", dirname(binaryPath())];
   return { ...env, PATH: folders.join(delimiter) };
 }

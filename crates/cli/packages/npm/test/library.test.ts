@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { existsSync, realpathSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createReadStream, existsSync, realpathSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { test } from "node:test";
 
-import { clean, type Run, run, type ScanReport, scan, scanPaths, show } from "ttyward";
+import { binaryPath, clean, type Run, run, type ScanReport, scan, scanPaths, show } from "ttyward";
 
 import {
   assertCleanFailure,
@@ -33,8 +35,23 @@ test("so are a missing program, a signal, a timeout and ttyward's own exit code"
   assert.equal((await run(endless, { idleTimeoutMs: 50 })).status.stopped_by, "idle_timeout");
 });
 
+test("a timeout may be any number", async () => {
+  const result = await run(["true"], { timeoutMs: 200_000 / 3, idleTimeoutMs: Infinity });
+  assert.deepEqual([result.limits?.timeout_ms, result.status.exit_code], [66_666, 0]);
+});
+
+test("a binary that is named by a relative path is found from any folder", async (context) => {
+  process.env.TTYWARD_BINARY = relative(".", binaryPath());
+  context.after(() => delete process.env.TTYWARD_BINARY);
+  assert.equal((await run(["true"], { cwd: newFolder() })).status.exit_code, 0);
+});
+
 test("no shell reads the arguments", async () => {
   assert.equal((await run(["echo", "$HOME; *", "--json"])).stdout.text, "$HOME; * --json\n");
+});
+
+test("a shell reads a line on request", async () => {
+  assert.equal((await run("echo a b | tr a c", { shell: true })).stdout.text, "c b\n");
 });
 
 test("the command gets its folder, environment, input and terminal", async () => {
@@ -57,7 +74,7 @@ test("input that the command does not read is no error", async () => {
 
 test("megabytes of text arrive whole", async () => {
   const input = "語".repeat(20).concat("\n").repeat(50_000);
-  assert.ok((await run(["cat"], { input, budget: 8 << 20 })).stdout.text === input);
+  assert.ok((await run(["cat"], { input, budget: "none" })).stdout.text === input);
 });
 
 test("an abort rejects once the whole tree is gone", async () => {
@@ -70,6 +87,23 @@ test("an abort rejects once the whole tree is gone", async () => {
   assertGone(pid);
 });
 
+test("a command is stopped when our program exits", async () => {
+  const fifo = join(newFolder(), "held");
+  execFileSync("mkfifo", [fifo]);
+  const program = `
+    import { run } from "ttyward";
+    run(process.argv[1], { shell: true });
+    process.stdin.on("end", () => process.exit()).resume();`;
+  const line = `exec >'${fifo}'; echo ready; exec tail -f /dev/null`;
+  const host = spawn(process.execPath, ["--input-type=module", "-e", program, line]);
+  const held = createReadStream(fifo);
+  await once(held, "data");
+  host.stdin.end();
+  // The FIFO ends only when the command has died.
+  await once(held, "end");
+  assert.equal(held.bytesRead, "ready\n".length);
+});
+
 test("a signal that is already aborted starts nothing", async () => {
   const file = join(newFolder(), "made");
   const signal = AbortSignal.abort(new RangeError("too late"));
@@ -79,12 +113,13 @@ test("a signal that is already aborted starts nothing", async () => {
 
 test("what ttyward cannot do is an error that says why", async () => {
   const cases: [() => Promise<unknown>, RegExp][] = [
-    [() => run(["true"], { timeoutMs: -1 }), /--timeout/],
+    [() => run(["true"], { timeoutMs: -1 }), /^invalid value .*--timeout/],
     [() => run(["true"], { flags: ["--no-such-flag"] }), /--no-such-flag/],
     [() => run(["true"], { flags: ["--help"] }), /did not print JSON/],
     [() => run(["true"], { cwd: "/no/such/folder" }), /in the folder "\/no\/such\/folder"/],
     [() => run(["echo", "a\0b"]), /NUL/],
     [() => run(["echo", "a".repeat(4 << 20)]), /E2BIG/],
+    [() => run(["echo", ...Array(1 << 20).fill("word")]), /E2BIG/],
     [() => show("ffffffffffff"), /ffffffffffff/],
     [() => clean("", { encoding: "klingon" }), /--encoding/],
     [() => scanPaths(["no-such-file"]), /no-such-file/],
@@ -96,7 +131,15 @@ test("what ttyward cannot do is an error that says why", async () => {
 
 test("arguments of the wrong type are refused", async () => {
   // @ts-expect-error A line of shell is not a command.
-  await assert.rejects(run("make test"), /the command must be an array/);
+  await assert.rejects(run("make test"), /shell: true/);
+  // @ts-expect-error Nor is a command a line of shell.
+  await assert.rejects(run(["make"], { shell: true }), /shell: true/);
+  // @ts-expect-error This is the name that `child_process` has.
+  await assert.rejects(run(["true"], { timeout: 50 }), /unknown option "timeout".*timeoutMs/);
+  // @ts-expect-error It would be spread into its characters.
+  await assert.rejects(show("last", { flags: "--brief" }), /`flags` must be an array/);
+  // @ts-expect-error The command would wait for input that never comes.
+  await assert.rejects(run(["cat"], { input: 5 }), /a string or bytes/);
   await assert.rejects(run([]), /the command must be an array/);
   await assert.rejects(scanPaths([]), /the paths must be an array/);
   // @ts-expect-error Paths are not text.
@@ -148,8 +191,8 @@ test("a scan's report has the fields of its type, and no others", async () => {
         reason: String(report.hits[0]?.reason),
         source: "stdin",
         line_no: 1,
-        matched: "⟦hidden: 6 chars⟧",
-        line: "ok⟦hidden: 6 chars⟧",
+        matched: "",
+        line: "",
         hidden_by: "concealed",
         entry_kind: null,
         author: null,
@@ -172,7 +215,8 @@ test("scanPaths reads files whose names look like flags", async () => {
   assert.equal(report.hits.length, 2);
 });
 
-test("the README's example runs", async () => {
+test("the README's example runs", async (context) => {
+  context.mock.method(console, "log", () => {});
   const result = await runExample<Run>("ttyward", "result");
   assert.equal(result.status.exit_code, 2);
 });

@@ -82,6 +82,11 @@ test("whole frames fit the length that is reported, which is the model's if they
   }
 });
 
+test("a misspelt option is refused at once", () => {
+  // @ts-expect-error The name is `timeoutMs`.
+  assert.throws(() => ttywardShell({ timeout: 50 }), /unknown option "timeout"/);
+});
+
 test("the model can follow the frame's advice on reading what was cut", async () => {
   const first = await converse({ commands: ["seq 9000"] }, { budget: 500 });
   const advice = first.output[0]?.stdout.match(/see `(ttyward show \w+)`/)?.[1];
