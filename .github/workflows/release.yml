@@ -49,13 +49,13 @@ jobs:
         run: cargo xtask dist
       - name: Gather the files and their checksums
         env:
-          # The main npm package is the same on every platform, so only one gives it.
+          # The npm module for a registry is the same on every platform, so only one gives it.
           GIVES_NPM_MODULE: ${{ matrix.runner == 'ubuntu-22.04' }}
         run: |
           mkdir release
-          cp target/dist/*.{tar.gz,tgz,whl} release
+          cp target/dist/*.{tar.gz,whl} target/dist/ttyward-[a-z]*.tgz release
+          if [[ "$GIVES_NPM_MODULE" == true ]]; then cp target/dist/registry/*.tgz release; fi
           cd release
-          if [[ "$GIVES_NPM_MODULE" != true ]]; then rm ttyward-[0-9]*.tgz; fi
           for file in *; do shasum --algorithm 256 "$file" >"$file.sha256"; done
       - uses: actions/upload-artifact@v4
         with:

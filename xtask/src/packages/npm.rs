@@ -30,13 +30,23 @@ console.log(`${result.status.exit_code} ${result.stdout.text}`);
 pub(crate) fn check(product: &Product, out: &Path) -> Result<()> {
     let stage = Stage::new()?;
     stage.compile()?;
-    let tarballs = [stage.pack_module(out)?, stage.pack_binary(product, out)?];
+    let (os, cpu) = this_platform()?;
+    let binary = stage.pack_binary(product, out)?;
+    // Installed from a file, a module that named unpublished packages would break `npm ci`, and
+    // would have npm fetch whatever a stranger had published under those names.
+    let module = stage.pack_module(&[&format!("{os}-{cpu}")], out)?;
+    let for_registry = stage.pack_module(&PLATFORMS, &out.join("registry"))?;
 
     let (home, started) = (Home::new()?, Instant::now());
-    home.install(&tarballs)?;
+    home.npm("install", &[&module, &binary])?;
     home.first_use()?;
     let seconds = started.elapsed().as_secs_f64();
     println!("npm: {seconds:.1}s from an empty home to a first `run` and `setup --dry-run`");
+
+    home.npm("ci", &[])?;
+    let other_home = Home::new()?;
+    other_home.npm("install", &[&for_registry, &binary])?;
+    other_home.first_use()?;
 
     stage.run("biome", "check --error-on-warnings")?;
     home.test(&stage)
@@ -106,10 +116,10 @@ impl Stage {
     }
 
     /// The platform packages are named only here, as `npm ci` could not find unpublished ones.
-    fn pack_module(&self, out: &Path) -> Result<PathBuf> {
+    fn pack_module(&self, platforms: &[&str], out: &Path) -> Result<PathBuf> {
         let mut manifest = self.manifest()?;
         manifest.as_object_mut().context("package.json is no object")?.remove("devDependencies");
-        for platform in PLATFORMS {
+        for platform in platforms {
             manifest["optionalDependencies"][format!("ttyward-{platform}")] = VERSION.into();
         }
         let folder = tempfile::tempdir()?;
@@ -177,9 +187,9 @@ impl Home {
         command
     }
 
-    fn install(&self, tarballs: &[PathBuf]) -> Result<()> {
-        let install = ["install", "--offline", "--no-audit", "--no-fund"];
-        succeed(self.command("npm").args(install).args(tarballs))
+    fn npm(&self, verb: &str, tarballs: &[&Path]) -> Result<()> {
+        let no_network = ["--offline", "--no-audit", "--no-fund", "--no-update-notifier"];
+        succeed(self.command("npm").arg(verb).args(no_network).args(tarballs))
     }
 
     fn first_use(&self) -> Result<()> {
