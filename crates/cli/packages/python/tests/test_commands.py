@@ -89,7 +89,7 @@ def test_the_folder_decides_the_project_and_its_secrets(run):
 
 
 def test_a_variable_is_not_on_the_command_line(run):
-    result = run("ps -A -ww -o args=", shell=True, env={"PLAIN": "ENV_" + "MARKER"}, budget="none")
+    result = run("ps -ww -o args= -p $PPID", shell=True, env={"PLAIN": "ENV_MARKER"})
     assert "ttyward run --json" in result.stdout.text
     assert "ENV_MARKER" not in result.stdout.text
 
