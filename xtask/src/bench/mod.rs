@@ -46,7 +46,9 @@ pub(crate) fn run(product: &Product, filter: Option<&str>, data: Option<&Path>) 
         }
     }
     if targets.rows.is_empty() {
-        return Ok(filter.is_some_and(|filter| "tokens".contains(filter) || "fleet".contains(filter)));
+        return Ok(
+            filter.is_some_and(|filter| "tokens".contains(filter) || "fleet".contains(filter))
+        );
     }
     println!("\n== targets");
     targets.rows.insert(0, ["ratio", "measured", "target", ""].map(String::from).into());
