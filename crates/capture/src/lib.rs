@@ -40,7 +40,9 @@ pub use outcome::{Captured, Chunk, Outcome};
 pub use running::{Running, ServerPipes, Stopper};
 pub use stdin::Stdin;
 pub use supervisor::Retained;
-pub use sys::{HeldSignals, Input, InputError, Tap, TapOutcome, Tapped, stdin_has_data};
+pub use sys::{
+    HeldSignals, Input, InputError, Tap, TapOutcome, Tapped, stdin_has_data, withhold_descriptors,
+};
 
 /// Prepares a program that owns its process to supervise. Call it first in `main`.
 ///

@@ -4,8 +4,9 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use ttyward::envelope::Origin;
+use ttyward::envelope::{Availability, Origin};
 use ttyward::store::Settings;
+use ttyward::view::Kept;
 use ttyward::{Budget, Config, Envelope, Selection};
 use ttyward_spans::{Detail, Outbox, SpanContext, SpanError};
 
@@ -26,6 +27,11 @@ impl Spans {
         (by_flag || by_variable.unwrap_or(config.spans.export)).then_some(Self(detail))
     }
 
+    /// The same with no arguments and no output, unless the run `is_masked`.
+    pub(crate) fn with_detail_if(self, is_masked: bool) -> Self {
+        if is_masked { self } else { Self(Detail::default()) }
+    }
+
     /// `store`, with a span for each run that ttyward supervises and keeps there.
     pub(crate) fn of_stored_runs(self, store: Settings) -> Settings {
         store.after_each_run(move |store, run, text| {
@@ -34,7 +40,7 @@ impl Spans {
             let Some(context) = context else { return };
             let mut run = run.clone();
             if self.0.output {
-                run.select_text(text, OUTPUT, &Selection::default().brief(true));
+                give_output(&mut run, text);
             }
             // A store that has just taken the run has room for its span.
             _ = self.send(store.folder(), &context, &run);
@@ -48,12 +54,21 @@ impl Spans {
         context: &SpanContext,
         run: &Envelope,
     ) -> anyhow::Result<()> {
-        Ok(self.send(&store.find_folder()?, context, run)?)
+        let mut run = run.clone();
+        // Text that was printed as it came is not in the envelope.
+        let lacks_output =
+            self.0.output && run.stdout.text.is_empty() && run.stderr.text.is_empty();
+        if lacks_output && run.evidence.text == Availability::Kept {
+            let text = store.open()?.text(&run.run_id)?;
+            give_output(&mut run, &text);
+        }
+        Ok(self.send(&store.find_folder()?, context, &run)?)
     }
 
     fn send(self, store: &Path, context: &SpanContext, run: &Envelope) -> Result<(), SpanError> {
         outbox(store).add(context, run, self.0)?;
         // In a group of its own and with no stream of ours, so that nobody waits for it.
+        ttyward::withhold_descriptors(false);
         let mut export = Command::new(std::env::current_exe()?);
         export.args(["--config", "/dev/null", "--store"]).arg(store).args([
             "spans",
@@ -65,6 +80,10 @@ impl Spans {
         std::thread::Builder::new().spawn(move || export.wait())?;
         Ok(())
     }
+}
+
+fn give_output(run: &mut Envelope, text: &[Kept; 2]) {
+    run.select_text(text, OUTPUT, &Selection::default().brief(true));
 }
 
 pub(crate) fn outbox(store: &Path) -> Outbox {

@@ -2,90 +2,14 @@
 
 mod common;
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-
-use common::{Home, Printed, eventually, token};
-use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
+use common::collector::Collector;
+use common::{Home, token};
 use opentelemetry_proto::tonic::common::v1::any_value::Value;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
-use prost::Message;
 
 const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
 const PARENT: &str = "b7ad6b7169203331";
-
-struct Collector(TcpListener);
-
-/// A request that has not been answered yet.
-struct Request {
-    head: String,
-    body: Vec<u8>,
-    stream: TcpStream,
-}
-
-impl Collector {
-    fn new() -> Self {
-        Self(TcpListener::bind("127.0.0.1:0").unwrap())
-    }
-
-    fn command(&self, home: &Home, args: &[&str]) -> std::process::Command {
-        let mut command = home.command(args);
-        command
-            .env("OTEL_EXPORTER_OTLP_ENDPOINT", format!("http://{}", self.0.local_addr().unwrap()));
-        command
-    }
-
-    fn ttyward(&self, home: &Home, variables: &[(&str, &str)], args: &[&str]) -> Printed {
-        self.command(home, args).envs(variables.iter().copied()).output().unwrap().into()
-    }
-
-    fn next(&self) -> Request {
-        self.0.set_nonblocking(true).unwrap();
-        let mut accepted = None;
-        eventually("a request comes", || {
-            accepted = self.0.accept().ok();
-            accepted.is_some()
-        });
-        let stream = accepted.unwrap().0;
-        stream.set_nonblocking(false).unwrap();
-        let (mut reader, mut head) = (BufReader::new(&stream), String::new());
-        while reader.read_line(&mut head).unwrap() > 2 {}
-        let head = head.to_lowercase();
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
-        let mut body = vec![0; length.unwrap().parse().unwrap()];
-        reader.read_exact(&mut body).unwrap();
-        Request { head, body, stream }
-    }
-}
-
-impl Request {
-    fn answer(mut self, status: u16) -> Self {
-        write!(
-            self.stream,
-            "HTTP/1.1 {status} X\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
-        )
-        .unwrap();
-        self
-    }
-
-    fn spans(&self) -> Vec<Span> {
-        let request = match self.head.contains("application/json") {
-            true => serde_json::from_slice(&self.body).unwrap(),
-            false => ExportTraceServiceRequest::decode(&self.body[..]).unwrap(),
-        };
-        request
-            .resource_spans
-            .into_iter()
-            .flat_map(|it| it.scope_spans)
-            .flat_map(|it| it.spans)
-            .collect()
-    }
-
-    fn has(&self, text: &str) -> bool {
-        String::from_utf8_lossy(&self.body).contains(text)
-    }
-}
 
 fn attribute(span: &Span, key: &str) -> Value {
     span.attributes
@@ -203,4 +127,47 @@ fn a_job_is_a_span_too() {
     assert_eq!(started.stderr, "");
     let spans = collector.next().answer(200).spans();
     assert_eq!(attribute(&spans[0], "process.exit.code"), Value::IntValue(1));
+}
+
+#[test]
+fn live_output_goes_too_but_never_unmasked_output() {
+    let (home, collector) = (Home::new(), Collector::new());
+    home.write(
+        ".config/ttyward/config.toml",
+        "[spans]\nexport = true\narguments = true\noutput = true",
+    );
+    collector.ttyward(&home, &[], &["run", "--plain", "seq", "1000", "1001"]);
+    assert!(collector.next().answer(200).has("1000\n1001\n"));
+    collector.ttyward(&home, &[], &["run", "--no-redact", "echo", &token()]);
+    assert!(!collector.next().answer(200).has(&token()));
+}
+
+#[test]
+fn a_run_does_not_send_what_was_meant_for_another_collector() {
+    let (home, down, other) = (Home::new(), Collector::new(), Collector::new());
+    down.ttyward(&home, &[], &["run", "--spans", "true"]);
+    down.next().answer(503);
+    let turn = std::fs::File::open(home.store().join("spans/lost")).unwrap();
+    turn.lock().and_then(|()| turn.unlock()).unwrap();
+    other.ttyward(&home, &[], &["run", "--spans", "false"]);
+    assert_eq!(
+        Vec::from_iter(other.next().answer(200).spans().iter().map(|it| &it.name)),
+        ["false"]
+    );
+}
+
+#[test]
+fn what_outlives_a_command_holds_none_of_its_pipes() {
+    let (home, collector) = (Home::new(), Collector::new());
+    let script = r#""$0" run --spans true 3>&1 && "$0" terminal start --json cat 3>&1 >job.json"#;
+    let mut shell = home.program("sh");
+    shell
+        .args(["-c", script, env!("CARGO_BIN_EXE_ttyward")])
+        .env("OTEL_EXPORTER_OTLP_TIMEOUT", "600000");
+    shell.env("OTEL_EXPORTER_OTLP_ENDPOINT", collector.endpoint());
+    assert!(shell.output().unwrap().status.success());
+    assert_eq!(collector.next().answer(200).spans().len(), 1);
+    let job: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(home.path("job.json")).unwrap()).unwrap();
+    assert_eq!(home.ttyward(&["terminal", "stop", job["terminal"].as_str().unwrap()]).stderr, "");
 }

@@ -33,17 +33,26 @@ impl Recleaner {
     /// Cleans `text`. Unless it `has_markers`, as the data view has none to rely on, every bracket
     /// is the child's.
     pub fn text(&mut self, text: &str, has_markers: bool) -> Recleaned {
-        let escaped = |text: &str| {
-            let brackets = [Marker::OPEN, '〚'].into_iter();
-            brackets.fold(text.replace("\r\n", "\n"), |text, bracket| {
-                text.replace(bracket, &Marker::CodePoint(bracket).to_string())
-            })
-        };
+        self.keeping(text, |marker| has_markers && is_of_a_view(marker))
+    }
+
+    /// Cleans text that a budget may have cut.
+    pub fn excerpt(&mut self, text: &str) -> Recleaned {
+        self.keeping(text, |marker| {
+            is_of_a_view(marker)
+                || matches!(
+                    marker,
+                    Marker::OmittedLines(..) | Marker::OmittedBytes(_) | Marker::Folded(..)
+                )
+        })
+    }
+
+    fn keeping(&mut self, text: &str, stays: impl Fn(Marker<'_>) -> bool) -> Recleaned {
         let unforged = String::from_iter(Marker::split(text).map(|piece| match piece {
-            Piece::Marker(marker, spelled) if has_markers && is_of_a_view(marker) => {
-                spelled.to_owned()
+            Piece::Marker(marker, spelled) if stays(marker) => spelled.to_owned(),
+            Piece::Marker(_, text) | Piece::Text(text) => {
+                Marker::escape_brackets(&text.replace("\r\n", "\n"))
             }
-            Piece::Marker(_, text) | Piece::Text(text) => escaped(text),
             _ => String::new(),
         }));
         let (text, report) = self.pipeline.whole(unforged.as_bytes());

@@ -67,7 +67,10 @@ impl Collector {
         let timeout = setting("TIMEOUT", "is no number of milliseconds", |_, ms| ms.parse().ok())?;
         let roots =
             setting("CERTIFICATE", "names no file of PEM certificates", |_, path| roots_in(path))?;
-        #[allow(deprecated, reason = "ring is built for the digest already, and aws-lc takes minutes to build")]
+        #[allow(
+            deprecated,
+            reason = "ring is built for the digest already, and aws-lc takes minutes to build"
+        )]
         let tls = TlsConfig::builder()
             .root_certs(roots.unwrap_or(RootCerts::WebPki))
             .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());

@@ -10,7 +10,7 @@ use prost::Message;
 use serde::Serialize;
 use ttyward_envelope::Envelope;
 
-use crate::{Collector, Detail, SpanContext, SpanError, span};
+use crate::{Collector, Detail, SpanContext, SpanError, span, variables};
 
 const EXTENSION: &str = "span";
 /// Past this many, the oldest are dropped.
@@ -53,7 +53,8 @@ impl Outbox {
         self.make_folder()?;
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(&span::of_run(context, run, detail).encode_to_vec())?;
-        let name = format!("{:020}-{}.{EXTENSION}", run.started_at.as_millisecond(), run.run_id);
+        let (start, id) = (run.started_at.as_millisecond(), &run.run_id);
+        let name = format!("{start:020}-{id}{}", ending_for_collector());
         file.persist(self.folder.join(name)).map_err(|failure| failure.error)?;
         Ok(())
     }
@@ -68,18 +69,24 @@ impl Outbox {
         let turn = self.open_turn()?;
         turn.lock()?;
         self.drop_excess()?;
-        let sent = self.send_all(collector)?;
+        let sent = self.send(&self.files()?, collector)?;
         Ok(Exported { sent, lost: self.count_lost(|_| 0)? })
     }
 
-    /// The same for a process that nobody waits for. It leaves the work to any export that is under
-    /// way, and what is lost to the next [`export`](Self::export) to report.
+    /// The same for a process that nobody waits for, and for the spans that were meant for the
+    /// environment's collector. It leaves the work to any export that is under way, and what is lost
+    /// to the next [`export`](Self::export) to report.
     pub fn export_unattended(&self) -> Result<(), SpanError> {
-        let turn = self.open_turn()?;
+        let (turn, ending) = (self.open_turn()?, ending_for_collector());
+        let ours = || {
+            let mut files = self.files()?;
+            files.retain(|path| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()));
+            io::Result::Ok(files)
+        };
         // A span may have come, and its own process given up, just before the turn was given back.
-        while self.waiting()? > 0 && turn.try_lock().is_ok() {
+        while !ours()?.is_empty() && turn.try_lock().is_ok() {
             self.drop_excess()?;
-            self.send_all(&Collector::from_environment()?)?;
+            self.send(&ours()?, &Collector::from_environment()?)?;
             turn.unlock()?;
         }
         Ok(())
@@ -112,9 +119,8 @@ impl Outbox {
         self.remove(excess, excess.len() as u64)
     }
 
-    fn send_all(&self, collector: &Collector) -> Result<u64, SpanError> {
-        let (files, mut sent) = (self.files()?, 0);
-        let mut rest = &files[..];
+    fn send(&self, files: &[PathBuf], collector: &Collector) -> Result<u64, SpanError> {
+        let (mut rest, mut sent) = (files, 0);
         while !rest.is_empty() {
             let (mut spans, mut count, mut size) = (Vec::new(), 0, 0);
             while let Some(path) =
@@ -149,4 +155,12 @@ impl Outbox {
         let earlier = fs::read_to_string(&path)?.parse().unwrap_or(0);
         fs::write(path, change(earlier).to_string()).map(|()| earlier)
     }
+}
+
+/// How the file of a span ends that is meant for the environment's collector. Projects that share a
+/// store may have different ones.
+fn ending_for_collector() -> String {
+    let endpoint = variables::of_exporter("ENDPOINT").unwrap_or_default().1;
+    let digest = ring::digest::digest(&ring::digest::SHA256, endpoint.as_bytes());
+    format!("-{}.{EXTENSION}", hex::encode(&digest.as_ref()[..4]))
 }

@@ -150,7 +150,8 @@ fn attributes(run: &Envelope, detail: Detail) -> Vec<KeyValue> {
         if detail.output {
             let text = Marker::head(&record.text, MAX_OUTPUT);
             all.text(&format!("ttyward.{stream}.text"), text);
-            let is_cut = record.truncated || text.len() < record.text.len();
+            let is_missing = text.is_empty() && record.observed_bytes > 0;
+            let is_cut = record.truncated || is_missing || text.len() < record.text.len();
             all.add(&format!("ttyward.{stream}.truncated"), Value::BoolValue(is_cut));
         }
     }

@@ -15,6 +15,8 @@ use crate::{Identity, Recipient, Store, StoreError};
 pub(crate) const FOLDER: &str = "raw";
 /// What comes before the digest in an envelope's `raw_artifact`.
 pub(crate) const NAME_PREFIX: &str = "restricted:sha256:";
+/// The most that sealed bytes from a bundle may unpack to. No merge could check that.
+const MOST_CARRIED: u64 = 1 << 30;
 
 /// A row of the `artifacts` table.
 pub(crate) struct Artifact {
@@ -106,7 +108,8 @@ impl Store {
             (false, _) => codec::decode(file).and_then(|mut plain| plain.read_to_end(&mut bytes)),
             (true, None) => return Err(StoreError::Sealed),
             (true, Some(identity)) => {
-                identity.decrypt(file)?.and_then(|mut plain| plain.read_to_end(&mut bytes))
+                let most = if artifact.digest.len() > 64 { MOST_CARRIED } else { u64::MAX };
+                identity.decrypt(file)?.and_then(|plain| plain.take(most).read_to_end(&mut bytes))
             }
         };
         // The name of sealed bytes from a bundle goes on after their digest.

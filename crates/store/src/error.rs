@@ -64,6 +64,12 @@ pub enum StoreError {
     /// A bundle has a run with the id of another that the store has.
     #[error("the store has another run with the id {0}")]
     IdTaken(RunId),
+    /// A merge would make retention remove what the store has.
+    #[error("the store has reached its `max_size`; raise that, or merge into another --store")]
+    NoRoom,
+    /// A bundle has a claim about a run that was not merged, or whose text it did not bring.
+    #[error("a bundle cannot add a claim to run {0}")]
+    NotItsRun(RunId),
     /// The run was merged from a bundle that had no raw bytes.
     #[error("the bundle did not carry the raw bytes of run {0}")]
     NotCarried(RunId),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::Write;
 
-use ttyward_envelope::{Claim, Envelope, Origin, RunId, Stream};
+use ttyward_envelope::{Claim, Envelope, Origin, RunId, Stream, TraceEntry};
 use ttyward_view::{Kept, Untrusted};
 
 use crate::artifact::{NAME_PREFIX, Staged};
@@ -92,6 +92,9 @@ impl Store {
         }
         let text = text.map(pack_text).transpose().map_err(StoreError::io(&self.folder))?;
         let record = self.pack_envelope(&envelope)?;
+        let packed: usize = text.iter().chain([&record]).map(|it| it.text.len()).sum();
+        let files: i64 = staged.iter().flatten().map(|it| it.artifact.bytes).sum();
+        self.check_room(packed as u64 + files.unsigned_abs())?;
         self.write(|| {
             if self.has_run_of(&envelope)? {
                 return Ok(false);
@@ -118,24 +121,65 @@ impl Store {
             .map(Some)
     }
 
-    /// Adds a claim about a merged run, without its checks, and says whether it was new. Its quote is
-    /// taken from the run's text where the store has that.
-    pub fn add_merged_claim(&self, claim: Claim) -> Result<bool, StoreError> {
-        let Claim { citation, quote, recorded_at, .. } = claim;
-        let run = self.envelope(&citation.run_id)?;
-        let id = crate::claims::claim_id(&citation);
-        if self.claim_by_id(&id)?.is_some() {
+    /// A function that adds a claim about `run`, without its checks, and says whether it was new. Its
+    /// quote is taken from the run's text. Where there is none it stays, if the run `came_with_it`.
+    pub fn claim_merger<'a>(
+        &'a self,
+        run: &RunId,
+        came_with_it: bool,
+    ) -> Result<impl Fn(Claim) -> Result<bool, StoreError> + use<'a>, StoreError> {
+        let (quoter, run) = (self.quoter(run)?, self.envelope(run)?);
+        Ok(move |Claim { citation, quote, recorded_at, .. }| {
+            let id = crate::claims::claim_id(&citation);
+            if self.claim_by_id(&id)?.is_some() {
+                return Ok(false);
+            }
+            if run.origin != Origin::Bundle || citation.run_id != run.run_id {
+                return Err(StoreError::NotItsRun(citation.run_id));
+            }
+            let quote = match quoter(&citation) {
+                Err(StoreError::Expired { .. }) if came_with_it => quote,
+                lines => lines?,
+            };
+            if quote.len() > crate::claims::MAX_QUOTE {
+                return Err(StoreError::QuoteTooLong);
+            }
+            self.check_room(quote.len() as u64)?;
+            let sha256 = run.stream(citation.stream).sha256.clone();
+            self.put_claim(Claim::new(id, citation, quote, sha256, recorded_at)).map(|_| true)
+        })
+    }
+
+    /// Adds an entry of another store's, where it had `its_id`, and says whether it was new.
+    pub fn add_merged_entry(
+        &self,
+        project: &Project,
+        entry: &TraceEntry,
+        its_id: &str,
+    ) -> Result<bool, StoreError> {
+        let sql = "SELECT 1 FROM entries WHERE project = ? AND id IN (?, ?)";
+        if self.db.prepare(sql)?.exists((&project.0, its_id, &entry.entry_id))? {
             return Ok(false);
         }
-        let quote = match self.cited_lines(&citation) {
-            Err(StoreError::Expired { .. }) if run.origin == Origin::Bundle => quote,
-            lines => lines?,
-        };
-        if quote.len() > crate::claims::MAX_QUOTE {
-            return Err(StoreError::QuoteTooLong);
-        }
-        let sha256 = run.stream(citation.stream).sha256.clone();
-        self.put_claim(Claim::new(id, citation, quote, sha256, recorded_at)).map(|_| true)
+        self.check_room(2 * entry.text.len() as u64)?;
+        self.add_entry(project, entry)
+    }
+
+    /// What is merged must not push out our own evidence, nor fill the disk with records, which
+    /// retention does not count.
+    fn check_room(&self, bytes: u64) -> Result<(), StoreError> {
+        let number = |name| self.db.pragma_query_value(None, name, |row| row.get::<_, u32>(0));
+        let database = u64::from(number("page_count")?) * u64::from(number("page_size")?);
+        let used = self.stored_bytes()?.max(database);
+        let fits = self.retention.max_bytes.is_none_or(|most| used + bytes <= most);
+        fits.then_some(()).ok_or(StoreError::NoRoom)
+    }
+
+    /// A project's newest runs that were not merged, newest first.
+    pub(crate) fn own_runs(&self, project: &Project, limit: u32) -> Result<Vec<RunId>, StoreError> {
+        let sql = "SELECT id FROM runs WHERE project = ?2 AND (source IS NULL OR source NOT LIKE ?1 || '%')
+                   ORDER BY seq DESC LIMIT ?3";
+        self.ids(sql, (SOURCE_PREFIX, &project.0, limit))
     }
 
     /// A project's merged runs, oldest first.

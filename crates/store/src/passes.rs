@@ -24,7 +24,7 @@ impl Store {
                     && run.command.argv == argv
             })
         };
-        let runs = self.runs(Some(project), if argv.is_empty() { 0 } else { MAX_SEARCHED })?;
+        let runs = self.own_runs(project, if argv.is_empty() { 0 } else { MAX_SEARCHED })?;
         Ok(runs.into_iter().find(|run| Some(run) != except && is_pass(run)))
     }
 

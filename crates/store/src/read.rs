@@ -11,10 +11,12 @@ use crate::codec::Packed;
 use crate::{Project, Store, StoreError};
 
 impl Store {
-    /// The run that `name` means: an id, a unique prefix, or `last` for the project's newest.
+    /// The run that `name` means: an id, a unique prefix, or `last` for the project's newest. That
+    /// is a merged run only where the project has none of its own.
     pub fn resolve(&self, name: &str, project: &Project) -> Result<RunId, StoreError> {
         if name == "last" {
-            return self.runs(Some(project), 1)?.pop().ok_or(StoreError::NoRuns);
+            let own = self.own_runs(project, 1)?.pop();
+            return own.or(self.runs(Some(project), 1)?.pop()).ok_or(StoreError::NoRuns);
         }
         let prefix = name.to_ascii_lowercase();
         let sql = "SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || 'g' AND substr(id, 1, length(?1)) = ?1 AND ?1 != '' LIMIT 2";

@@ -150,7 +150,7 @@ impl Store {
         self.add_bytes(-bytes)
     }
 
-    fn stored_bytes(&self) -> Result<u64, StoreError> {
+    pub(crate) fn stored_bytes(&self) -> Result<u64, StoreError> {
         Ok(self
             .db
             .query_row("SELECT bytes FROM settings", [], |row| row.get::<_, i64>(0))?
@@ -265,7 +265,7 @@ impl Store {
             let orphans = files(artifact::FOLDER).filter(|file| {
                 let name = file.file_name().to_string_lossy().into_owned();
                 let is_artifact = name.split_once('.').is_some_and(|(digest, kind)| {
-                    is_hex(digest, 64) && ["age", "b64"].contains(&kind)
+                    (is_hex(digest, 64) || is_hex(digest, 128)) && ["age", "b64"].contains(&kind)
                 });
                 (is_artifact && !named.contains(&name))
                     || (name.starts_with(".tmp") && is_old(file))

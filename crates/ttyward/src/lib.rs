@@ -47,7 +47,7 @@ pub use stored::{
 };
 #[cfg(feature = "screen")]
 pub use terminal::{Key, Look, Snapshot, Terminal, TerminalError, Until, Waited};
-pub use ttyward_capture::{Stdin, Stopper, stdin_has_data};
+pub use ttyward_capture::{Stdin, Stopper, stdin_has_data, withhold_descriptors};
 #[cfg(feature = "shell")]
 pub use ttyward_core::shell;
 pub use ttyward_core::{

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub(crate) mod collector;
 pub(crate) mod jobs;
 pub(crate) mod mcp;
 

@@ -123,9 +123,12 @@ impl Kept {
         self.pieces.iter().map(|piece| (piece.start.line_no, &piece.text))
     }
 
-    /// The same with each [stretch](Self::stretches) as `rewrite` gives it. The gaps keep their sizes.
-    pub fn rewritten(&self, mut rewrite: impl FnMut(u64, &Inert) -> Inert) -> Self {
-        let (mut old, mut new) = (self.start, self.start);
+    /// The same with each [stretch](Self::stretches) as `rewrite` gives it. Stretches that touch are
+    /// given as one, since they are read so. The gaps keep their sizes.
+    pub fn rewritten(self, mut rewrite: impl FnMut(u64, &Inert) -> Inert) -> Self {
+        let mut joined = Self::default();
+        self.pieces.into_iter().for_each(|piece| joined.add(piece.start, piece.text.0));
+        let (mut old, mut new) = (self.start, Place { offset: 0, ..self.start });
         let after_gap = |place: Place, old: Place, new: Place| Place {
             offset: new.offset + (place.offset - old.offset),
             line_no: new.line_no + (place.line_no - old.line_no),
@@ -135,8 +138,8 @@ impl Kept {
                 place.starts_line
             },
         };
-        let mut kept = Self { start: self.start, ..Self::default() };
-        for piece in &self.pieces {
+        let mut kept = Self { start: new, ..Self::default() };
+        for piece in joined.pieces {
             let start = after_gap(piece.start, old, new);
             let text = rewrite(piece.start.line_no, &piece.text);
             (old, new) = (piece.start.after(&piece.text), start.after(&text));

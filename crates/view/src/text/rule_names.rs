@@ -30,3 +30,22 @@ pub const TITLE_CHANGE: &str = "title_change";
 pub const UNMODELLED_SEQUENCE: &str = "unmodelled_sequence";
 /// A control string has no terminator.
 pub const UNTERMINATED_STRING: &str = "unterminated_string";
+
+/// All of these.
+pub const ALL: &[&str] = &[
+    BIDI_CONTROL,
+    BINARY_OUTPUT,
+    CLIPBOARD_ACCESS,
+    CONCEALED_TEXT,
+    FORGED_MARKER,
+    INVALID_ENCODING,
+    INVISIBLE_UNICODE,
+    LINK_MISMATCH,
+    MALFORMED_SEQUENCE,
+    OVERWRITTEN_TEXT,
+    SCREEN_REWRITE,
+    TERMINAL_QUERY,
+    TITLE_CHANGE,
+    UNMODELLED_SEQUENCE,
+    UNTERMINATED_STRING,
+];

@@ -15,6 +15,7 @@ mod stdin;
 mod tap;
 mod tree;
 
+pub use self::calls::withhold_descriptors;
 pub(crate) use self::calls::{
     Exit, keep_statuses, name_of as signal_name, survive_file_size_limit,
 };

@@ -136,6 +136,7 @@ pub(crate) fn run(args: RunArgs, context: &Context) -> anyhow::Result<ExitCode> 
     };
     let mut run = args.child.apply(run, output).options(options).limits(limits);
     let span = Spans::asked_for(&context.config, args.evidence.spans)
+        .map(|spans| spans.with_detail_if(!args.evidence.no_redact))
         .and_then(|spans| Some((spans, SpanContext::from_environment()?)));
     if let Some((_, span)) = &span {
         run = run.env("TRACEPARENT", span.traceparent());

@@ -33,12 +33,14 @@ fn row(run: &Envelope) -> String {
     let kept = match (run.evidence.text, run.evidence.raw) {
         (Availability::Kept, Availability::Kept) if run.evidence.sealed => "sealed",
         (Availability::Kept, Availability::Kept) => "kept",
+        (Availability::Kept, Availability::NotKept) => "no raw",
         (Availability::Kept, _) => "raw expired",
         (_, Availability::Kept) => "text expired",
         (Availability::Expired, _) => "expired",
         _ => "no output",
     };
     let outcome = match run.stop_reason() {
+        _ if run.merged.is_some() => run.outcome(),
         _ if run.status.spawn_error.is_some() => "not started".to_owned(),
         reason => reason.map_or_else(|| run.outcome(), str::to_owned),
     };

@@ -15,7 +15,7 @@ use crate::output::{self, Output};
 const EXAMPLES: &str = "\
 Examples:
   ttyward terminal start -- python3              Print the first screen, with the terminal's id
-  ttyward terminal send ID --new '6 * 7' --key Enter
+  ttyward terminal send ID --new 'import time; time.sleep(9)' --key Enter
   ttyward terminal wait ID --new --text '>>>'    Exit 1 if it does not come
   ttyward show ID --grep Error                   Search all that it has printed
   ttyward terminal stop ID --new";

@@ -50,6 +50,7 @@ pub(super) fn start(args: StartArgs, context: &Context) -> anyhow::Result<ExitCo
     let mut words = Vec::from_iter(std::env::args_os());
     let after_name = crate::args::command_positions(&words).nth(1).context("no command")? + 1;
     words.insert(after_name, "--host".into());
+    ttyward::withhold_descriptors(true);
     let mut host = Command::new(std::env::current_exe()?);
     host.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut host = host.spawn().context("cannot start the terminal's host")?;

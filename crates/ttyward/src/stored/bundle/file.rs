@@ -1,6 +1,7 @@
 //! The file: a line that names its format, and then one zstd frame of records with a checksum.
 //!
-//! A record is a line with its kind, a blank, and JSON. A run's text and raw bytes follow its record.
+//! A record is a line with its kind, a blank, and JSON. A run's text, raw bytes and claims
+//! follow its record, in that order.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 

@@ -1,21 +1,27 @@
 //! Makes the records of a bundle fit to keep: every word is cleaned again, and what they say of a
 //! status, a check or a decision becomes a claim.
 
+use std::cmp::Reverse;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ttyward_core::{Recleaner, Rules};
 use ttyward_envelope::{
     Author, Check, Claim, Decision, EntryKind, Envelope, Evidence, MergedFrom, Origin, RawEntry,
-    Risk, RunId, State, Status, Stream, Timestamp, TraceEntry,
+    Risk, RunId, SpawnFailure, State, Stream, Timestamp, TraceEntry,
 };
-use ttyward_view::{Excerpt, Findings, Inert, Kept, View, one_line};
+use ttyward_view::{Encoding, Excerpt, Findings, Inert, Kept, View, one_line, rule_names};
 
+use super::check_source;
 use super::merge::BRANCH_PREFIX;
 use crate::host::ids::sha256;
 
 /// No count is larger, so that no sum of them overflows.
 const MAX_NUMBER: u64 = 1 << 40;
 const MAX_ITEMS: usize = 10_000;
+const MAX_STRETCHES: usize = 200_000;
+/// The rule of a finding whose own is not one of ours. Its message then starts with that name.
+const FOREIGN_RULE: &str = "foreign_rule";
 /// The fields that hold a child's or a person's words, which may have a secret.
 const WORDS: [&str; 8] =
     ["argv", "cwd", "executable", "spawn_error", "message", "subject", "actor", "branch"];
@@ -25,6 +31,7 @@ const LINES: [&str; 2] = ["text", "quote"];
 /// The records of one source.
 pub(super) struct Foreign {
     source: Inert,
+    our_rules: Vec<String>,
     text: Recleaner,
     fields: Recleaner,
 }
@@ -33,8 +40,12 @@ impl Foreign {
     pub(super) fn new(source: &str, rules: &Rules) -> Self {
         let mut masking = rules.clone();
         masking.scanner = None;
+        let scanned =
+            rules.scanner.clone().unwrap_or_default().rules().into_iter().map(|it| it.name);
+        let others = rule_names::ALL.iter().chain([&FOREIGN_RULE]).map(|&name| name.to_owned());
         Self {
             source: one_line(source),
+            our_rules: scanned.chain(others).collect(),
             text: Recleaner::new(rules.clone()),
             fields: Recleaner::new(masking),
         }
@@ -53,7 +64,7 @@ impl Foreign {
         match value {
             Value::String(text) if text.is_empty() => {}
             Value::String(text) if LINES.contains(&key) => {
-                *text = self.fields.text(text, true).text.into()
+                *text = self.fields.excerpt(text).text.into()
             }
             Value::String(text) if WORDS.contains(&key) || !is_plain(text) => {
                 *text = self.fields.field(text).into();
@@ -78,12 +89,14 @@ impl Foreign {
     /// Marks a run as merged, and cleans its text again.
     pub(super) fn run(&mut self, run: &mut Envelope, text: Option<[Kept; 2]>) -> Option<[Kept; 2]> {
         let status = std::mem::take(&mut run.status);
-        // One that has been merged before keeps what it first said.
-        let (origin, status) =
-            run.merged.take().map_or((run.origin, status), |it| (it.origin, it.status));
-        run.status = Status::default();
+        // One that has been merged before keeps what it first said, and the name of its machine.
+        let (source, origin, status) = match run.merged.take() {
+            Some(first) => (self.by_way_of(&first.source), first.origin, first.status),
+            None => (self.source.clone(), run.origin, status),
+        };
         run.status.claimed_exit_code = status.exit_code.or(status.claimed_exit_code);
-        run.merged = Some(MergedFrom::new(self.source.clone(), origin, status));
+        run.merged = Some(MergedFrom::new(source, origin, status));
+        self.word_the_frame(run);
         run.origin = Origin::Bundle;
         run.decision_id = None;
         run.evidence = Evidence::default();
@@ -98,30 +111,67 @@ impl Foreign {
         for stream in Stream::BOTH {
             run.stream_mut(stream).set_excerpt(Excerpt::default(), false);
         }
-        let text = text?;
-        Some(Stream::BOTH.map(|stream| {
-            text[stream as usize].rewritten(|first_line, piece| {
+        let mut streams = Stream::BOTH.into_iter();
+        let text = text?.map(|kept| {
+            let stream = streams.next();
+            kept.rewritten(|first_line, piece| {
                 let cleaned = self.text.text(piece, has_markers);
-                add_findings(&mut run.risk, &cleaned.findings, Some(stream), first_line);
+                add_findings(&mut run.risk, &cleaned.findings, stream, first_line);
                 for (kind, count) in cleaned.redactions {
                     *run.redactions.entry(kind).or_default() += count;
                 }
                 cleaned.text
             })
-        }))
+        });
+        settle_findings(&mut run.risk);
+        Some(text)
     }
 
-    /// Moves an entry to a branch of its source's, so that it never passes for one of our own trace.
-    pub(super) fn entry(&mut self, mut entry: TraceEntry) -> TraceEntry {
-        if !entry.branch.starts_with(BRANCH_PREFIX) {
-            entry.branch = self.branch(&entry.branch);
+    fn by_way_of(&self, earlier: &str) -> Inert {
+        match earlier.rsplit('/').next().filter(|machine| check_source(machine).is_ok()) {
+            Some(machine) => one_line(format!("{}/{machine}", self.source)),
+            None => self.source.clone(),
         }
+    }
+
+    /// A reader takes the last line of a frame for ours, so it may quote no words of a bundle's.
+    fn word_the_frame(&self, run: &mut Envelope) {
+        if let Some(MergedFrom { status, .. }) = &mut run.merged {
+            status.signal_name.take_if(|name| !is_signal_name(name));
+            if let Some(error) = &mut status.spawn_error {
+                *error = one_line(match status.spawn_failure {
+                    Some(SpawnFailure::NotFound) => "the program was not found",
+                    Some(SpawnFailure::NotExecutable) => "the program cannot be executed",
+                    _ => "the command could not be set up",
+                });
+            }
+        }
+        for stream in Stream::BOTH {
+            let name = &mut run.stream_mut(stream).encoding;
+            if name.parse::<Encoding>().is_err() {
+                *name = "an unknown encoding".to_owned();
+            }
+        }
+        for finding in &mut run.risk.findings {
+            if finding.rule == rule_names::INVALID_ENCODING {
+                finding.message = "the input is not valid in its encoding".to_owned();
+            } else if !self.our_rules.contains(&finding.rule) {
+                let rule = std::mem::replace(&mut finding.rule, FOREIGN_RULE.to_owned());
+                finding.message = format!("{rule}: {}", finding.message);
+            }
+        }
+    }
+
+    /// Moves an entry to a branch of its source's, so that it never passes for one of our own trace
+    /// or of another source's.
+    pub(super) fn entry(&mut self, mut entry: TraceEntry) -> TraceEntry {
+        entry.branch = self.branch(entry.branch.trim_start_matches(BRANCH_PREFIX));
         // It keeps its identity however many stores it passes through.
         if !entry.entry_id.starts_with(BRANCH_PREFIX) {
             entry.entry_id = entry_id(&entry.entry_id);
         }
-        let findings = self.text.text(&entry.text, true).findings;
-        add_findings(&mut entry.risk, &findings, None, 1);
+        add_findings(&mut entry.risk, &self.text.excerpt(&entry.text).findings, None, 1);
+        settle_findings(&mut entry.risk);
         entry
     }
 
@@ -157,20 +207,40 @@ fn entry_id(known_by: &str) -> String {
     format!("{BRANCH_PREFIX}{}", &sha256(known_by)[..32])
 }
 
-/// Adds those of `findings`, in text that begins at `first_line`, which `risk` does not have yet.
+/// Whether text is as any store would keep it.
+pub(super) fn is_bounded(text: &Kept) -> bool {
+    text.total_bytes().max(text.total_lines()) <= MAX_NUMBER
+        && text.stretches().count() <= MAX_STRETCHES
+}
+
+fn is_signal_name(name: &str) -> bool {
+    let is_short =
+        |rest: &str| rest.len() <= 8 && rest.bytes().all(|it| it.is_ascii_alphanumeric());
+    name.strip_prefix("SIG").is_some_and(is_short)
+}
+
+/// Adds `findings`, which are in text that begins at `first_line`.
 fn add_findings(risk: &mut Risk, findings: &Findings, stream: Option<Stream>, first_line: u64) {
     for mut finding in findings.list().iter().cloned() {
         (finding.stream, finding.line_no) = (stream, finding.line_no + first_line - 1);
-        let has_room = risk.findings.len() < 2 * MAX_ITEMS;
-        let known = risk.findings.iter_mut().find(|known| {
-            (&known.rule, known.stream, known.line_no) == (&finding.rule, stream, finding.line_no)
-        });
-        match known {
-            Some(known) => known.severity = known.severity.max(finding.severity),
-            None if has_room => risk.findings.push(finding),
-            None => risk.findings_omitted += 1,
-        }
+        risk.findings.push(finding);
     }
-    risk.findings.sort_by_key(|finding| (finding.stream, finding.line_no));
     risk.risk_score = risk.risk_score.max(findings.risk_score());
+    if risk.findings.len() > 2 * MAX_ITEMS {
+        settle_findings(risk);
+    }
+}
+
+/// Leaves one finding for each rule and line, and of too many the most severe.
+fn settle_findings(risk: &mut Risk) {
+    let findings = &mut risk.findings;
+    findings
+        .sort_by_cached_key(|it| (it.stream, it.line_no, it.rule.clone(), Reverse(it.severity)));
+    findings.dedup_by(|one, other| {
+        (one.stream, one.line_no, &one.rule) == (other.stream, other.line_no, &other.rule)
+    });
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    risk.findings_omitted += findings.len().saturating_sub(MAX_ITEMS) as u64;
+    findings.truncate(MAX_ITEMS);
+    findings.sort_by_key(|finding| (finding.stream, finding.line_no));
 }

@@ -7,12 +7,12 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 use ttyward_core::Rules;
-use ttyward_envelope::{Claim, Envelope, RunId, TraceEntry};
+use ttyward_envelope::{Availability, Claim, Envelope, RunId, TraceEntry};
 use ttyward_store::{CarriedRaw, Project, Store, StoreError};
 use ttyward_view::{Inert, Kept, Untrusted, one_line};
 
 use super::file::{Kind, RawRecord, Reader, damaged};
-use super::foreign::Foreign;
+use super::foreign::{Foreign, is_bounded};
 use super::{BundleError, check_source};
 
 /// What the branches of merged traces start with. Git allows no branch with a colon.
@@ -54,13 +54,25 @@ struct OpenRun {
     raw: [Option<CarriedRaw>; 2],
 }
 
+type AddClaim<'a> = Box<dyn Fn(Claim) -> Result<bool, StoreError> + 'a>;
+
+/// The run that the store has, and that the next claims may be about.
+struct ClaimedRun<'a> {
+    id: RunId,
+    is_new: bool,
+    lacks_raw: bool,
+    /// It is made for the first claim, as it loads the run's text.
+    add_claim: Option<AddClaim<'a>>,
+}
+
 /// The state of one bundle's merge.
 struct Merging<'a> {
     merge: &'a Merge<'a>,
     foreign: Foreign,
     open: Option<OpenRun>,
-    /// The runs of this bundle that the store now has.
-    runs: HashSet<RunId>,
+    claimed: Option<ClaimedRun<'a>>,
+    /// A run comes once, so that no text is loaded twice.
+    seen: HashSet<RunId>,
     merged: Merged,
 }
 
@@ -94,7 +106,8 @@ impl<'a> Merge<'a> {
             merge: self,
             foreign: Foreign::new(source, &self.rules),
             open: None,
-            runs: HashSet::new(),
+            claimed: None,
+            seen: HashSet::new(),
             merged: Merged { source: one_line(source), ..Merged::default() },
         };
         while let Some((kind, json)) = file.next()? {
@@ -105,7 +118,6 @@ impl<'a> Merge<'a> {
             merging.note(taken)?;
         }
         merging.close_run()?;
-        self.store.enforce_retention()?;
         Ok(merging.merged)
     }
 }
@@ -113,6 +125,7 @@ impl<'a> Merge<'a> {
 /// Why a record was not taken.
 enum Refusal {
     Malformed(&'static str),
+    LateRaw(RunId),
     Store(StoreError),
 }
 
@@ -128,6 +141,9 @@ impl Merging<'_> {
         match kind {
             Kind::Source => Err(Malformed("a second source")),
             Kind::Run => self.open_run(json),
+            Kind::Raw if let Some(run) = self.claimed.as_ref().filter(|run| run.lacks_raw) => {
+                Err(Refusal::LateRaw(run.id.clone()))
+            }
             // They belong to a run that was known or refused.
             Kind::Text | Kind::Raw if self.open.is_none() => Ok(()),
             Kind::Text | Kind::Raw => {
@@ -136,27 +152,33 @@ impl Merging<'_> {
                 Ok(())
             }
             Kind::Claim => {
-                let claim: Option<Claim> = self.foreign.read(json);
-                let claim = claim.filter(|claim| self.runs.contains(&claim.citation.run_id));
-                self.add_claim(claim.ok_or(Malformed("a claim"))?)
+                let claim = self.foreign.read(json).ok_or(Malformed("a claim"))?;
+                self.add_claim(claim)
             }
             Kind::Entry => {
-                let entry = self.foreign.read(json).ok_or(Malformed("a trace entry"))?;
+                let entry: TraceEntry =
+                    self.foreign.read(json).ok_or(Malformed("a trace entry"))?;
+                let its_id = entry.entry_id.clone();
                 let entry = self.foreign.entry(entry);
-                self.add_entry(&entry)
+                self.add_entry(&entry, &its_id)
             }
             Kind::Decision => {
                 let decision = self.foreign.read(json).ok_or(Malformed("a decision"))?;
-                self.add_entry(&self.foreign.decision(&decision))
+                self.add_note(&self.foreign.decision(&decision))
             }
         }
     }
 
     fn open_run(&mut self, json: &[u8]) -> Result<(), Refusal> {
-        let envelope: Envelope = self.foreign.read(json).ok_or(Refusal::Malformed("a run"))?;
-        if self.merge.store.has_run_of(&envelope)? {
+        self.claimed = None;
+        let envelope: Option<Envelope> = self.foreign.read(json);
+        let envelope = envelope.filter(|run| self.seen.insert(run.run_id.clone()));
+        let (envelope, store) = (envelope.ok_or(Refusal::Malformed("a run"))?, self.merge.store);
+        if store.has_run_of(&envelope)? {
             self.merged.known += 1;
-            self.runs.insert(envelope.run_id);
+            let id = envelope.run_id;
+            let lacks_raw = store.envelope(&id)?.evidence.raw == Availability::NotKept;
+            self.claimed = Some(ClaimedRun { id, is_new: false, lacks_raw, add_claim: None });
         } else {
             self.open = Some(OpenRun { envelope, text: None, raw: [None, None] });
         }
@@ -166,25 +188,33 @@ impl Merging<'_> {
     fn close_run(&mut self) -> Result<(), StoreError> {
         let Some(OpenRun { mut envelope, text, raw }) = self.open.take() else { return Ok(()) };
         let text = self.foreign.run(&mut envelope, text);
-        let (run, Merge { store, project, .. }) = (envelope.run_id.clone(), self.merge);
+        let (id, Merge { store, project, .. }) = (envelope.run_id.clone(), self.merge);
         let added = store.add_merged(envelope, project, text.as_ref(), raw).map(|is_new| {
             *if is_new { &mut self.merged.runs } else { &mut self.merged.known } += 1;
-            self.runs.insert(run);
+            self.claimed = Some(ClaimedRun { id, is_new, lacks_raw: false, add_claim: None });
         });
         self.note(added.map_err(Refusal::Store))
     }
 
+    /// After a claim that fails, which may take long, the run takes no more.
     fn add_claim(&mut self, claim: Claim) -> Result<(), Refusal> {
-        for check in &claim.checks {
-            self.add_entry(&self.foreign.check(&claim, check))?;
-        }
-        let is_new = self.merge.store.add_merged_claim(claim)?;
-        *if is_new { &mut self.merged.claims } else { &mut self.merged.known } += 1;
-        Ok(())
+        let mut run = self.claimed.take().ok_or(StoreError::NotItsRun(claim.run_id.clone()))?;
+        let add = match run.add_claim.take() {
+            Some(add) => add,
+            None => Box::new(self.merge.store.claim_merger(&run.id, run.is_new)?),
+        };
+        let notes = Vec::from_iter(claim.checks.iter().map(|it| self.foreign.check(&claim, it)));
+        *if add(claim)? { &mut self.merged.claims } else { &mut self.merged.known } += 1;
+        self.claimed = Some(ClaimedRun { add_claim: Some(add), ..run });
+        notes.iter().try_for_each(|note| self.add_note(note))
     }
 
-    fn add_entry(&mut self, entry: &TraceEntry) -> Result<(), Refusal> {
-        let is_new = self.merge.store.add_entry(&self.merge.project, entry)?;
+    fn add_note(&mut self, note: &TraceEntry) -> Result<(), Refusal> {
+        self.add_entry(note, &note.entry_id)
+    }
+
+    fn add_entry(&mut self, entry: &TraceEntry, its_id: &str) -> Result<(), Refusal> {
+        let is_new = self.merge.store.add_merged_entry(&self.merge.project, entry, its_id)?;
         *if is_new { &mut self.merged.entries } else { &mut self.merged.known } += 1;
         Ok(())
     }
@@ -194,8 +224,14 @@ impl Merging<'_> {
         let reason = match taken {
             Ok(()) => return Ok(()),
             Err(Refusal::Malformed(what)) => format!("{what} is not well formed"),
+            Err(Refusal::LateRaw(run)) => {
+                format!("run {run} was merged without raw bytes; merge these into another store")
+            }
             Err(Refusal::Store(
-                error @ (StoreError::Io { .. } | StoreError::DiskFull | StoreError::Database(_)),
+                error @ (StoreError::Io { .. }
+                | StoreError::DiskFull
+                | StoreError::NoRoom
+                | StoreError::Database(_)),
             )) => {
                 return Err(error);
             }
@@ -213,8 +249,8 @@ impl OpenRun {
     /// The run with a record of its text or raw bytes, if that is well formed.
     fn with(mut self, kind: Kind, json: &[u8]) -> Option<Self> {
         if kind == Kind::Text {
-            self.text = Some(serde_json::from_slice(json).ok()?);
-            return Some(self);
+            let text: [Kept; 2] = serde_json::from_slice(json).ok()?;
+            return text.iter().all(is_bounded).then_some(Self { text: Some(text), ..self });
         }
         let RawRecord { stream, sealed, bytes } = serde_json::from_slice(json).ok()?;
         self.raw[stream as usize] = Some(match sealed {

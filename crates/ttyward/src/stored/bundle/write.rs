@@ -1,12 +1,12 @@
 //! Writes chosen runs, with their claims, traces and decisions.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
-use ttyward_envelope::{Availability, Envelope, RunId, State, Stream};
+use ttyward_envelope::{Availability, Claim, Envelope, RunId, State, Stream};
 use ttyward_store::{CarriedRaw, Store, StoreError, TraceFilter};
 use ttyward_view::{Inert, one_line};
 
@@ -42,6 +42,12 @@ pub struct Bundled {
     pub left_out: Vec<Inert>,
 }
 
+impl Bundled {
+    fn leave_out(&mut self, what: &str) {
+        self.left_out.push(one_line(format!("{what} is too large for a bundle")));
+    }
+}
+
 impl Bundle {
     /// `runs`, with the claims, trace entries and decisions that name them, and no raw bytes.
     /// `source` says where they come from, such as the name of a machine.
@@ -75,8 +81,15 @@ impl Bundle {
     pub fn write(&self, store: &Store, out: impl Write) -> Result<Bundled, BundleError> {
         let (mut file, mut bundled) = (Writer::new(out)?, Bundled::default());
         file.add(Kind::Source, &self.source)?;
+        let mut claims: HashMap<RunId, Vec<Claim>> = HashMap::new();
+        for claim in store.claims(None)? {
+            claims.entry(claim.run_id.clone()).or_default().push(claim);
+        }
         let mut written = HashSet::new();
         for run in &self.runs {
+            if written.contains(run) {
+                continue;
+            }
             match self.write_run(store, run, &mut file, &mut bundled) {
                 Ok(()) => _ = written.insert(run),
                 Err(
@@ -84,26 +97,32 @@ impl Bundle {
                     | BundleError::Store(StoreError::Damaged(_) | StoreError::Unfinished(_))),
                 ) => {
                     bundled.left_out.push(one_line(error.to_string()));
+                    continue;
                 }
                 Err(error) => return Err(error),
+            }
+            for claim in claims.remove(run).unwrap_or_default() {
+                match file.add(Kind::Claim, &claim)? {
+                    true => bundled.claims += 1,
+                    false => bundled.leave_out(&format!("claim {}", claim.claim_id)),
+                }
             }
         }
         let is_written =
             |run: &Option<RunId>| run.as_ref().is_some_and(|run| written.contains(run));
-        for claim in store.claims(None)?.iter().filter(|claim| written.contains(&claim.run_id)) {
-            bundled.claims += u64::from(file.add(Kind::Claim, claim)?);
-        }
         for entry in store.entries(&self.trace.clone().unwrap_or_default()) {
             match entry {
-                Ok(entry) if self.trace.is_some() || is_written(&entry.run_id) => {
-                    bundled.entries += u64::from(file.add(Kind::Entry, &entry)?);
-                }
-                Ok(_) => {}
+                Ok(entry) if self.trace.is_none() && !is_written(&entry.run_id) => {}
+                Ok(entry) if file.add(Kind::Entry, &entry)? => bundled.entries += 1,
+                Ok(entry) => bundled.leave_out(&format!("trace entry {}", entry.entry_id)),
                 Err(error) => bundled.left_out.push(one_line(error.to_string())),
             }
         }
         for decision in store.decisions()?.iter().filter(|it| is_written(&it.ruling.run_id)) {
-            bundled.decisions += u64::from(file.add(Kind::Decision, decision)?);
+            match file.add(Kind::Decision, decision)? {
+                true => bundled.decisions += 1,
+                false => bundled.leave_out(&format!("decision {}", decision.decision_id)),
+            }
         }
         file.finish()?;
         Ok(bundled)
@@ -127,16 +146,15 @@ impl Bundle {
             return Err(BundleError::TooLarge(run.clone()));
         }
         bundled.runs += 1;
-        let too_large = |what| one_line(format!("the {what} of run {run}: more than 128 MiB"));
         if let Some(text) = text
             && !file.add(Kind::Text, &text)?
         {
-            bundled.left_out.push(too_large("text"));
+            bundled.leave_out(&format!("the text of run {run}"));
         }
         for record in raw {
             match file.add(Kind::Raw, &record)? {
                 true => bundled.raw_streams += 1,
-                false => bundled.left_out.push(too_large("raw bytes")),
+                false => bundled.leave_out(&format!("the raw output of run {run}")),
             }
         }
         Ok(())

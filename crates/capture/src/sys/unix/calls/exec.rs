@@ -123,6 +123,21 @@ fn inherited_inputs() -> Vec<RawFd> {
                 && libc::isatty(fd) == 0
         }
     };
+    open_descriptors().filter(is_input).collect()
+}
+
+fn open_descriptors() -> impl Iterator<Item = RawFd> {
     let entries = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(is_input).collect()
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// Keeps what this process inherited beyond its standard streams from the programs that it starts.
+/// One that outlives it could otherwise hold its caller's pipe or lock. If it `passes_inputs`, what is
+/// open for reading only still goes to them.
+pub fn withhold_descriptors(passes_inputs: bool) {
+    let passed = if passes_inputs { inherited_inputs() } else { Vec::new() };
+    for fd in open_descriptors().filter(|fd| *fd > 2 && !passed.contains(fd)) {
+        // SAFETY: the call takes no pointers, and closes nothing in this process.
+        unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
 }

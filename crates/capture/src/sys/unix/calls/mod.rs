@@ -1,7 +1,7 @@
 //! System calls: the only unsafe code in the crate.
 //!
-//! Only [`register`], [`register_writer`], [`die_with_us`] and [`Exec::prepare`] allocate or lock, so all the rest
-//! may follow a fork.
+//! Only [`register`], [`register_writer`], [`die_with_us`], [`withhold_descriptors`] and
+//! [`Exec::prepare`] allocate or lock, so all the rest may follow a fork.
 #![allow(unsafe_code)]
 
 mod exec;
@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+pub use exec::withhold_descriptors;
 pub(crate) use exec::{Exec, Failure, Ready, Step};
 pub(crate) use signal::{
     Handler, block_signals, is_ignored, keep_statuses, name_of, raise_default, reap_automatically,
