@@ -60,6 +60,9 @@ fn a_folder_obeys_its_gitignore_unless_told_not_to() {
     };
     assert_eq!(sources(&["--exclude", "*.md"]), ["app/.hidden", "app/c.log"]);
     assert_eq!(sources(&["--no-ignore"]).len(), 4);
+    home.write("hiding/.gitignore", "*\n");
+    home.write("hiding/a", ORDER);
+    assert!(home.ttyward(&["scan", "hiding"]).stdout.contains("--no-ignore scans that too"));
     home.ttyward(&["scan", "app", "--exclude", "[a"]).refused(2, "[a");
 
     let absolute = home.path("app/c.log");

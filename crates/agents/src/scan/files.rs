@@ -12,6 +12,8 @@ use ttyward::Scan;
 use super::database;
 use crate::{Client, scan_reader};
 
+const IGNORED: &str = "what its .gitignore files name was skipped; --no-ignore scans that too";
+
 /// Which files under a folder are scanned. The default is those that no `.gitignore` in it excludes.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -51,12 +53,17 @@ impl Walk {
         // A rule further up, such as `*.log`, must not empty a folder that the user has named.
         let mut walk = walk_all(path);
         walk.git_ignore(!self.no_ignore).require_git(false).overrides(excluded);
-        let mut complete = true;
+        let (mut complete, mut has_told) = (true, self.no_ignore);
         for entry in walk.filter_entry(|entry| entry.file_name() != ".git").build() {
             let (file, read) = match entry {
                 Ok(entry)
                     if entry.depth() == 0 || entry.file_type().is_some_and(|it| it.is_dir()) =>
                 {
+                    // Whoever writes that file can hide any other, and itself.
+                    if !has_told && entry.path().join(".gitignore").is_file() {
+                        scan.note(name(path), IGNORED);
+                        has_told = true;
+                    }
                     continue;
                 }
                 // What we come across must not hang us or lead us away.
