@@ -56,7 +56,8 @@ pub fn serve(policy: Policy) -> io::Result<()> {
     let provenance = Arc::new(Provenance::new(policy.guard, &policy.store, &policy.redactor));
     let server = Server { policy: Arc::new(policy), jobs: Arc::default(), provenance };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let (stdio, reader) = Stdio::start()?;
+    let fault = Arc::default();
+    let stdio = Stdio::start(Arc::clone(&fault))?;
     let served = runtime.block_on(async {
         let sweeper = server.clone();
         tokio::spawn(async move {
@@ -74,8 +75,7 @@ pub fn serve(policy: Policy) -> io::Result<()> {
     });
     server.jobs.stop_all();
     runtime.shutdown_background();
-    let read = reader.is_finished().then(|| reader.join().ok()).flatten();
-    read.unwrap_or(Ok(())).and(served)
+    fault.get().map_or(served, |&fault| Err(io::Error::other(fault)))
 }
 
 impl ServerHandler for Server {

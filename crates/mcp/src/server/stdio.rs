@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::io::{self, BufReader};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread;
 use std::time::Duration;
 
 use rmcp::RoleServer;
@@ -64,16 +64,17 @@ impl Unanswered {
 }
 
 impl Stdio {
-    /// The thread ends with the input, and says why if that was a fault.
-    pub(super) fn start() -> io::Result<(Self, JoinHandle<io::Result<()>>)> {
+    /// A thread reads the input. If a fault ends that, it is set before the transport closes.
+    pub(super) fn start(fault: Arc<OnceLock<&'static str>>) -> io::Result<Self> {
         let ((sender, incoming), unanswered) = (mpsc::channel(1), Arc::<Unanswered>::default());
         let (mut stdin, own) = (BufReader::new(BlockingStream::stdin()?), Arc::clone(&unanswered));
-        let reader = thread::Builder::new().spawn(move || {
+        thread::Builder::new().spawn(move || {
             loop {
                 match wire::read_line(&mut stdin) {
-                    Line::End => return Ok(()),
+                    Line::End => return,
                     Line::TooLong(_) => {
-                        return Err(io::Error::other("a request is longer than 16 MiB"));
+                        _ = fault.set("a request is longer than 16 MiB");
+                        return;
                     }
                     Line::Whole(line) if line.trim_ascii().is_empty() => {}
                     Line::Whole(line) => match wire::parse(&line) {
@@ -93,7 +94,7 @@ impl Stdio {
                 }
             }
         })?;
-        Ok((Self { incoming, unanswered, turn: Arc::default() }, reader))
+        Ok(Self { incoming, unanswered, turn: Arc::default() })
     }
 }
 
