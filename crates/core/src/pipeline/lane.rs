@@ -62,6 +62,8 @@ impl<R: Reader> Lane<R> {
             return;
         }
         let mut queue = lock(&self.shared.queue);
+        // Its thread has died, so the queue would only grow.
+        assert!(!queue.is_closed, "no stage panics");
         queue.batches.push_back(Arc::clone(batch));
         queue.size += batch.size;
         if (LEAST_TO_WAKE..LEAST_TO_WAKE + batch.size).contains(&queue.size) {

@@ -114,8 +114,10 @@ impl Rows {
             return self.bound_text(writer);
         }
         // Rows that have gone out all do the same, so the second stands for them.
-        let unwritten = self.window.first_unwritten().max(2);
-        for index in (0..self.cursor.min(2)).chain(unwritten..self.cursor) {
+        for index in 0..self.cursor.min(2) {
+            self.write_out(index, true, writer);
+        }
+        for index in self.window.first_unwritten().max(2)..self.cursor {
             self.write_out(index, true, writer);
         }
         if self.open_for == 0 && self.cursor + 1 == self.window.len() && self.editor().is_empty() {

@@ -210,6 +210,15 @@ impl SourceMap {
                 last.len += len;
                 last.source.end = source.end;
             }
+            // Padding or a repeat is one stretch, in however many parts it was written.
+            Some(last)
+                if last.source == source
+                    && last.start + last.len == start
+                    && last.fit != Fit::Marker
+                    && fit != Fit::Marker =>
+            {
+                (last.len, last.fit) = (last.len + len, Fit::Whole);
+            }
             _ => self.segments.push(Segment { start, len, source, fit }),
         }
     }
