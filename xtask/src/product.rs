@@ -47,12 +47,18 @@ impl Product {
 
 /// Builds a package of the workspace, and gives the path of its binary.
 pub(crate) fn build(package: &str, profile: Profile) -> Result<PathBuf> {
-    let profile = match profile {
-        Profile::Dev => "dev",
-        Profile::Release => "release",
+    let selection = match profile {
+        // With a test among the targets, dependencies get the features that `cargo test` gives
+        // them, so nothing that it built is built again.
+        Profile::Dev if package == "ttyward-cli" => {
+            "--workspace --bin ttyward --test manual".into()
+        }
+        Profile::Dev => format!("--package {package} --bins"),
+        Profile::Release => format!("--package {package} --bins --release"),
     };
     let output = crate::cargo()
-        .args(["build", "--package", package, "--bins", "--profile", profile])
+        .arg("build")
+        .args(selection.split(' '))
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()
@@ -62,6 +68,7 @@ pub(crate) fn build(package: &str, profile: Profile) -> Result<PathBuf> {
     serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter::<Value>()
         .map_while(Result::ok)
+        .filter(|message| message["target"]["kind"][0] == "bin")
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .context("cargo reported no executable")
 }

@@ -69,7 +69,7 @@ fn a_failed_command_is_cleaned_and_stored_under_the_agents_line() {
     );
     let printed = home.ttyward(&["shell", "claude", "--", "bash", "-c", &script]);
     assert!(
-        printed.stdout.starts_with("ok ⟦hidden: 13 chars⟧\n⟦redacted: github_token⟧\n⟦ttyward: ")
+        printed.stdout.starts_with("ok ⟦hidden: 13 chars⟧\n⟦redacted: github_token#1⟧\n⟦ttyward: ")
     );
     assert_eq!((printed.code, stored_lines(&home)), (Some(1), vec![line]));
 }

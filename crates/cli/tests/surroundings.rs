@@ -79,6 +79,9 @@ fn a_term_while_the_store_is_locked_still_prints_the_result() {
     assert_eq!(lines.next().unwrap(), "result");
     let shell = Pid::from_raw(shell.parse().unwrap()).unwrap();
     eventually("the child is reaped", || rustix::process::test_kill_process(shell).is_err());
+    // Signals are not held while it prints, and on a busy machine it may not be back from that.
+    let state = || std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
+    eventually("it waits", || state().contains(") S "));
     kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
     let end = lines.next().unwrap();
     assert!(end.contains("exit 0") && end.contains("no evidence was kept"), "{end}");

@@ -23,7 +23,8 @@ pub(super) fn filter(
     output.json_stream()?.write_all(cleaned.json.as_bytes())?;
     output.findings(&(&cleaned.findings).into());
     if cleaned.withheld_keys > 0 {
-        output.notice(format!("{} keys were not inert, and were withheld", cleaned.withheld_keys));
+        let keys = ttyward::envelope::counted(cleaned.withheld_keys, "key");
+        output.notice(format!("withheld as not inert: {keys}"));
     }
     Ok(walked?)
 }
