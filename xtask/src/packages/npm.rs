@@ -30,11 +30,10 @@ console.log(`${result.status.exit_code} ${result.stdout.text}`);
 pub(crate) fn check(product: &Product, out: &Path) -> Result<()> {
     let stage = Stage::new()?;
     stage.compile()?;
-    let (os, cpu) = this_platform()?;
     let binary = stage.pack_binary(product, out)?;
     // Installed from a file, a module that named unpublished packages would break `npm ci`, and
     // would have npm fetch whatever a stranger had published under those names.
-    let module = stage.pack_module(&[&format!("{os}-{cpu}")], out)?;
+    let module = stage.pack_module(&[], out)?;
     let for_registry = stage.pack_module(&PLATFORMS, &out.join("registry"))?;
 
     let (home, started) = (Home::new()?, Instant::now());
@@ -44,11 +43,10 @@ pub(crate) fn check(product: &Product, out: &Path) -> Result<()> {
     println!("npm: {seconds:.1}s from an empty home to a first `run` and `setup --dry-run`");
 
     home.npm("ci", &[])?;
-    let other_home = Home::new()?;
-    other_home.npm("install", &[&for_registry, &binary])?;
-    other_home.first_use()?;
 
     stage.run("biome", "check --error-on-warnings")?;
+    let home = Home::new()?;
+    home.npm("install", &[&for_registry, &binary])?;
     home.test(&stage)
 }
 

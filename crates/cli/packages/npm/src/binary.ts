@@ -16,7 +16,7 @@ export function binaryPath(): string {
   } catch (cause) {
     throw new TtywardError(
       `the package ${name} is not installed. There is one for Linux with glibc and for macOS, ` +
-        "on x64 and arm64. Install again without --omit=optional, or set TTYWARD_BINARY",
+        "on x64 and arm64. Install it, or set TTYWARD_BINARY",
       { cause },
     );
   }
