@@ -20,7 +20,7 @@ const CASES: [string, string[], string[]?][] = [
   ["signal 9 (SIGKILL)", sh("kill -9 $$")],
   ["stopped by timeout", ["tail", "-f", "/dev/null"], ["--timeout=50ms"]],
   ["cancelled", sh("kill -9 $PPID; exec tail -f /dev/null")],
-  ["cutoff: stdout and stderr", sh("(while kill -0 $PPID; do sleep 1; done) 3>&2 2>&- & :")],
+  ["cutoff: stdout and stderr", sh("sleep 5 &"), ["--drain=10ms"]],
   ["lines omitted, see", ["seq", "5000"], ["--budget=500"]],
   ["lines omitted⟧", ["seq", "5000"], ["--budget=500", "--no-store"]],
   ["bytes omitted", sh("seq 5000 | tr '\\n' ' '"), ["--budget=500"]],
