@@ -104,7 +104,9 @@ impl InjectionStage {
         let items = Vec::from_iter(output.withheld.iter().filter(is_read));
         let mut text = std::mem::take(&mut self.lines);
         text.clear();
-        items.iter().for_each(|item| push_line(item, &mut text));
+        for item in &items {
+            push_line(item, &mut text);
+        }
         let (mut start, mut read, mut counted) = (0, 0, 0);
         for item in items {
             let end = start + item.text.expose_untrusted().len() + 1;

@@ -103,7 +103,9 @@ impl<R: Reader> Shared<R> {
             std::mem::take(&mut queue.batches)
         };
         if let Some(reader) = &mut *reader {
-            batches.into_iter().for_each(|batch| reader.read(&batch));
+            for batch in batches {
+                reader.read(&batch);
+            }
         }
         reader
     }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use unicode_segmentation::GraphemeCursor;
+use unicode_segmentation::{GraphemeCursor, GraphemeIncomplete};
 
 use crate::Marker;
 
@@ -38,14 +38,7 @@ pub(super) fn tail_start(text: &str, len: usize) -> usize {
 /// The nearest place to cut at or before `at`.
 pub(super) fn floor(text: &str, at: usize) -> usize {
     let at = text.floor_char_boundary(at);
-    let mut cursor = GraphemeCursor::new(at, text.len(), true);
-    let boundary = match cursor.is_boundary(text, 0) {
-        Ok(false) => {
-            cursor.prev_boundary(text, 0).ok().flatten().filter(|start| at - start <= MAX_GRAPHEME)
-        }
-        _ => None,
-    };
-    let at = boundary.unwrap_or(at);
+    let at = boundary_near(text, at, GraphemeCursor::prev_boundary);
     enclosing(text, at).map_or(at, |unit| unit.start)
 }
 
@@ -53,16 +46,22 @@ pub(super) fn floor(text: &str, at: usize) -> usize {
 pub(super) fn ceil(text: &str, at: usize) -> usize {
     let at = text.ceil_char_boundary(at);
     let at = enclosing(text, at).map_or(at, |unit| unit.end);
-    let mut cursor = GraphemeCursor::new(at, text.len(), true);
-    match cursor.is_boundary(text, 0) {
-        Ok(false) => cursor
-            .next_boundary(text, 0)
-            .ok()
-            .flatten()
-            .filter(|end| end - at <= MAX_GRAPHEME)
-            .unwrap_or(at),
-        _ => at,
+    boundary_near(text, at, GraphemeCursor::next_boundary)
+}
+
+type Step = fn(&mut GraphemeCursor, &str, usize) -> Result<Option<usize>, GraphemeIncomplete>;
+
+/// `at` if it lies between graphemes, or else the boundary that `step` finds within reach. It reads
+/// only the text nearby, since an endless grapheme would be read again for each cut.
+fn boundary_near(text: &str, at: usize, step: Step) -> usize {
+    let start = text.floor_char_boundary(at.saturating_sub(2 * MAX_GRAPHEME));
+    let near = &text[start..text.ceil_char_boundary(at + 2 * MAX_GRAPHEME)];
+    let mut cursor = GraphemeCursor::new(at - start, near.len(), true);
+    if cursor.is_boundary(near, 0) != Ok(false) {
+        return at;
     }
+    let found = step(&mut cursor, near, 0).ok().flatten().map(|found| start + found);
+    found.filter(|found| found.abs_diff(at) <= MAX_GRAPHEME).unwrap_or(at)
 }
 
 /// The marker, SGR or strict escape that `at` is inside.
