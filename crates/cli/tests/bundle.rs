@@ -313,10 +313,41 @@ fn a_bundle_adds_no_claim_to_a_run_of_ours() {
 }
 
 #[test]
-fn raw_bytes_that_come_too_late_are_reported() {
-    let (sandbox, hub, key) = (Home::new(), Home::new(), age::pq::Identity::generate());
-    sandbox.on_terminal(&["store", "seal", "--recipient", &key.to_public().to_string()], "y\n");
-    sandbox.run(&[], "echo a");
+fn raw_bytes_may_come_later_if_they_are_the_same_bytes() {
+    let (sandbox, hub) = (Home::new(), Home::new());
+    sandbox.run(&[], "printf abc");
     merge(&hub, &bundle_of(&sandbox, &[]));
-    assert!(merge(&hub, &bundle_of(&sandbox, &["--raw"])).stderr.contains("without raw bytes"));
+    sandbox.on_terminal(&["store", "bundle", "--raw", "-o", "raw.ttyward"], "y\n");
+    let bundle = std::fs::read(sandbox.path("raw.ttyward")).unwrap();
+    let other = sandbox.run(&[], "printf xyz");
+    let forged = edited(&bundle, |records| {
+        first(records, "run")["stdout"] = other["stdout"].clone();
+        first(records, "raw")["bytes"] = "eHl6".into();
+    });
+    assert_eq!([&forged, &bundle, &bundle].map(|it| merge(&hub, it).code.unwrap()), [1, 0, 0]);
+    hub.on_terminal(&["store", "export", "last", "--output", "raw"], "y\n");
+    assert_eq!(std::fs::read(hub.path("raw")).unwrap(), b"abc");
+}
+
+#[test]
+fn a_run_with_no_redaction_is_masked_in_a_bundle() {
+    let home = Home::new();
+    home.run(&["--no-redact"], &format!("echo {}", token()));
+    assert_eq!(home.ttyward(&["claim", "add", "last", "--lines", "1:1"]).code, Some(0));
+    edited(&bundle_of(&home, &[]), |records| {
+        assert!(records.len() == 4 && !format!("{records:?}").contains(&token()), "{records:?}");
+    });
+}
+
+#[test]
+fn runs_of_another_project_are_pointed_out() {
+    let home = Home::new();
+    home.run(&[], FAILS);
+    bundle_of(&home, &[]);
+    assert!(home.program("git").args(["init", "-q", "other"]).status().unwrap().success());
+    let in_other = |args: &[&str]| {
+        Printed::from(home.command(args).current_dir(home.path("other")).output().unwrap()).stderr
+    };
+    assert!(in_other(&["store", "bundle", "-o", "none.ttyward"]).contains("--all-projects"));
+    assert!(in_other(&["store", "merge", "../b.ttyward"]).contains("1 run under another project"));
 }

@@ -34,7 +34,12 @@ pub fn masked_words<'a>(
             cleaned.push(text);
         }
     }
+    mask_clean_words(&mut cleaned, redactor, counts);
+    cleaned
+}
 
+/// The same for words that the line view has written.
+pub fn mask_clean_words(cleaned: &mut [Inert], redactor: &Redactor, counts: &mut Redactions) {
     let line = Vec::from_iter(cleaned.iter().map(Inert::as_str)).join(" ") + "\n";
     let secrets = redactor.find(&line);
     for secret in &secrets {
@@ -42,7 +47,7 @@ pub fn masked_words<'a>(
     }
     let mut start = 0;
     let mut after_flag = false;
-    for word in &mut cleaned {
+    for word in cleaned {
         let end = start + word.len() as u64;
         let first = secrets.partition_point(|secret| secret.range.end <= start);
         let mut touching =
@@ -56,11 +61,10 @@ pub fn masked_words<'a>(
         };
         start = end + 1;
     }
-    cleaned
 }
 
-/// A line that a view has written, with its secrets masked.
-pub(crate) fn masked_inert(line: &Inert, redactor: &Redactor) -> Inert {
+/// Text that a view has written, with its secrets masked.
+pub fn masked_inert(line: &Inert, redactor: &Redactor) -> Inert {
     let secrets = redactor.find(&format!("{line}\n"));
     masked(line, secrets.iter().map(|secret| (place_in_part(secret, 0), secret)), redactor)
 }

@@ -3,12 +3,12 @@
 use std::fs;
 use std::io::Write;
 
-use ttyward_envelope::{Claim, Envelope, Origin, RunId, Stream, TraceEntry};
+use ttyward_envelope::{Availability, Claim, Envelope, Origin, RunId, State, Stream, TraceEntry};
 use ttyward_view::{Kept, Untrusted};
 
 use crate::artifact::{NAME_PREFIX, Staged};
 use crate::record::pack_text;
-use crate::{Project, Store, StoreError, codec};
+use crate::{Project, Recipient, Store, StoreError, codec};
 
 /// What comes before a digest in the `source` of a merged run.
 const SOURCE_PREFIX: &str = "bundle:";
@@ -33,7 +33,7 @@ impl Store {
     ) -> Result<Option<CarriedRaw>, StoreError> {
         let name = run.stream(stream).raw_artifact.as_deref();
         let digest = name.and_then(|name| name.strip_prefix(NAME_PREFIX)).unwrap_or_default();
-        let is_kept = run.evidence.raw == ttyward_envelope::Availability::Kept;
+        let is_kept = run.evidence.raw == Availability::Kept;
         let Some(artifact) = self.artifact(digest)?.filter(|_| is_kept) else { return Ok(None) };
         let path = self.artifact_path(&artifact);
         Ok(Some(match artifact.sealed {
@@ -68,6 +68,65 @@ impl Store {
     ) -> Result<bool, StoreError> {
         envelope.origin = Origin::Bundle;
         let recipient = self.recipient()?;
+        let staged = self.stage_carried(&mut envelope, raw, recipient.as_ref())?;
+        let text = text.map(pack_text).transpose().map_err(StoreError::io(&self.folder))?;
+        let record = self.pack_envelope(&envelope)?;
+        let packed: usize = text.iter().chain([&record]).map(|it| it.text.len()).sum();
+        self.check_room(packed as u64 + size_of_files(&staged))?;
+        self.write(|| {
+            if self.has_run_of(&envelope)? {
+                return Ok(false);
+            }
+            let seq = self.put_run(&envelope, project, Some(&source_of(&envelope)), &record)?;
+            text.iter().try_for_each(|text| self.put_text(seq, text))?;
+            if staged.iter().any(Option::is_some) && self.recipient()? == recipient {
+                self.put_raw(seq, staged)?;
+            }
+            Ok(true)
+        })
+    }
+
+    /// Gives raw bytes to a run that was merged without any. `carried` is its record in the later
+    /// bundle, which names them.
+    pub fn add_merged_raw(
+        &self,
+        carried: &Envelope,
+        project: &Project,
+        raw: [Option<CarriedRaw>; 2],
+    ) -> Result<(), StoreError> {
+        let (mut run, recipient) = (self.envelope(&carried.run_id)?, self.recipient()?);
+        for stream in Stream::BOTH {
+            let (ours, name) = (run.stream_mut(stream), &carried.stream(stream).raw_artifact);
+            // If all bytes were retained, the first bundle has already said what their digest is.
+            let is_whole = ours.retained_bytes == ours.observed_bytes;
+            let known = ours.sha256.as_ref().filter(|_| is_whole);
+            ours.raw_artifact = known.map(|it| format!("{NAME_PREFIX}{it}")).or(name.clone());
+        }
+        let staged = self.stage_carried(&mut run, raw, recipient.as_ref())?;
+        let record = self.pack_envelope(&run)?;
+        self.check_room(size_of_files(&staged))?;
+        self.write(|| {
+            if self.awaits_raw(&run.run_id)? && self.recipient()? == recipient {
+                self.put_raw(self.put_run(&run, project, None, &record)?, staged)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Whether `run` was merged without raw bytes.
+    pub fn awaits_raw(&self, run: &RunId) -> Result<bool, StoreError> {
+        let run = self.envelope(run)?;
+        let is_finished = run.state == State::Finished;
+        Ok(is_finished && run.merged.is_some() && run.evidence.raw == Availability::NotKept)
+    }
+
+    /// Writes each stream's raw bytes, and names in `envelope` only those that came.
+    fn stage_carried(
+        &self,
+        envelope: &mut Envelope,
+        raw: [Option<CarriedRaw>; 2],
+        recipient: Option<&Recipient>,
+    ) -> Result<[Option<Staged>; 2], StoreError> {
         let mut staged = [None, None];
         for (stream, raw) in Stream::BOTH.into_iter().zip(raw) {
             let name = envelope.stream_mut(stream).raw_artifact.take().unwrap_or_default();
@@ -80,7 +139,7 @@ impl Store {
                 Some(CarriedRaw::Plain(bytes)) => {
                     let parts = [&bytes.expose_untrusted()[..], &[]];
                     (codec::sha256(parts) == digest).then_some(()).ok_or_else(damaged)?;
-                    self.stage(digest, parts, recipient.as_ref())?
+                    self.stage(digest, parts, recipient)?
                 }
                 Some(CarriedRaw::Sealed(armor)) => {
                     self.stage_sealed(digest, armor.expose_untrusted())?.ok_or_else(damaged)?
@@ -90,22 +149,7 @@ impl Store {
                 Some(format!("{NAME_PREFIX}{}", file.artifact.digest));
             staged[stream as usize] = Some(file);
         }
-        let text = text.map(pack_text).transpose().map_err(StoreError::io(&self.folder))?;
-        let record = self.pack_envelope(&envelope)?;
-        let packed: usize = text.iter().chain([&record]).map(|it| it.text.len()).sum();
-        let files: i64 = staged.iter().flatten().map(|it| it.artifact.bytes).sum();
-        self.check_room(packed as u64 + files.unsigned_abs())?;
-        self.write(|| {
-            if self.has_run_of(&envelope)? {
-                return Ok(false);
-            }
-            let seq = self.put_run(&envelope, project, Some(&source_of(&envelope)), &record)?;
-            text.iter().try_for_each(|text| self.put_text(seq, text))?;
-            if staged.iter().any(Option::is_some) && self.recipient()? == recipient {
-                self.put_raw(seq, staged)?;
-            }
-            Ok(true)
-        })
+        Ok(staged)
     }
 
     /// Nobody here can check what sealed bytes hold, so their file's own digest is part of their name.
@@ -193,4 +237,8 @@ impl Store {
 fn source_of(run: &Envelope) -> String {
     let known_by = format!("{} {}", run.run_id, run.started_at);
     format!("{SOURCE_PREFIX}{}", codec::sha256([known_by.as_bytes()]))
+}
+
+fn size_of_files(staged: &[Option<Staged>]) -> u64 {
+    staged.iter().flatten().map(|file| file.artifact.bytes.unsigned_abs()).sum()
 }

@@ -79,7 +79,7 @@ pub(super) fn bundle(args: &BundleArgs, context: &Context) -> anyhow::Result<()>
         "--json needs standard output, so name a file for the bundle"
     );
     let store = context.store_to_read()?;
-    let mut bundle = args.chosen(&store)?;
+    let mut bundle = args.chosen(&store)?.redactor(context.redactor(&[]).numbered(false));
     if args.raw && store.recipient()?.is_some() {
         bundle = bundle.with_sealed_bytes();
     } else if args.raw {
@@ -94,11 +94,17 @@ pub(super) fn bundle(args: &BundleArgs, context: &Context) -> anyhow::Result<()>
     for reason in &bundled.left_out {
         context.output.notice(format!("left out: {reason}"));
     }
-    let Bundled { runs, claims, entries, .. } = bundled;
-    let [runs, claims, entries] =
-        [counted(runs, "run"), counted(claims, "claim"), entries.to_string()];
+    if bundled.runs == 0 && !args.all_projects && !store.runs(None, 1)?.is_empty() {
+        context.output.notice("no run of this project was taken; --all-projects takes the others");
+    }
     if !to_stdout {
-        let text = format!("bundled {runs}, {claims} and {entries} of the traces' entries\n");
+        let Bundled { runs, claims, entries, raw_streams, .. } = bundled;
+        let (runs, claims) = (counted(runs, "run"), counted(claims, "claim"));
+        let raw = match args.raw {
+            true => format!(", with the raw bytes of {}", counted(raw_streams, "stream")),
+            false => String::new(),
+        };
+        let text = format!("bundled {runs}, {claims} and {entries} of the traces' entries{raw}\n");
         context.output.either(args.json, &bundled, text)?;
     }
     Ok(())
@@ -178,6 +184,10 @@ pub(super) fn merge(args: &MergeArgs, context: &Context) -> anyhow::Result<ExitC
     let sum = |count: fn(&Merged) -> u64| {
         outcomes.iter().flat_map(|it| &it.merged).map(count).sum::<u64>()
     };
+    if let elsewhere @ 1.. = sum(|it| it.elsewhere) {
+        let runs = counted(elsewhere, "run");
+        context.output.notice(format!("the store already has {runs} under another project"));
+    }
     let whole = outcomes.iter().filter(|outcome| outcome.merged.is_some()).count();
     let text = format!(
         "merged {}: {}, {} and {} of the traces' entries added, {} already known, {} rejected\n",
@@ -206,6 +216,7 @@ fn bundles_in(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         let earlier = files.len();
+        fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
         for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
             let entry = entry?;
             let is_named =

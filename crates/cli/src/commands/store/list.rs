@@ -40,6 +40,7 @@ fn row(run: &Envelope) -> String {
         _ => "no output",
     };
     let outcome = match run.stop_reason() {
+        Some(reason) if run.merged.is_some() => format!("{}; {reason}", run.outcome()),
         _ if run.merged.is_some() => run.outcome(),
         _ if run.status.spawn_error.is_some() => "not started".to_owned(),
         reason => reason.map_or_else(|| run.outcome(), str::to_owned),

@@ -7,7 +7,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 use ttyward_core::Rules;
-use ttyward_envelope::{Availability, Claim, Envelope, RunId, TraceEntry};
+use ttyward_envelope::{Claim, Envelope, RunId, TraceEntry};
 use ttyward_store::{CarriedRaw, Project, Store, StoreError};
 use ttyward_view::{Inert, Kept, Untrusted, one_line};
 
@@ -41,6 +41,8 @@ pub struct Merged {
     pub entries: u64,
     /// How many records the store already had.
     pub known: u64,
+    /// How many of those are runs that belong to another of its projects.
+    pub elsewhere: u64,
     /// How many it refused.
     pub rejected: u64,
     /// Why, for the first hundred.
@@ -50,6 +52,8 @@ pub struct Merged {
 /// A run whose text and raw bytes may still come.
 struct OpenRun {
     envelope: Envelope,
+    /// The store has it, and lacks only its raw bytes.
+    is_known: bool,
     text: Option<[Kept; 2]>,
     raw: [Option<CarriedRaw>; 2],
 }
@@ -60,7 +64,6 @@ type AddClaim<'a> = Box<dyn Fn(Claim) -> Result<bool, StoreError> + 'a>;
 struct ClaimedRun<'a> {
     id: RunId,
     is_new: bool,
-    lacks_raw: bool,
     /// It is made for the first claim, as it loads the run's text.
     add_claim: Option<AddClaim<'a>>,
 }
@@ -125,7 +128,6 @@ impl<'a> Merge<'a> {
 /// Why a record was not taken.
 enum Refusal {
     Malformed(&'static str),
-    LateRaw(RunId),
     Store(StoreError),
 }
 
@@ -141,9 +143,6 @@ impl Merging<'_> {
         match kind {
             Kind::Source => Err(Malformed("a second source")),
             Kind::Run => self.open_run(json),
-            Kind::Raw if let Some(run) = self.claimed.as_ref().filter(|run| run.lacks_raw) => {
-                Err(Refusal::LateRaw(run.id.clone()))
-            }
             // They belong to a run that was known or refused.
             Kind::Text | Kind::Raw if self.open.is_none() => Ok(()),
             Kind::Text | Kind::Raw => {
@@ -174,25 +173,35 @@ impl Merging<'_> {
         let envelope: Option<Envelope> = self.foreign.read(json);
         let envelope = envelope.filter(|run| self.seen.insert(run.run_id.clone()));
         let (envelope, store) = (envelope.ok_or(Refusal::Malformed("a run"))?, self.merge.store);
-        if store.has_run_of(&envelope)? {
+        let (id, is_known) = (envelope.run_id.clone(), store.has_run_of(&envelope)?);
+        if is_known {
             self.merged.known += 1;
-            let id = envelope.run_id;
-            let lacks_raw = store.envelope(&id)?.evidence.raw == Availability::NotKept;
-            self.claimed = Some(ClaimedRun { id, is_new: false, lacks_raw, add_claim: None });
-        } else {
-            self.open = Some(OpenRun { envelope, text: None, raw: [None, None] });
+            let is_here = store.resolve_within(id.as_str(), &self.merge.project).is_ok();
+            self.merged.elsewhere += u64::from(!is_here);
         }
+        if !is_known || store.awaits_raw(&id)? {
+            self.open = Some(OpenRun { envelope, is_known, text: None, raw: [None, None] });
+        }
+        self.claimed = is_known.then_some(ClaimedRun { id, is_new: false, add_claim: None });
         Ok(())
     }
 
     fn close_run(&mut self) -> Result<(), StoreError> {
-        let Some(OpenRun { mut envelope, text, raw }) = self.open.take() else { return Ok(()) };
-        let text = self.foreign.run(&mut envelope, text);
+        let Some(OpenRun { mut envelope, is_known, text, raw }) = self.open.take() else {
+            return Ok(());
+        };
         let (id, Merge { store, project, .. }) = (envelope.run_id.clone(), self.merge);
-        let added = store.add_merged(envelope, project, text.as_ref(), raw).map(|is_new| {
-            *if is_new { &mut self.merged.runs } else { &mut self.merged.known } += 1;
-            self.claimed = Some(ClaimedRun { id, is_new, lacks_raw: false, add_claim: None });
-        });
+        let added = match is_known {
+            true if raw.iter().all(Option::is_none) => Ok(()),
+            true => store.add_merged_raw(&envelope, project, raw),
+            false => {
+                let text = self.foreign.run(&mut envelope, text);
+                store.add_merged(envelope, project, text.as_ref(), raw).map(|is_new| {
+                    *if is_new { &mut self.merged.runs } else { &mut self.merged.known } += 1;
+                    self.claimed = Some(ClaimedRun { id, is_new, add_claim: None });
+                })
+            }
+        };
         self.note(added.map_err(Refusal::Store))
     }
 
@@ -224,9 +233,6 @@ impl Merging<'_> {
         let reason = match taken {
             Ok(()) => return Ok(()),
             Err(Refusal::Malformed(what)) => format!("{what} is not well formed"),
-            Err(Refusal::LateRaw(run)) => {
-                format!("run {run} was merged without raw bytes; merge these into another store")
-            }
             Err(Refusal::Store(
                 error @ (StoreError::Io { .. }
                 | StoreError::DiskFull
@@ -248,6 +254,9 @@ impl Merging<'_> {
 impl OpenRun {
     /// The run with a record of its text or raw bytes, if that is well formed.
     fn with(mut self, kind: Kind, json: &[u8]) -> Option<Self> {
+        if kind == Kind::Text && self.is_known {
+            return Some(self);
+        }
         if kind == Kind::Text {
             let text: [Kept; 2] = serde_json::from_slice(json).ok()?;
             return text.iter().all(is_bounded).then_some(Self { text: Some(text), ..self });

@@ -6,9 +6,11 @@ use std::io::Write;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
+use ttyward_core::fields::{mask_clean_words, masked_inert};
 use ttyward_envelope::{Availability, Claim, Envelope, RunId, State, Stream};
+use ttyward_redact::Redactor;
 use ttyward_store::{CarriedRaw, Store, StoreError, TraceFilter};
-use ttyward_view::{Inert, one_line};
+use ttyward_view::{Inert, Kept, one_line};
 
 use super::file::{Kind, RawRecord, Writer};
 use super::{BundleError, check_source};
@@ -20,6 +22,7 @@ pub struct Bundle {
     source: String,
     runs: Vec<RunId>,
     trace: Option<TraceFilter>,
+    redactor: Redactor,
     has_sealed: bool,
     has_plain: bool,
 }
@@ -57,6 +60,7 @@ impl Bundle {
             source: source.to_owned(),
             runs,
             trace: None,
+            redactor: Redactor::default(),
             has_sealed: false,
             has_plain: false,
         })
@@ -65,6 +69,12 @@ impl Bundle {
     /// Takes the trace entries that `filter` selects, whichever run they name.
     pub fn trace(self, filter: TraceFilter) -> Self {
         Self { trace: Some(filter), ..self }
+    }
+
+    /// Masks the runs again by these rules in place of the default ones. Some may have been stored
+    /// with no redaction.
+    pub fn redactor(self, redactor: Redactor) -> Self {
+        Self { redactor, ..self }
     }
 
     /// Adds the raw bytes that are sealed, as they are.
@@ -101,7 +111,11 @@ impl Bundle {
                 }
                 Err(error) => return Err(error),
             }
-            for claim in claims.remove(run).unwrap_or_default() {
+            for mut claim in claims.remove(run).unwrap_or_default() {
+                claim.quote = masked_inert(&claim.quote, &self.redactor);
+                for check in &mut claim.checks {
+                    mask_clean_words(&mut check.argv, &self.redactor, &mut Default::default());
+                }
                 match file.add(Kind::Claim, &claim)? {
                     true => bundled.claims += 1,
                     false => bundled.leave_out(&format!("claim {}", claim.claim_id)),
@@ -135,12 +149,15 @@ impl Bundle {
         file: &mut Writer<impl Write>,
         bundled: &mut Bundled,
     ) -> Result<(), BundleError> {
-        let envelope = store.envelope(run)?;
+        let mut envelope = store.envelope(run)?;
         if envelope.state == State::Running {
             return Err(StoreError::Unfinished(run.clone()).into());
         }
         let text =
             (envelope.evidence.text == Availability::Kept).then(|| store.text(run)).transpose()?;
+        let mask = |kept: Kept| kept.rewritten(|_, text| masked_inert(text, &self.redactor));
+        let text = text.map(|text| text.map(mask));
+        mask_clean_words(&mut envelope.command.argv, &self.redactor, &mut envelope.redactions);
         let raw = self.raw_records(store, &envelope)?;
         if !file.add(Kind::Run, &envelope)? {
             return Err(BundleError::TooLarge(run.clone()));
