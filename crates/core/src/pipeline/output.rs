@@ -24,6 +24,8 @@ pub(super) struct OutputStages {
     injection: Option<Lane<InjectionStage>>,
     /// The scan quotes withheld text, and so needs the masks.
     quotes: bool,
+    /// The scan reads the text that is shown, and not only what was lost.
+    scans_shown: bool,
     pub(super) keeper: Option<Lane<Keeper>>,
 }
 
@@ -53,6 +55,7 @@ impl OutputStages {
                 .map(|redactor| SecretStage::new(redactor, searches_withheld)),
             masks: Masks::numbered(redactor.and_then(Redactor::numbers).cloned()),
             quotes: injection.as_ref().is_some_and(InjectionStage::quotes),
+            scans_shown: config.rules.scanner.is_some(),
             injection: injection.map(Lane::new),
             keeper: config.retain.map(Keeper::new).map(Lane::new),
         }
@@ -79,7 +82,10 @@ impl OutputStages {
         sink: &mut impl FnMut(&Inert),
     ) {
         let batch = Arc::new(self.mask(output, is_last));
-        if let Some(injection) = &mut self.injection {
+        // A batch that waits in a lane keeps the view from reusing its memory.
+        if let Some(injection) = &mut self.injection
+            && (self.scans_shown || !batch.fresh.withheld.is_empty())
+        {
             injection.push(&batch);
         }
         if let Some(keeper) = &mut self.keeper {
@@ -97,6 +103,7 @@ impl OutputStages {
             masks: self.masks.for_preview(),
             injection: None,
             quotes: false,
+            scans_shown: false,
             keeper: None,
         };
         copy.mask(pending.into(), true).text().clone()
