@@ -17,7 +17,8 @@ const LEN: usize = 4 * MIB;
 /// A view, whether it redacts, what the input starts with, and what it then repeats.
 type Case = (String, bool, String, String);
 
-const KNOWN: [(&str, bool, &str); 7] = [
+const KNOWN: [(&str, bool, &str); 8] = [
+    ("readable", false, "error: \x1bMfailed \u{200d}|"),
     ("readable", false, "a\x08b\x08"),
     ("readable", true, "token="),
     ("readable", true, "pass:"),

@@ -57,8 +57,8 @@ pub(super) fn readable() -> Vec<Input> {
         Input::new("row-jumps", "", "a\x1b[199A\x1b[9Lb\x1b[199B\x1b[99S\x1b7\n"),
         Input::new("growing-screen", "", "a\x1b[190S\x1b[190A"),
         Input::new("lost-verdicts", "", "error: {n}\r"),
-        Input { flags: &["--brief"], ..Input::new("cut-grapheme", "", "\u{1100}") },
-        Input { flags: &["--brief"], ..Input::new("cut-flags", "", "\u{1f1e9}") },
+        Input { flags: &["--budget", "24KiB"], ..Input::new("cut-grapheme", "", "\u{1100}") },
+        Input { flags: &["--budget", "24KiB"], ..Input::new("cut-flags", "", "\u{1f1e9}") },
         Input { flags: &["--size", "2x200"], ..Input::new("wrapped-rows", "", "some words\x08") },
     ]
 }

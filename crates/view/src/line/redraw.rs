@@ -52,10 +52,19 @@ impl<'a> Shown<'a> {
         };
         let after_progress = looks_like_progress(before);
         let loses_verdict = |line: &str| {
-            verdicts(line, after_progress || is_display(line)).any(|form| match form {
-                Form::Count => !*self.has_verdict.get_or_init(|| has_verdict(self.text)),
-                Form::Label(start) => !self.has_words_of(&line[start..]),
-                Form::Prose => !self.has_words_of(line),
+            // The words from here on are still there, so a line of many verdicts is read twice at most.
+            let mut kept_from = line.len();
+            verdicts(line, after_progress || is_display(line)).any(|form| {
+                let start = match form {
+                    Form::Count => {
+                        return !*self.has_verdict.get_or_init(|| has_verdict(self.text));
+                    }
+                    Form::Label(start) => start,
+                    Form::Prose => 0,
+                };
+                let is_lost = start < kept_from && !self.has_words_of(&line[start..]);
+                kept_from = kept_from.min(start);
+                is_lost
             })
         };
         if may_have_verdict(&whole) && whole.lines().any(loses_verdict) {
