@@ -99,8 +99,10 @@ impl Terminal {
 
     /// REP. Nothing but a character that takes a cell is repeated.
     pub(crate) fn repeat(&mut self, count: usize, span: Span, page: &mut Page) {
+        // In insert mode each character moves the rest of its row, which is cheaper than printing it.
+        let each = if self.has(TermMode::INSERT) { self.cols().div_ceil(8) } else { 1 };
         match self.last_char {
-            Some(c) if self.allowance.take(count, span.end) => {
+            Some(c) if self.allowance.take(count * each, span.end) => {
                 let (text, mut at) = (c.to_string().repeat(count), 0);
                 while at < text.len() {
                     self.print(c, span.start, page);
