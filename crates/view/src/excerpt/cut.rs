@@ -9,6 +9,8 @@ use crate::Marker;
 
 /// A longer grapheme is cut like any other text.
 const MAX_GRAPHEME: usize = 1024;
+/// A longer run of flags may be cut inside one.
+const MAX_FLAGS: usize = 4096;
 /// No SGR of the color view is longer.
 const MAX_SGR: usize = 96;
 
@@ -55,6 +57,7 @@ type Step = fn(&mut GraphemeCursor, &str, usize) -> Result<Option<usize>, Graphe
 /// only the text nearby, since an endless grapheme would be read again for each cut.
 fn boundary_near(text: &str, at: usize, step: Step) -> usize {
     let start = text.floor_char_boundary(at.saturating_sub(2 * MAX_GRAPHEME));
+    let start = start - open_flag_len(&text[..start]);
     let near = &text[start..text.ceil_char_boundary(at + 2 * MAX_GRAPHEME)];
     let mut cursor = GraphemeCursor::new(at - start, near.len(), true);
     if cursor.is_boundary(near, 0) != Ok(false) {
@@ -62,6 +65,14 @@ fn boundary_near(text: &str, at: usize, step: Step) -> usize {
     }
     let found = step(&mut cursor, near, 0).ok().flatten().map(|found| start + found);
     found.filter(|found| found.abs_diff(at) <= MAX_GRAPHEME).unwrap_or(at)
+}
+
+/// The length of the first half of a flag that `text` ends with, or 0. Only the number of regional
+/// indicators before it tells one half from the other.
+fn open_flag_len(text: &str) -> usize {
+    let is_indicator = |c: &char| ('\u{1f1e6}'..='\u{1f1ff}').contains(c);
+    let indicators = text.chars().rev().take(2 * MAX_FLAGS).take_while(is_indicator).count();
+    indicators % 2 * '\u{1f1e6}'.len_utf8()
 }
 
 /// The marker, SGR or strict escape that `at` is inside.
