@@ -4,6 +4,7 @@
 //! thread did that, and it is whole whenever it is asked for.
 
 use std::collections::VecDeque;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
@@ -24,7 +25,8 @@ pub(super) struct Lane<R> {
     shared: Arc<Shared<R>>,
     /// How much was read before there was a thread.
     read_here: usize,
-    thread: Option<JoinHandle<()>>,
+    /// Released types that hold a lane are unwind safe, and a handle is only ever joined.
+    thread: Option<AssertUnwindSafe<JoinHandle<()>>>,
 }
 
 struct Shared<R> {
@@ -57,7 +59,7 @@ impl<R: Reader> Lane<R> {
                 let shared = Arc::clone(&self.shared);
                 // Where no thread can start, all is read here.
                 let builder = thread::Builder::new().name("ttyward-stage".into());
-                self.thread = builder.spawn(move || shared.work()).ok();
+                self.thread = builder.spawn(move || shared.work()).ok().map(AssertUnwindSafe);
             }
             return;
         }
@@ -113,7 +115,7 @@ impl<R: Reader> Shared<R> {
 
 impl<R> Drop for Lane<R> {
     fn drop(&mut self) {
-        if let Some(thread) = self.thread.take() {
+        if let Some(AssertUnwindSafe(thread)) = self.thread.take() {
             drop(Closing(&self.shared));
             _ = thread.join();
         }
