@@ -64,9 +64,12 @@ fn install() -> Result<PathBuf> {
         for name in PINS {
             fs::copy(source.join(name), folder.join(name))?;
         }
+        // `npm ci` refuses a lock that lacks other platforms' optional packages. The pins still hold.
         let mut npm = with_tools("timeout");
-        let status =
-            npm.args("900 npm ci --no-audit --no-fund".split(' ')).current_dir(&folder).status()?;
+        let status = npm
+            .args("900 npm install --no-audit --no-fund".split(' '))
+            .current_dir(&folder)
+            .status()?;
         ensure!(status.success(), "npm ended with {status}");
         fs::write(stamp, wanted)?;
     }
