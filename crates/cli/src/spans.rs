@@ -67,8 +67,8 @@ impl Spans {
 
     fn send(self, store: &Path, context: &SpanContext, run: &Envelope) -> Result<(), SpanError> {
         outbox(store).add(context, run, self.0)?;
-        // In a group of its own and with no stream of ours, so that nobody waits for it.
         ttyward::withhold_descriptors(false);
+        // In a group of its own and with no stream of ours, so that nobody waits for it.
         let mut export = Command::new(std::env::current_exe()?);
         export.args(["--config", "/dev/null", "--store"]).arg(store).args([
             "spans",

@@ -15,8 +15,10 @@ impl Store {
     /// is a merged run only where the project has none of its own.
     pub fn resolve(&self, name: &str, project: &Project) -> Result<RunId, StoreError> {
         if name == "last" {
-            let own = self.own_runs(project, 1)?.pop();
-            return own.or(self.runs(Some(project), 1)?.pop()).ok_or(StoreError::NoRuns);
+            return match self.own_runs(project, 1)?.pop() {
+                Some(own) => Ok(own),
+                None => self.runs(Some(project), 1)?.pop().ok_or(StoreError::NoRuns),
+            };
         }
         let prefix = name.to_ascii_lowercase();
         let sql = "SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || 'g' AND substr(id, 1, length(?1)) = ?1 AND ?1 != '' LIMIT 2";
